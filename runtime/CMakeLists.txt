@@ -1,0 +1,19 @@
+add_compile_definitions(_GNU_SOURCE PERFREGION_VERSION="${PROJECT_VERSION}")
+add_compile_options(-ffunction-sections -fdata-sections)
+
+# One static library per directory. Naming what each may use keeps the layers apart.
+function(perfregion_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/${name}/*.c)
+  add_library(perfregion_${name} STATIC ${sources})
+  target_include_directories(perfregion_${name} PUBLIC ${PROJECT_SOURCE_DIR}/runtime
+                                                       ${PROJECT_SOURCE_DIR}/runtime/include)
+  list(TRANSFORM ARGN PREPEND perfregion_)
+  target_link_libraries(perfregion_${name} PUBLIC ${ARGN})
+endfunction()
+
+perfregion_layer(common)
+
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/perfregion/*.h)
+foreach(header IN LISTS headers)
+  configure_file(${header} ${PROJECT_BINARY_DIR}/${header} COPYONLY)
+endforeach()

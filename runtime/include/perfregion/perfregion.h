@@ -1,0 +1,108 @@
+/* Regions by macro and by call. This header works without the plugin; link with -lperfregion.
+ * With -DPERFREGION_OFF all of it compiles to nothing and no library is needed.
+ *
+ *     PERFREGION_SCOPE("name");       a region from here to the end of the block
+ *     PERFREGION_FUNCTION             __attribute__((perf_region)) under the plugin, else nothing
+ *     PERFREGION_STATEMENT("name")    #pragma perf region "name" under the plugin, else nothing
+ *
+ * Every function here is thread-safe, may be called in a signal handler and keeps errno. */
+#ifndef PERFREGION_PERFREGION_H
+#define PERFREGION_PERFREGION_H
+
+#include "plugin.h"
+#include "site.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef uint64_t perfregion_token;
+
+/* Calls that can fail return 0 or a handle on success, else one of these kinds or NULL. */
+enum perfregion_error_kind {
+    PERFREGION_OK = 0,
+    PERFREGION_ERROR_UNKNOWN_EVENT = 1,
+    PERFREGION_ERROR_UNSUPPORTED = 2, /* a real event that this machine cannot count */
+    PERFREGION_ERROR_FORBIDDEN = 3,
+    PERFREGION_ERROR_NO_SUCH_TARGET = 4,
+    PERFREGION_ERROR_ALREADY_ATTACHED = 5,
+    PERFREGION_ERROR_BAD_SCOPE = 6,
+    PERFREGION_ERROR_NO_ROOM = 7, /* out of descriptors, counters, memory or disk */
+    PERFREGION_ERROR_BUSY = 8,
+    PERFREGION_ERROR_KERNEL = 9, /* too old, or built without perf events */
+    PERFREGION_ERROR_OTHER = 10
+};
+
+/* Filled in on failure. Wherever a function takes one, NULL will do. */
+typedef struct {
+    int kind, os_errno;
+    char message[256];
+} perfregion_error;
+
+#define PERFREGION_JOIN2_(a, b) a##b
+#define PERFREGION_JOIN_(a, b) PERFREGION_JOIN2_(a, b)
+#define PERFREGION_INLINE_ static __inline__ __attribute__((__always_inline__, __unused__))
+
+#ifndef PERFREGION_OFF
+
+/* Opens a region. `name` may be built at run time; it is copied. */
+PERFREGION_API perfregion_token perfregion_begin(const char *name);
+
+/* Closes the region, on the thread that opened it. Regions opened since then and still open are
+ * closed as abandoned. A token that is stale or another thread's is ignored, with one warning. */
+PERFREGION_API void perfregion_end(perfregion_token token);
+
+/* Inside a region, pause suspends this thread's hold on perf until resume or the outermost exit.
+ * Outside any region, resume takes one hold for the whole process and pause drops it.
+ * Calling either twice is the same as once. They act on perf only, not on `perfregion run`. */
+PERFREGION_API void perfregion_pause(void);
+PERFREGION_API void perfregion_resume(void);
+
+/* Names the calling thread in reports. Without it, a thread has the name the kernel knows. */
+PERFREGION_API void perfregion_name_thread(const char *name);
+
+PERFREGION_INLINE_ void perfregion_scope_end_(const perfregion_token *token) {
+    if (__builtin_expect(*token != 0, 0))
+        perfregion_exit_v1(*token);
+}
+
+#define PERFREGION_SCOPE(name)                                                                     \
+    PERFREGION_SCOPE_(name, PERFREGION_JOIN_(perfregion_scope_, __COUNTER__))
+#define PERFREGION_SCOPE_(name, id)                                                                \
+    static struct perfregion_site PERFREGION_JOIN_(id, _site) = {sizeof(struct perfregion_site),   \
+                                                                 PERFREGION_SITE_NAMED,            \
+                                                                 0,                                \
+                                                                 __LINE__,                         \
+                                                                 0,                                \
+                                                                 "" name,                          \
+                                                                 __func__,                         \
+                                                                 __FILE__};                        \
+    const perfregion_token id __attribute__((__cleanup__(perfregion_scope_end_), __unused__)) =    \
+        __builtin_expect(__atomic_load_n(&perfregion_active_v1, __ATOMIC_RELAXED), 0)              \
+            ? perfregion_enter_v1(&PERFREGION_JOIN_(id, _site), __builtin_dwarf_cfa())             \
+            : 0
+
+#else
+
+PERFREGION_INLINE_ perfregion_token perfregion_begin(const char *name) {
+    (void)name;
+    return 0;
+}
+PERFREGION_INLINE_ void perfregion_end(perfregion_token token) {
+    (void)token;
+}
+PERFREGION_INLINE_ void perfregion_pause(void) {}
+PERFREGION_INLINE_ void perfregion_resume(void) {}
+PERFREGION_INLINE_ void perfregion_name_thread(const char *name) {
+    (void)name;
+}
+
+#define PERFREGION_SCOPE(name) (void)0
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

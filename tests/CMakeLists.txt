@@ -1,0 +1,37 @@
+# Every unit/test_*.c is a cmocka program and every */test_*.py a pytest module: one CTest test each.
+find_package(PkgConfig)
+if(PkgConfig_FOUND)
+  pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+endif()
+# The system's Python comes first: another user must be able to run it.
+find_program(PERFREGION_PYTHON python3 HINTS /usr/bin)
+if(NOT CMOCKA_FOUND OR NOT PERFREGION_PYTHON)
+  message(STATUS "perfregion: tests left out, since they need libcmocka-dev and python3-pytest")
+  return()
+endif()
+
+set(layers)
+foreach(layer IN ITEMS cli report core collect format os common)
+  if(TARGET perfregion_${layer})
+    list(APPEND layers perfregion_${layer})
+  endif()
+endforeach()
+
+file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS units)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${name} PRIVATE ${layers} PkgConfig::CMOCKA)
+  add_test(NAME unit/${name} COMMAND ${name})
+endforeach()
+
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(module IN LISTS modules)
+  string(REGEX REPLACE "\\.py$" "" name ${module})
+  add_test(NAME ${name} COMMAND ${PERFREGION_PYTHON} -B -m pytest ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT PERFREGION_BUILD=${PROJECT_BINARY_DIR}
+                                          SKIP_RETURN_CODE 77 TIMEOUT 1200)
+endforeach()

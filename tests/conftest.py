@@ -1,0 +1,79 @@
+"""Fixtures for all end-to-end tests, and the rule about skips."""
+import os
+import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.compilers import BUILD, default_compiler  # noqa: E402
+from support.workspace import Workspace  # noqa: E402
+
+# With PERFREGION_TEST_STRICT set, as in CI, a skip fails unless its reason starts like this.
+EXCUSED_SKIPS = ("no hardware", "no conda-forge compiler")
+CTEST_SKIPPED = 77
+
+
+@contextmanager
+def public_directory():
+    """pytest's own temporary directories, and often the checkout, are closed to other users."""
+    with tempfile.TemporaryDirectory(prefix="perfregion-test-") as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
+
+
+@pytest.fixture(scope="session")
+def prefix():
+    """A copy of the build's bin, lib and include that every user can read."""
+    os.umask(0o022)
+    with public_directory() as path:
+        for part in ("bin", "lib", "include"):
+            if (BUILD / part).exists():
+                shutil.copytree(BUILD / part, path / part, symlinks=True)
+        yield path
+
+
+@pytest.fixture
+def work(prefix):
+    """A workspace that runs commands as the user who runs the tests."""
+    with public_directory() as path:
+        yield Workspace(path, prefix)
+
+
+@pytest.fixture(scope="module")
+def module_work(prefix):
+    """A workspace for programs that several tests of a module share."""
+    with public_directory() as path:
+        yield Workspace(path, prefix)
+
+
+@pytest.fixture(params=["root", "nobody"] if os.geteuid() == 0 else ["user"])
+def each_user(request, prefix):
+    """A workspace as root and another as nobody; for anyone else, one as that user."""
+    with public_directory() as path:
+        yield Workspace(path, prefix, "nobody" if request.param == "nobody" else None)
+
+
+@pytest.fixture(scope="session", params=["gcc", "clang"])
+def compiler(request):
+    """The default compiler of each family."""
+    return default_compiler(request.param) or pytest.skip(f"no plugin for {request.param}")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("PERFREGION_TEST_STRICT"):
+        reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "expected failure"
+        if not reason.removeprefix("Skipped: ").startswith(EXCUSED_SKIPS):
+            report.outcome = "failed"
+            report.longrepr = f"this skip is not allowed in CI: {reason}"
+
+
+def pytest_sessionfinish(session, exitstatus):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if exitstatus == 0 and "skipped" in reporter.stats and "passed" not in reporter.stats:
+        session.exitstatus = CTEST_SKIPPED

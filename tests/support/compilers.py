@@ -1,0 +1,36 @@
+"""The compilers that the build under test has a plugin for."""
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PERFREGION_BUILD", SOURCE / "build")).resolve()
+
+
+@dataclass(frozen=True)
+class Compiler:
+    family: str
+    major: int
+    cc: str
+    cxx: str
+
+    def __str__(self):
+        return f"{self.family}-{self.major}"
+
+
+def _served():
+    listing = BUILD / "compilers.tsv"
+    rows = listing.read_text().splitlines() if listing.exists() else []
+    return [Compiler(family, int(major), cc, cxx)
+            for family, major, cc, cxx in (row.split("\t") for row in rows)]
+
+
+COMPILERS = _served()
+
+
+def default_compiler(family):
+    """What plain `gcc` or `clang` runs if that has a plugin, else any of the family, else None."""
+    plain = os.path.realpath(shutil.which(family) or family)
+    served = [compiler for compiler in COMPILERS if compiler.family == family]
+    return min(served, key=lambda compiler: os.path.realpath(compiler.cc) != plain, default=None)

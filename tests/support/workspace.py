@@ -1,0 +1,88 @@
+"""A scratch directory in which a test compiles programs and runs them as some user."""
+import json
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+CXX_SUFFIXES = (".cc", ".cpp")
+
+
+def need(program, package=None):
+    """The path of a program, or a skip that names its package."""
+    return shutil.which(program) or pytest.skip(f"needs {program} (package {package or program})")
+
+
+class Workspace:
+    def __init__(self, path, prefix, user=None):
+        self.path = path
+        self.prefix = prefix
+        self.perfregion = prefix / "bin/perfregion"
+        self.plugin = prefix / "lib/perfregion.so"
+        self.account = pwd.getpwnam(user) if user else None
+        if self.account:
+            os.chown(path, self.account.pw_uid, self.account.pw_gid)
+
+    def __truediv__(self, name):
+        return self.path / name
+
+    def environment(self, extra=None):
+        inherited = {name: value for name, value in os.environ.items()
+                     if not name.startswith(("PERF", "NO_COLOR", "COLUMNS", "LC_", "LANG"))}
+        return {**inherited, "HOME": str(self.path), "LC_ALL": "C.UTF-8",
+                "PATH": f"{self.prefix}/bin:/usr/bin:/bin:{os.environ['PATH']}",
+                **{name: str(value) for name, value in (extra or {}).items()}}
+
+    def start(self, *command, env=None, as_user=True, **options):
+        """Starts a command in a process group of its own, with its output captured."""
+        if self.account and as_user:
+            options.update(user=self.account.pw_uid, group=self.account.pw_gid, extra_groups=[])
+        defaults = dict(cwd=self.path, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                        stderr=subprocess.PIPE, encoding="utf-8", errors="backslashreplace",
+                        start_new_session=True)
+        return subprocess.Popen([str(word) for word in command], env=self.environment(env),
+                                **{**defaults, **options})
+
+    def run(self, *command, status=0, timeout=120, input=None, **options):
+        """Runs a command to its end and checks its exit status, unless `status` is None."""
+        if input is not None:
+            options["stdin"] = subprocess.PIPE
+        with self.start(*command, **options) as process:
+            try:
+                stdout, stderr = process.communicate(input, timeout)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
+        assert status in (None, process.returncode), \
+            f"{' '.join(process.args)} exited with {process.returncode}\n{stdout}\n{stderr}"
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def compile(self, source, *flags, compiler=None, output=None, link=("-lperfregion",)):
+        """Builds a program: under the plugin if `compiler` is given, else with the plain cc."""
+        source = self.path / source
+        output = self.path / (output or source.stem)
+        if source.suffix in CXX_SUFFIXES:
+            driver = compiler.cxx if compiler else "c++"
+        else:
+            driver = compiler.cc if compiler else "cc"
+        lib = self.prefix / "lib"
+        self.run(driver, *([f"-fplugin={self.plugin}"] if compiler else []), "-O2", "-g",
+                 "-pthread", f"-I{self.prefix}/include", f"-I{Path(__file__).parent}", *flags,
+                 source, "-o", output, *([f"-L{lib}", f"-Wl,-rpath,{lib}", *link] if link else []),
+                 as_user=False)
+        return output
+
+    def report(self, *arguments):
+        """The parsed output of `perfregion report -f json`."""
+        return json.loads(self.run(self.perfregion, "report", "-f", "json", *arguments).stdout)
+
+
+def by_name(regions):
+    """A report's list of regions as a dictionary, for tests in which no name repeats."""
+    named = {region["name"]: region for region in regions}
+    assert len(named) == len(regions)
+    return named
