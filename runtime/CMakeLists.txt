@@ -1,9 +1,10 @@
 add_compile_definitions(_GNU_SOURCE PERFREGION_VERSION="${PROJECT_VERSION}")
-add_compile_options(-ffunction-sections -fdata-sections)
+add_compile_options(-ffunction-sections -fdata-sections -fno-lto)
 
 # One static library per directory. Naming what each may use keeps the layers apart.
 function(perfregion_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/${name}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
   add_library(perfregion_${name} STATIC ${sources})
   target_include_directories(perfregion_${name} PUBLIC ${PROJECT_SOURCE_DIR}/runtime
                                                        ${PROJECT_SOURCE_DIR}/runtime/include)
@@ -12,6 +13,12 @@ function(perfregion_layer name)
 endfunction()
 
 perfregion_layer(common)
+perfregion_layer(os common)
+perfregion_layer(format os)
+perfregion_layer(collect format os)
+add_subdirectory(core)
+add_subdirectory(report)
+add_subdirectory(cli)
 
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/perfregion/*.h)
 foreach(header IN LISTS headers)

@@ -1,0 +1,46 @@
+/* Samples of each thread's stack, labelled with the node it was in. All but sampler_edge run behind
+ * a shield, perhaps in a signal handler or in the program's malloc. */
+#ifndef PERFREGION_COLLECT_SAMPLER_H
+#define PERFREGION_COLLECT_SAMPLER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct sampler_setup {
+    int frequency;
+    const char *directory; /* absolute, and exists */
+    uint64_t process_nonce;
+    /* Sends to the launcher of `perfregion run`; NULL if there is none. See format/messages.h. */
+    bool (*tell_launcher)(const void *message, size_t size, const int *fds, size_t fd_count);
+};
+
+/* Starts zeroed. */
+struct thread_sampler {
+    uint32_t node;
+};
+
+/* Once at load, outside any signal handler, if sampling is asked for. */
+void sampler_init(bool has_launcher);
+
+/* At the first region of each process, forked ones too. */
+void sampler_start_process(const struct sampler_setup *setup);
+void sampler_finish_process(void);
+
+/* On the thread itself. `index` is that of its thread_record. */
+void sampler_start_thread(struct thread_sampler *sampler, uint32_t index);
+void sampler_stop_thread(struct thread_sampler *sampler);
+
+/* In a new child, for each of the parent's threads and then once: let go without disturbing it. */
+void sampler_forget_thread(struct thread_sampler *sampler);
+void sampler_forget_process(void);
+
+/* A site was reached for the first time, so a library may have been loaded. */
+void sampler_note_new_site(void);
+
+/* From now on this thread's samples belong to `node`; with 0 they are dropped. */
+static inline void sampler_edge(struct thread_sampler *sampler, uint32_t node) {
+    sampler->node = node;
+}
+
+#endif

@@ -1,0 +1,3 @@
+#include "perfregion/perfregion.h"
+
+int perfregion_active_v1;

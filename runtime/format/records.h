@@ -1,0 +1,211 @@
+/* The raw profile, defined once for writer and reader. docs/format.md describes it in prose.
+ *
+ * A profile is a directory of files. A file is a header and then blocks; a block is a checksum over
+ * whole records. Records come in no particular order, and a later record with the same identity
+ * replaces an earlier one. Everything is in the writer's byte order and aligned to 8 bytes. */
+#ifndef PERFREGION_FORMAT_RECORDS_H
+#define PERFREGION_FORMAT_RECORDS_H
+
+#include <stdint.h>
+
+#define FORMAT_SUFFIX ".perfregion"
+#define FORMAT_MAGIC "PERFREGN"
+#define FORMAT_BYTE_ORDER 0x01020304u
+#define FORMAT_BLOCK_MAGIC 0x4b4c4250u
+
+enum {
+    FORMAT_MAJOR = 1, /* a reader refuses a higher one */
+    FORMAT_MINOR = 0, /* rises when records or fields are added */
+    FORMAT_MAX_BLOCK = 1 << 20,
+    FORMAT_MAX_EVENTS = 16,
+    FORMAT_MAX_SLOTS = 3 * FORMAT_MAX_EVENTS,
+    FORMAT_MAX_NAME = 1024,      /* bytes of a region's name */
+    FORMAT_MAX_REGIONS = 65536,  /* per process */
+    FORMAT_MAX_NODES = 1 << 18,  /* per thread */
+    FORMAT_MAX_PATH_DEPTH = 2048 /* distinct regions open at once on a thread */
+};
+
+struct file_header {
+    char magic[8];
+    uint32_t byte_order;
+    uint16_t major, minor;
+    uint32_t size; /* the first block starts here */
+    uint32_t reserved;
+    uint64_t required_features; /* a reader refuses bits it does not know; none is defined */
+    uint64_t process_nonce;     /* the same in all files of one process; 0 in a launcher's file */
+};
+
+struct block_header {
+    uint32_t magic;
+    uint32_t size;     /* of the records that follow */
+    uint64_t checksum; /* format_checksum() of them */
+};
+
+/* Readers skip types they do not know. Types from 32 to 63 are those of samples.h. */
+enum record_type {
+    RECORD_RUN = 1,
+    RECORD_PROCESS = 2,
+    RECORD_CLOCK = 3,
+    RECORD_END = 4,
+    RECORD_EVENT = 5,
+    RECORD_REGION = 6,
+    RECORD_SITE = 7,
+    RECORD_THREAD = 8,
+    RECORD_NODE = 9,
+    RECORD_HISTOGRAM = 10,
+    RECORD_TRACE = 11
+};
+
+/* A record's struct can grow at its end, so its tail (an array, or strings that each end in NUL)
+ * starts at `fixed_size`, not at the size of the struct that the reader knows. */
+struct record_header {
+    uint16_t type;
+    uint16_t fixed_size;
+    uint32_t size; /* of header, fields, tail and padding */
+};
+
+/* One launch of PROGRAM by `perfregion run`, alone in its file.
+ * Tail: run id, command line, --only, --skip, -e. The ranks of a job share a run id. */
+struct run_record {
+    struct record_header header;
+    uint32_t repeat;           /* under -r, from 0 */
+    int32_t rank;              /* in an MPI or Slurm job, else -1 */
+    uint32_t rank_count;       /* 0 if unknown */
+    int32_t wait_status;       /* as from waitpid */
+    uint32_t loaded_processes; /* programs that loaded the runtime, with or without regions */
+    uint32_t lost_processes;   /* processes whose measurements could not be kept whole */
+    uint64_t wall_ns;
+};
+
+enum process_flag {
+    PROCESS_TRACED = 1,
+    PROCESS_SAMPLED = 2,
+    PROCESS_PAUSE_CALLED = 4 /* perfregion_pause or _resume, which act on perf only */
+};
+
+/* What a process could not record. The first five count calls that are in no node. */
+enum process_loss {
+    LOSS_TOO_DEEP,
+    LOSS_TOO_MANY_REGIONS,
+    LOSS_TOO_MANY_NODES,
+    LOSS_NO_MEMORY,
+    LOSS_IN_SIGNAL_HANDLER, /* the handler interrupted the runtime itself */
+    LOSS_BAD_TOKENS,        /* exits that matched no open region */
+    LOSS_CUT_NAMES,         /* names longer than FORMAT_MAX_NAME */
+    LOSS_KINDS = 8
+};
+
+/* Tail: run id, host, program name. A run is one run id and repeat. */
+struct process_record {
+    struct record_header header;
+    int32_t pid;
+    int32_t rank; /* or -1 */
+    uint32_t repeat;
+    uint32_t flags;
+    uint32_t slot_count;     /* counter values in each node and trace event */
+    uint32_t skipped_sites;  /* reached, but left out by --only or --skip */
+    uint64_t overhead_ticks; /* the cost of `overhead_calls` empty regions */
+    uint64_t overhead_calls; /* 0 if not measured */
+    uint64_t losses[LOSS_KINDS];
+};
+
+/* Times are in ticks. The earliest and latest of a process's clock records give their rate. */
+struct clock_record {
+    struct record_header header;
+    uint64_t ticks, monotonic_ns, realtime_ns;
+};
+
+enum process_end {
+    END_EXITED,       /* ran its exit handlers */
+    END_VANISHED,     /* a signal, _exit or exec; the launcher kept all it had measured */
+    END_STILL_RUNNING /* outlived the launcher, or a snapshot taken from inside */
+};
+
+/* Without this record the file is incomplete. */
+struct end_record {
+    struct record_header header;
+    uint64_t ticks;
+    uint32_t how;
+    uint32_t reserved;
+};
+
+enum event_status { EVENT_OK, EVENT_UNSUPPORTED, EVENT_FORBIDDEN, EVENT_FAILED };
+
+enum event_flag {
+    EVENT_NANOSECONDS = 1, /* a clock, not a count */
+    EVENT_TIMED = 2,       /* takes three slots: raw value, time enabled, time running */
+    EVENT_USER_ONLY = 4    /* leaves out the kernel, though the name did not ask for that */
+};
+
+/* Tail: name, reason (empty if there is nothing to say). Only EVENT_OK has slots. */
+struct event_record {
+    struct record_header header;
+    uint32_t index, status, flags, slot;
+};
+
+/* Tail: name. Ids count from 1 in each process. Across processes, regions are the same if their
+ * names agree and, unless `named`, their site's file and line too. */
+struct region_record {
+    struct record_header header;
+    uint32_t id;
+    uint32_t named;
+};
+
+/* Tail: file, function. perfregion_begin has no site. */
+struct site_record {
+    struct record_header header;
+    uint32_t region, line;
+};
+
+struct thread_record {
+    struct record_header header;
+    uint32_t index; /* from 1 in each process, never reused */
+    int32_t tid;
+    uint32_t missing_events; /* bit N: this thread has no valid count of event N */
+    int32_t missing_errno;   /* why */
+    uint32_t running_node;   /* the node whose self time has run since `last_edge`, or 0 */
+    uint32_t reserved;
+    uint64_t last_edge;
+    uint64_t lost_trace_events;
+    char name[64]; /* ends in NUL */
+};
+
+/* One path of distinct regions on one thread. A re-entry adds to the `calls`, `returns` and `self`
+ * of the ancestor with its region. `calls - returns` were abandoned. If `open_since` is not 0, one
+ * outermost call never closed: it is in the counts, but in no time, histogram or slot.
+ * A thread that was running when its nodes were copied can leave them one call out of step.
+ * Tail: the sum of each counter slot over the closed outermost calls. */
+struct node_record {
+    struct record_header header;
+    uint32_t thread;
+    uint32_t id;     /* from 1 in each thread; above its parent's */
+    uint32_t parent; /* 0 at the top */
+    uint32_t region;
+    uint64_t calls, outermost_calls, returns;
+    uint64_t total, self, min, max; /* ticks; `min` is UINT64_MAX until a call closes */
+    uint64_t open_since;
+};
+
+enum { HISTOGRAM_BUCKETS = 32, HISTOGRAM_OCTAVES = 60 };
+
+/* The durations, in one octave, of a node's closed outermost calls: see histogram.h. */
+struct histogram_record {
+    struct record_header header;
+    uint32_t thread, node, octave, reserved;
+    uint64_t counts[HISTOGRAM_BUCKETS];
+};
+
+/* Tail: trace events, in the order the calls ended, each followed by its counter slots. */
+struct trace_record {
+    struct record_header header;
+    uint32_t thread, slot_count;
+};
+
+enum trace_flag { TRACE_ABANDONED = 1 };
+
+struct trace_event {
+    uint64_t start, end;
+    uint32_t region, flags;
+};
+
+#endif

@@ -1,0 +1,1 @@
+int report_layer_placeholder;
