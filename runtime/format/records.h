@@ -92,7 +92,8 @@ enum process_loss {
     LOSS_IN_SIGNAL_HANDLER, /* the handler interrupted the runtime itself */
     LOSS_BAD_TOKENS,        /* exits that matched no open region */
     LOSS_CUT_NAMES,         /* names longer than FORMAT_MAX_NAME */
-    LOSS_KINDS = 8
+    LOSS_THREAD_ENDING,     /* calls after a thread's last destructor, which are in no node */
+    LOSS_KINDS
 };
 
 /* Tail: run id, host, program name. A run is one run id and repeat. */

@@ -1,8 +1,10 @@
 #include "os/identity.h"
 
+#include "common/hash.h"
 #include "os/clock.h"
 #include "os/environment.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,16 +45,24 @@ static const struct job_variables launchers[] = {
     {"PMIX_NAMESPACE", "PMIX_SERVER_TMPDIR", "PMIX_RANK", "PMIX_SIZE", false},
 };
 
+/* Returns what identifies the job, or 0 if these variables describe none. */
+static uint64_t read_job(const struct job_variables *names, struct job *job) {
+    const char *id = environment_text(names->job), *detail = environment_text(names->detail);
+    if (!id || (names->needs_detail && !detail) ||
+        !parse_count(environment_text(names->rank), &job->rank))
+        return 0;
+    parse_count(environment_text(names->rank_count), &job->rank_count);
+    uint64_t hash = hash_bytes(HASH_START, id, strlen(id) + 1);
+    return detail ? hash_bytes(hash, detail, strlen(detail)) : hash;
+}
+
 void identity_job(struct job *job) {
     *job = (struct job){.rank = -1};
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
-        const struct job_variables *names = &launchers[i];
-        const char *id = environment_text(names->job), *detail = environment_text(names->detail);
-        if (!id || (names->needs_detail && !detail) ||
-            !parse_count(environment_text(names->rank), &job->rank))
-            continue;
-        snprintf(job->id, sizeof job->id, "%.90s.%.60s", id, detail ? detail : "");
-        parse_count(environment_text(names->rank_count), &job->rank_count);
-        return;
-    }
+    uint64_t id = 0;
+    for (size_t i = 0; !id && i < sizeof launchers / sizeof *launchers; i++)
+        id = read_job(&launchers[i], job);
+    /* A step of one task is often an interactive shell, in which each run is its own. */
+    if (!id || job->rank_count == 1)
+        id = identity_nonce();
+    snprintf(job->run_id, sizeof job->run_id, "%016" PRIx64, id);
 }

@@ -4,12 +4,12 @@
 
 #include <stdint.h>
 
-enum { IDENTITY_HOST_SIZE = 65, IDENTITY_JOB_SIZE = 160 };
+enum { IDENTITY_HOST_SIZE = 65, IDENTITY_RUN_SIZE = 17 };
 
 struct job {
-    char id[IDENTITY_JOB_SIZE]; /* empty outside an MPI job or Slurm step */
-    int rank;                   /* or -1 */
-    int rank_count;             /* or 0 */
+    char run_id[IDENTITY_RUN_SIZE]; /* the same on all ranks of a job, and otherwise random */
+    int rank;                       /* -1 outside an MPI job or Slurm step */
+    int rank_count;                 /* 0 if unknown */
 };
 
 void identity_host(char host[IDENTITY_HOST_SIZE]);

@@ -26,6 +26,13 @@ extern "C" {
 
 #define PERFREGION_API __attribute__((__visibility__("default")))
 
+/* Binding a hook lazily would happen inside the first region, and be charged to it. */
+#if defined(__clang__)
+#define PERFREGION_HOOK_ __attribute__((__nothrow__))
+#else
+#define PERFREGION_HOOK_ __attribute__((__nothrow__, __noplt__))
+#endif
+
 /* The user chose the name: all sites that share it are one region. Without this flag, sites are one
  * region only if name, file and line all agree. */
 #define PERFREGION_SITE_NAMED 1u
@@ -47,13 +54,12 @@ extern PERFREGION_API int perfregion_active_v1;
 
 /* `frame` is the caller's canonical frame address (__builtin_dwarf_cfa()), by which the runtime
  * notices regions that a longjmp left; NULL if unknown. Returns 0 if there is nothing to close. */
-PERFREGION_API uint64_t perfregion_enter_v1(struct perfregion_site *site, void *frame)
-    __attribute__((__nothrow__));
-PERFREGION_API void perfregion_exit_v1(uint64_t token) __attribute__((__nothrow__));
+PERFREGION_API uint64_t perfregion_enter_v1(struct perfregion_site *site, void *frame) PERFREGION_HOOK_;
+PERFREGION_API void perfregion_exit_v1(uint64_t token) PERFREGION_HOOK_;
 
 /* perfregion_land_v1 closes, as abandoned, the regions entered since the mark was taken. */
-PERFREGION_API uint64_t perfregion_mark_v1(void) __attribute__((__nothrow__));
-PERFREGION_API void perfregion_land_v1(uint64_t mark) __attribute__((__nothrow__));
+PERFREGION_API uint64_t perfregion_mark_v1(void) PERFREGION_HOOK_;
+PERFREGION_API void perfregion_land_v1(uint64_t mark) PERFREGION_HOOK_;
 
 #ifdef __cplusplus
 }

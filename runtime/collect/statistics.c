@@ -1,0 +1,74 @@
+#include "collect/statistics.h"
+
+enum { FIRST_BRANCH_SLOTS = 64, MAX_BRANCH_SLOTS = 8 * FORMAT_MAX_NODES };
+
+/* The old table stays in the pool: all of them together are smaller than the new one. */
+static bool resize_branches(struct thread_statistics *statistics, uint32_t slots) {
+    struct branch *old = statistics->branches;
+    uint32_t old_slots = old ? statistics->branch_mask + 1 : 0;
+    struct branch *new =
+        slots <= MAX_BRANCH_SLOTS ? pool_take(&statistics->memory, slots * sizeof *new) : NULL;
+    if (!new)
+        return false;
+    statistics->branches = new;
+    statistics->branch_mask = slots - 1;
+    for (uint32_t i = 0; i < old_slots; i++)
+        if (old[i].key)
+            *branch_slot(statistics, old[i].key) = old[i];
+    return true;
+}
+
+bool statistics_start(struct thread_statistics *statistics, struct thread_record *thread) {
+    *statistics = (struct thread_statistics){.thread = thread};
+    struct node *root = pool_take(&statistics->memory, sizeof *root + sizeof *root->record);
+    if (!root)
+        return false;
+    root->record = (struct node_record *)(root + 1);
+    statistics->root = statistics->running = root;
+    return resize_branches(statistics, FIRST_BRANCH_SLOTS);
+}
+
+void statistics_stop(struct thread_statistics *statistics) {
+    pool_release(&statistics->memory);
+}
+
+struct node *statistics_find_ancestor(struct node *from, uint32_t region) {
+    while (from && from->record->region != region)
+        from = from->parent;
+    return from;
+}
+
+struct node *statistics_add_node(struct thread_statistics *statistics, struct node *parent,
+                                 uint32_t region, struct node_record *record) {
+    struct node *node = pool_take(&statistics->memory, sizeof *node);
+    if (!node)
+        return NULL;
+    node->record = record;
+    node->parent = parent;
+    node->depth = parent->depth + 1;
+    node->id = record->id = ++statistics->node_count;
+    record->thread = statistics->thread->index;
+    record->parent = parent->id;
+    record->region = region;
+    record->min = UINT64_MAX;
+    return node;
+}
+
+bool statistics_add_branch(struct thread_statistics *statistics, const struct node *from,
+                           uint32_t region, struct node *to) {
+    uint32_t slots = statistics->branch_mask + 1;
+    if (statistics->branch_count >= slots / 2 && !resize_branches(statistics, 2 * slots))
+        return false;
+    uint64_t key = branch_key(from, region);
+    *branch_slot(statistics, key) = (struct branch){key, to};
+    statistics->branch_count++;
+    return true;
+}
+
+void statistics_add_octave(struct node *node, uint64_t duration, struct histogram_record *record) {
+    record->thread = node->record->thread;
+    record->node = node->id;
+    record->octave = histogram_octave(duration);
+    node->octaves[record->octave] = record->counts;
+    statistics_count_duration(node, duration);
+}
