@@ -3,6 +3,8 @@ project(perfregion VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Measure marked regions of C and C++ programs")
 
 option(PERFREGION_WERROR "Treat warnings in perfregion's own source as errors" OFF)
+set(PERFREGION_COMPILERS "" CACHE STRING
+    "The compilers to build plugins for, or none. Empty means all on PATH that can be served")
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   option(BUILD_TESTING "Build the tests" ON)
@@ -24,6 +26,7 @@ set(PERFREGION_WARNINGS -Wall -Wextra $<$<BOOL:${PERFREGION_WERROR}>:-Werror>)
 add_compile_options(${PERFREGION_WARNINGS})
 
 add_subdirectory(runtime)
+add_subdirectory(cmake/plugins)
 
 if(BUILD_TESTING AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   enable_testing()

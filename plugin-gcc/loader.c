@@ -1,0 +1,138 @@
+/* perfregion.so, the one file that users name to GCC and Clang alike. A plugin fits one compiler
+ * version only and crashes any other, so this uses no compiler's headers: it finds out who loaded
+ * it, and loads the build for that compiler from the directory perfregion/ beside itself. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+struct compiler {
+    const char *title;  /* as in messages */
+    const char *family; /* as in file names */
+    char version[32];
+    char packages[64]; /* Debian's, with the headers that a build needs */
+};
+
+static long major_of(const struct compiler *compiler) {
+    return strtol(compiler->version, NULL, 10);
+}
+
+static void refuse(const struct compiler *compiler, const char *reason) {
+    fprintf(stderr,
+            "perfregion: error: no plugin for %s %s: %s\n"
+            "perfregion: note: install this compiler's plugin headers (on Debian and Ubuntu, %s), "
+            "then build and install perfregion again\n",
+            compiler->title, compiler->version, reason, compiler->packages);
+}
+
+static bool find_own_directory(char directory[PATH_MAX]) {
+    Dl_info self;
+    if (!dladdr((void *)find_own_directory, &self) || !realpath(self.dli_fname, directory))
+        return false;
+    *strrchr(directory, '/') = '\0';
+    return true;
+}
+
+static void *open_build(const struct compiler *compiler) {
+    char directory[PATH_MAX], path[PATH_MAX + 64];
+    if (!find_own_directory(directory)) {
+        refuse(compiler, "perfregion.so cannot find its own directory");
+        return NULL;
+    }
+    snprintf(path, sizeof path, "%s/perfregion/%s-%ld.so", directory, compiler->family,
+             major_of(compiler));
+    void *build = dlopen(path, RTLD_NOW);
+    if (!build)
+        refuse(compiler, dlerror());
+    return build;
+}
+
+/* GCC calls plugin_init, and passes its version in a record that has never changed. */
+
+struct gcc_version {
+    const char *basever, *datestamp, *devphase, *revision, *configuration_arguments;
+};
+
+EXPORTED int plugin_is_GPL_compatible;
+
+/* What must agree between GCC and its plugin. GCC's own check compares all the configuration,
+ * whose paths change when a compiler is relocated. */
+static void describe_gcc(char *text, size_t size, const struct gcc_version *gcc) {
+    const char *option = strstr(gcc->configuration_arguments, "--target=");
+    const char *target = option ? strchr(option, '=') + 1 : "native";
+    snprintf(text, size, "%s (%s, %.*s)", gcc->basever, gcc->datestamp, (int)strcspn(target, " "),
+             target);
+}
+
+static bool build_fits_gcc(void *build, const struct compiler *compiler,
+                           const struct gcc_version *gcc) {
+    const struct gcc_version *(*built_for)(void) = dlsym(build, "perfregion_built_for");
+    char wanted[128], found[128] = "of an unknown version", reason[320];
+    describe_gcc(wanted, sizeof wanted, gcc);
+    if (built_for)
+        describe_gcc(found, sizeof found, built_for());
+    if (strcmp(wanted, found) == 0)
+        return true;
+    snprintf(reason, sizeof reason, "the installed one is for GCC %s, not %s", found, wanted);
+    refuse(compiler, reason);
+    return false;
+}
+
+EXPORTED int plugin_init(void *arguments, const struct gcc_version *gcc) {
+    struct compiler compiler = {.title = "GCC", .family = "gcc"};
+    snprintf(compiler.version, sizeof compiler.version, "%s", gcc->basever);
+    snprintf(compiler.packages, sizeof compiler.packages, "gcc-%ld-plugin-dev",
+             major_of(&compiler));
+    void *build = open_build(&compiler);
+    if (!build || !build_fits_gcc(build, &compiler, gcc))
+        return 1;
+    int (*initialise)(void *, const struct gcc_version *) = dlsym(build, "plugin_init");
+    return initialise ? initialise(arguments, gcc) : 1;
+}
+
+/* Clang calls nothing: a plugin registers itself from its constructors. */
+
+/* clang::getClangFullCPPVersion(), as built with libstdc++ and with libc++. */
+#define CLANG_VERSION_LIBSTDCXX "_ZN5clang22getClangFullCPPVersionB5cxx11Ev"
+#define CLANG_VERSION_LIBCXX "_ZN5clang22getClangFullCPPVersionEv"
+
+struct libstdcxx_string {
+    char *long_text;
+    size_t length;
+    char short_text[16];
+};
+
+/* LLVMGetVersion came with LLVM 16. Before that, the version is in "Debian Clang 14.0.6". */
+static void find_clang_version(char *version, size_t size) {
+    void (*numbers)(unsigned *, unsigned *, unsigned *) = dlsym(RTLD_DEFAULT, "LLVMGetVersion");
+    struct libstdcxx_string (*banner)(void) = dlsym(RTLD_DEFAULT, CLANG_VERSION_LIBSTDCXX);
+    if (numbers) {
+        unsigned major, minor, patch;
+        numbers(&major, &minor, &patch);
+        snprintf(version, size, "%u.%u.%u", major, minor, patch);
+    } else if (banner) {
+        struct libstdcxx_string string = banner();
+        bool is_short = string.length < sizeof string.short_text;
+        const char *word = strstr(is_short ? string.short_text : string.long_text, "Clang ");
+        const char *digits = word ? word + strlen("Clang ") : "";
+        snprintf(version, size, "%.*s", (int)strcspn(digits, " "), digits);
+    }
+}
+
+__attribute__((constructor)) static void load_into_clang(void) {
+    if (!dlsym(RTLD_DEFAULT, CLANG_VERSION_LIBSTDCXX) && !dlsym(RTLD_DEFAULT, CLANG_VERSION_LIBCXX))
+        return;
+    struct compiler compiler = {
+        .title = "Clang", .family = "clang", .version = "(unknown version)"};
+    find_clang_version(compiler.version, sizeof compiler.version);
+    snprintf(compiler.packages, sizeof compiler.packages, "libclang-%ld-dev and llvm-%ld-dev",
+             major_of(&compiler), major_of(&compiler));
+    /* There is no way to tell Clang of a failure, and going on would drop every annotation. */
+    if (!open_build(&compiler))
+        _exit(1);
+}
