@@ -18,6 +18,7 @@ perfregion_layer(format os)
 perfregion_layer(collect format os)
 add_subdirectory(core)
 add_subdirectory(report)
+add_subdirectory(profile)
 add_subdirectory(cli)
 
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/perfregion/*.h)

@@ -17,4 +17,3 @@ void sampler_forget_thread(struct thread_sampler *sampler) {
     (void)sampler;
 }
 void sampler_forget_process(void) {}
-void sampler_note_new_site(void) {}

@@ -3,6 +3,8 @@
 #ifndef PERFREGION_COLLECT_SAMPLER_H
 #define PERFREGION_COLLECT_SAMPLER_H
 
+#include "format/edge_log.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,7 +19,8 @@ struct sampler_setup {
 
 /* Starts zeroed. */
 struct thread_sampler {
-    uint32_t node;
+    struct edge_log *log; /* NULL if the thread is not sampled */
+    uint64_t last_edge, shortest_stay;
 };
 
 /* Once at load, outside any signal handler, if sampling is asked for. */
@@ -35,12 +38,20 @@ void sampler_stop_thread(struct thread_sampler *sampler);
 void sampler_forget_thread(struct thread_sampler *sampler);
 void sampler_forget_process(void);
 
-/* A site was reached for the first time, so a library may have been loaded. */
-void sampler_note_new_site(void);
-
-/* From now on this thread's samples belong to `node`; with 0 they are dropped. */
-static inline void sampler_edge(struct thread_sampler *sampler, uint32_t node) {
-    sampler->node = node;
+/* From `ticks` on, this thread's samples belong to `node`; with 0 they are dropped. */
+static inline void sampler_edge(struct thread_sampler *sampler, uint32_t node, uint64_t ticks) {
+    struct edge_log *log = sampler->log;
+    if (!log)
+        return;
+    if (ticks - sampler->last_edge >= sampler->shortest_stay) {
+        uint64_t count = atomic_load_explicit(&log->count, memory_order_relaxed);
+        uint32_t left = atomic_load_explicit(&log->node, memory_order_relaxed);
+        atomic_store_explicit(&log->entries[count % EDGE_LOG_ENTRIES], edge_entry(ticks, left),
+                              memory_order_release);
+        atomic_store_explicit(&log->count, count + 1, memory_order_release);
+    }
+    sampler->last_edge = ticks;
+    atomic_store_explicit(&log->node, node, memory_order_release);
 }
 
 #endif

@@ -1,0 +1,75 @@
+/* Profiles written by the program itself, with no launcher and no environment. Link with
+ * -lperfregion-profile. With -DPERFREGION_OFF all of it compiles to nothing and no library is
+ * needed.
+ *
+ *     perfregion_profiler *profiler = perfregion_profiler_start(NULL, &error);
+ *     work();
+ *     perfregion_profiler_stop(profiler, "profiles/work", &error);
+ *
+ * Every function here is thread-safe and keeps errno. None may be called in a signal handler. */
+#ifndef PERFREGION_PROFILE_H
+#define PERFREGION_PROFILE_H
+
+#include "perfregion.h"
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct perfregion_profiler perfregion_profiler;
+
+enum perfregion_output {
+    PERFREGION_OUTPUT_FLAMEGRAPH = 1, /* flamegraph.svg */
+    PERFREGION_OUTPUT_PPROF = 2,      /* profile.pb */
+    PERFREGION_OUTPUT_FOLDED = 4      /* stacks.folded */
+};
+
+enum perfregion_direction { PERFREGION_ROOT_AT_BOTTOM = 0, PERFREGION_ROOT_AT_TOP = 1 };
+
+/* A field left at zero has its default. The strings are copied. */
+typedef struct {
+    size_t size;        /* sizeof this struct */
+    unsigned frequency; /* samples per second of each thread's CPU time; default 1000 */
+    unsigned outputs;   /* perfregion_output bits; default flame graph and pprof */
+    /* Comma-separated shell patterns for the file names of libraries, such as "libc.so*". Their
+     * frames are left out, so their time goes to their callers. */
+    const char *exclude_libraries;
+    const char *title; /* of the flame graph */
+    unsigned width;    /* of the flame graph, in pixels; default 1200 */
+    int direction;     /* a perfregion_direction */
+} perfregion_profiler_options;
+
+#ifndef PERFREGION_OFF
+
+/* Samples every thread of this process, those that start later too, inside regions or not.
+ * `options` may be NULL. */
+PERFREGION_API perfregion_profiler *
+perfregion_profiler_start(const perfregion_profiler_options *options, perfregion_error *error);
+
+/* Makes `directory` and its parents and writes the outputs there, replacing earlier ones. With a
+ * NULL directory the samples are thrown away. Frees the profiler even on failure. */
+PERFREGION_API int perfregion_profiler_stop(perfregion_profiler *profiler, const char *directory,
+                                            perfregion_error *error);
+
+#else
+
+PERFREGION_INLINE_ perfregion_profiler *
+perfregion_profiler_start(const perfregion_profiler_options *options, perfregion_error *error) {
+    (void)options, (void)error;
+    return (perfregion_profiler *)sizeof(void *); /* not NULL, which would mean failure */
+}
+PERFREGION_INLINE_ int perfregion_profiler_stop(perfregion_profiler *profiler,
+                                                const char *directory, perfregion_error *error) {
+    (void)profiler, (void)directory, (void)error;
+    return 0;
+}
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,1 @@
+#include "perfregion/profile.h"
