@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -28,6 +29,11 @@ uint64_t identity_nonce(void) {
     if (getrandom(&nonce, sizeof nonce, GRND_NONBLOCK) != sizeof nonce)
         nonce = clock_ns() * UINT64_C(0x9e3779b97f4a7c15) + (uint64_t)getpid();
     return nonce ? nonce : 1;
+}
+
+uint64_t identity_pid_namespace(void) {
+    struct stat status;
+    return stat("/proc/thread-self/ns/pid", &status) == 0 ? status.st_ino : 0;
 }
 
 struct job_variables {

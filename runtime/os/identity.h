@@ -20,6 +20,9 @@ void identity_make_file_safe(char *text);
 /* Random, and never 0. */
 uint64_t identity_nonce(void);
 
+/* Two processes mean the same by a pid if this agrees. 0 if unknown. */
+uint64_t identity_pid_namespace(void);
+
 /* From the variables that mpirun and srun set. */
 void identity_job(struct job *job);
 

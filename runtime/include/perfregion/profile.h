@@ -31,7 +31,7 @@ enum perfregion_direction { PERFREGION_ROOT_AT_BOTTOM = 0, PERFREGION_ROOT_AT_TO
 /* A field left at zero has its default. The strings are copied. */
 typedef struct {
     size_t size;        /* sizeof this struct */
-    unsigned frequency; /* samples per second of each thread's CPU time; default 1000 */
+    unsigned frequency; /* samples per second of each thread's CPU time; default 997 */
     unsigned outputs;   /* perfregion_output bits; default flame graph and pprof */
     /* Comma-separated shell patterns for the file names of libraries, such as "libc.so*". Their
      * frames are left out, so their time goes to their callers. */

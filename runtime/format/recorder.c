@@ -1,0 +1,155 @@
+/* Adding and removing a recorder's rings. recorder_drain.c reads them. */
+#include "format/recorder.h"
+
+#include "format/writer.h"
+#include "os/futex.h"
+#include "os/memory.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+    SMALLEST_RING = 64 << 10,
+    LARGEST_RING_PER_KHZ = 2 << 20,
+    SMALLEST_STACK = 8 << 10,
+    SAMPLES_PER_RING_AND_KHZ = 16,
+    SHORTEST_PERIOD_NS = 10000 /* the kernel's own limit */
+};
+
+struct recorder *recorder_create(struct record_sink sink, pid_t only_pid) {
+    struct recorder *recorder = memory_map(sizeof *recorder);
+    if (!recorder)
+        return NULL;
+    recorder->sink = sink;
+    recorder->only_pid = only_pid;
+    recorder->oldest_clock = recorder->recent_clock = clock_pair_now();
+    return recorder;
+}
+
+void recorder_remove_ring(struct recorder *recorder, struct recorded_ring **link) {
+    struct recorded_ring *ring = *link;
+    *link = ring->next;
+    recorder->sampling_rings -= ring->event.period_ns != 0;
+    sample_ring_unmap(&ring->ring);
+    memory_unmap(ring->log, sizeof *ring->log);
+    memory_unmap(ring, sizeof *ring);
+}
+
+void recorder_destroy(struct recorder *recorder) {
+    while (recorder && recorder->rings)
+        recorder_remove_ring(recorder, &recorder->rings);
+    memory_unmap(recorder, sizeof *recorder);
+}
+
+static size_t kilohertz(uint32_t period_ns) {
+    return period_ns && period_ns < 1000000 ? 1000000 / period_ns : 1;
+}
+
+static uint32_t stack_bytes_for(size_t ring_size, uint32_t period_ns) {
+    uint32_t bytes = SAMPLE_MAX_STACK_BYTES;
+    while (bytes > SMALLEST_STACK &&
+           bytes * SAMPLES_PER_RING_AND_KHZ * kilohertz(period_ns) > ring_size)
+        bytes /= 2;
+    return bytes;
+}
+
+static int open_and_map(struct recorded_ring *ring, size_t size) {
+    ring->event.stack_bytes = stack_bytes_for(size, ring->event.period_ns);
+    int fd = sample_event_open(&ring->event);
+    if (fd < 0 || sample_ring_map(&ring->ring, fd, size))
+        return fd;
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
+struct recorded_ring *recorder_add_ring(struct recorder *recorder, struct sample_event event,
+                                        size_t size, int *fd) {
+    struct recorded_ring *ring = memory_map(sizeof *ring);
+    if (!ring)
+        return NULL;
+    if (event.period_ns && event.period_ns < SHORTEST_PERIOD_NS)
+        event.period_ns = SHORTEST_PERIOD_NS;
+    ring->event = event;
+    ring->label.period_ns = event.period_ns;
+
+    size_t rounded = SMALLEST_RING;
+    while (2 * rounded <= size && 2 * rounded <= LARGEST_RING_PER_KHZ * kilohertz(event.period_ns))
+        rounded *= 2;
+    while ((*fd = open_and_map(ring, rounded)) < 0 && errno == ENOBUFS && rounded > SMALLEST_RING)
+        rounded /= 2;
+    if (*fd < 0) {
+        memory_unmap(ring, sizeof *ring);
+        return NULL;
+    }
+    ring->next = recorder->rings;
+    recorder->rings = ring;
+    recorder->sampling_rings += event.period_ns != 0;
+    recorder->user_only |= ring->event.user_only;
+    return ring;
+}
+
+void recorder_follow_libraries(struct recorder *recorder, bool after_exec) {
+    for (int cpu = (int)sysconf(_SC_NPROCESSORS_CONF) - 1, fd; cpu >= 0; cpu--)
+        if (recorder_add_ring(recorder, (struct sample_event){.cpu = cpu, .after_exec = after_exec},
+                              SMALLEST_RING, &fd))
+            close(fd);
+}
+
+static uint64_t shortest_stay_in_ticks(const struct recorder *recorder) {
+    struct clock_pair now = clock_pair_now(), then = recorder->oldest_clock;
+    return (uint64_t)(EDGE_SHORTEST_STAY_NS * (double)(now.ticks - then.ticks) /
+                      (double)(now.ns - then.ns + 1));
+}
+
+/* Nobody knows how many threads are still to come, so each gets a smaller share than the last.
+ * With the usual 8 MiB, the first has 1 MiB and about 90 fit. */
+static size_t next_ring_size(const struct recorder *recorder) {
+    return sample_ring_budget(recorder->user_only) / 6 / (recorder->sampling_rings + 1);
+}
+
+static int sample_thread(struct recorder *recorder, const struct sampling_request *request,
+                         struct edge_log *log) {
+    if (request->frequency <= 0 || (request->uses_tsc && !clock_uses_tsc))
+        return EINVAL;
+    struct sample_event event = {
+        .tid = request->tid, .cpu = -1, .period_ns = 1000000000 / (uint32_t)request->frequency};
+    int fd;
+    struct recorded_ring *ring = recorder_add_ring(recorder, event, next_ring_size(recorder), &fd);
+    if (!ring)
+        return errno;
+    close(fd);
+
+    log->shortest_stay =
+        request->uses_tsc ? shortest_stay_in_ticks(recorder) : EDGE_SHORTEST_STAY_NS;
+    uint32_t waiting = EDGE_LOG_WAITING;
+    if (!atomic_compare_exchange_strong(&log->state, &waiting, EDGE_LOG_SAMPLED)) {
+        recorder_remove_ring(recorder, &recorder->rings);
+        return ETIMEDOUT;
+    }
+    ring->log = log;
+    ring->label.process_nonce = request->header.process_nonce;
+    ring->label.thread = request->thread;
+    ring->stack_top = request->stack_top;
+    ring->uses_tsc = request->uses_tsc;
+    return 0;
+}
+
+int recorder_add_thread(struct recorder *recorder, const struct sampling_request *request,
+                        struct edge_log *log) {
+    int failure = request->failure ? request->failure : sample_thread(recorder, request, log);
+    if (log && failure)
+        atomic_store(&log->state, EDGE_LOG_REFUSED);
+    if (log)
+        futex_wake(&log->state);
+
+    struct sampled_thread_record record = {
+        .header = record_header((enum record_type)RECORD_SAMPLED_THREAD, sizeof record, 0),
+        .process_nonce = request->header.process_nonce,
+        .thread = request->thread,
+        .failure = failure,
+        .user_only = !failure && recorder->rings->event.user_only};
+    recorder->sink.take(recorder->sink.context, &record.header);
+    return failure;
+}

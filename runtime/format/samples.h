@@ -1,0 +1,141 @@
+/* The records of sampling, types 32 to 63. Unlike the others they are read in order.
+ *
+ * A raw stream has processes, their mappings and copies of their stacks. Unwinding turns it into
+ * locations and stacks, which need no binaries. `perfregion run` stores only those, in one file for
+ * all its processes; a process with no launcher stores its raw stream. Threads and losses are in
+ * both. Times are CLOCK_MONOTONIC. */
+#ifndef PERFREGION_FORMAT_SAMPLES_H
+#define PERFREGION_FORMAT_SAMPLES_H
+
+#include "format/records.h"
+
+#define SAMPLES_FILE_KIND ".samples"
+#define SAMPLES_VDSO_PATH "[vdso]"
+
+enum sample_record_type {
+    RECORD_SAMPLED_THREAD = 32,
+    RECORD_SAMPLE_LOSS = 33,
+    RECORD_ADDRESS_SPACE = 34,
+    RECORD_MAPPING = 35,
+    RECORD_RAW_SAMPLE = 36,
+    RECORD_DRAINED = 37,
+    RECORD_LOCATION = 38,
+    RECORD_STACK = 39,
+    RECORD_LAST_OF_SAMPLING = 63
+};
+
+enum {
+    SAMPLE_MAX_REGISTERS = 33,
+    SAMPLE_MAX_STACK_BYTES = 32768,
+    SAMPLE_MAX_DEPTH = 1024, /* locations in a stack */
+    SAMPLE_MAX_INLINED = 64, /* frames in a location */
+    SAMPLE_MAX_BUILD_ID = 20
+};
+
+/* What samples are counted by. */
+struct sample_label {
+    uint64_t process_nonce;
+    uint32_t thread, node;
+    uint32_t period_ns;
+    uint32_t flags;
+};
+
+enum sample_flag {
+    SAMPLE_IN_KERNEL = 1,
+    SAMPLE_CUT = 2 /* the outermost callers are unknown */
+};
+
+/* Takes a stream of records. A record lasts only for the call. */
+struct record_sink {
+    void (*take)(void *context, const struct record_header *record);
+    void *context;
+};
+
+/* A thread without this record was not sampled, for a cause unknown. */
+struct sampled_thread_record {
+    struct record_header header;
+    uint64_t process_nonce;
+    uint32_t thread;
+    int32_t failure;    /* the errno for which it was not sampled, or 0 */
+    uint32_t user_only; /* time in the kernel gave no samples */
+    uint32_t reserved;
+};
+
+enum sample_loss {
+    SAMPLE_LOSS_SAMPLES,   /* a ring or a log was full */
+    SAMPLE_LOSS_MAPPINGS,  /* loads of libraries that were missed */
+    SAMPLE_LOSS_THROTTLES, /* times the kernel paused sampling */
+    SAMPLE_LOSS_KINDS
+};
+
+/* These add up. */
+struct sample_loss_record {
+    struct record_header header;
+    uint32_t kind, reserved;
+    uint64_t count;
+};
+
+/* From here on, `pid` is a process that has no mappings yet. */
+struct address_space_record {
+    struct record_header header;
+    int32_t pid;
+    uint32_t machine; /* as in an ELF header */
+};
+
+/* Tells a file from one that later took its path. All zero if it was gone already. */
+struct file_identity {
+    uint64_t inode, size, modified_ns; /* count only where there is no build id */
+    uint32_t build_id_size;
+    uint8_t build_id[SAMPLE_MAX_BUILD_ID];
+};
+
+/* Executable memory, from `time` until a later mapping takes its place. Tail: path. */
+struct mapping_record {
+    struct record_header header;
+    int32_t pid;
+    uint32_t reserved;
+    uint64_t time, start, length, offset;
+    struct file_identity identity;
+};
+
+/* Tail: `stack_size` bytes from the stack pointer up. */
+struct raw_sample_record {
+    struct record_header header;
+    struct sample_label label;
+    int32_t pid;
+    uint32_t stack_size;
+    uint64_t time;
+    uint64_t registers[SAMPLE_MAX_REGISTERS]; /* in perf's order; zero if the kernel had none */
+};
+
+/* No later sample is older than `time`, so mappings replaced before then can be forgotten. */
+struct drained_record {
+    struct record_header header;
+    uint64_t time;
+};
+
+enum location_flag {
+    LOCATION_FILE_CHANGED = 1 /* no symbols, because the binary was replaced or removed */
+};
+
+/* An address in a binary, and the part of the binary that was mapped around it. Addresses are
+ * those of the file's own program headers, or offsets if it could not be read.
+ * Tail: a uint32_t line for each frame, innermost first; the binary's path and build id in hex;
+ * then each frame's name, linker symbol and source file. */
+struct location_record {
+    struct record_header header;
+    uint32_t id; /* 1, 2, 3... in each file */
+    uint16_t frame_count, flags;
+    uint64_t address;
+    uint64_t start, limit, offset;
+};
+
+/* Tail: `depth` location ids, each a uint32_t, innermost first. */
+struct stack_record {
+    struct record_header header;
+    struct sample_label label;
+    uint64_t count;
+    uint32_t depth, reserved;
+};
+
+#endif

@@ -1,0 +1,33 @@
+/* A thread of ours inside the program. It takes none of the program's signals, and ends by itself
+ * rather than keep the process alive. */
+#ifndef PERFREGION_OS_BACKGROUND_H
+#define PERFREGION_OS_BACKGROUND_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct background {
+    uint64_t (*work)(void *context); /* returns the nanoseconds until its next call */
+    void *context;
+    pthread_t thread;
+    _Atomic uint32_t wakeups;
+    _Atomic bool stopping;
+};
+
+/* With `work` and `context` set and the rest zeroed. Returns 0 or an errno. May call malloc. */
+int background_start(struct background *background);
+
+/* Has the work done now. */
+void background_wake(struct background *background);
+
+/* Waits for the thread to end. */
+void background_stop(struct background *background);
+
+/* Calls `visit` for each of the program's live threads, and none of ours, until it returns false.
+ * Returns false then, or if /proc cannot be read. */
+bool visit_program_threads(bool (*visit)(void *context, pid_t tid, const char *name),
+                           void *context);
+
+#endif

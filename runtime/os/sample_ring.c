@@ -1,0 +1,136 @@
+#include "os/sample_ring.h"
+
+#include "os/warn.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_BUDGET = 128 << 20,
+    ALLOWANCE_PER_CPU = 516 << 10 /* the default of kernel.perf_event_mlock_kb */
+};
+
+static struct perf_event_attr attributes_of(const struct sample_event *event) {
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = sizeof attributes,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+                                         .disabled = event->after_exec,
+                                         .enable_on_exec = event->after_exec,
+                                         .inherit = event->cpu >= 0,
+                                         .inherit_thread = event->cpu >= 0 && !event->after_exec,
+                                         .exclude_kernel = event->user_only || !event->period_ns,
+                                         .exclude_hv = 1,
+                                         .mmap = 1,
+                                         .mmap2 = 1,
+                                         .build_id = 1,
+                                         .comm = event->cpu < 0,
+                                         .sample_id_all = 1,
+                                         .use_clockid = 1,
+                                         .clockid = CLOCK_MONOTONIC,
+                                         /* Nobody waits on the ring, so wake nobody. */
+                                         .watermark = 1,
+                                         .wakeup_watermark = UINT32_MAX};
+    if (event->period_ns) {
+        attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+        attributes.sample_period = event->period_ns;
+        attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attributes.sample_regs_user = SAMPLE_REGISTER_MASK;
+        attributes.sample_stack_user = event->stack_bytes;
+    }
+    return attributes;
+}
+
+int sample_event_open(struct sample_event *event) {
+    if (!SAMPLE_REGISTER_MASK) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
+    struct perf_event_attr attributes = attributes_of(event);
+    for (;;) {
+        int fd = (int)syscall(SYS_perf_event_open, &attributes, event->tid, event->cpu, -1,
+                              PERF_FLAG_FD_CLOEXEC);
+        if (fd >= 0)
+            return fd;
+        if (errno == EINVAL && attributes.build_id) /* before Linux 5.13 */
+            attributes.build_id = attributes.inherit_thread = 0;
+        else if ((errno == EACCES || errno == EPERM) && !attributes.exclude_kernel)
+            attributes.exclude_kernel = event->user_only = true;
+        else
+            return -1;
+    }
+}
+
+static bool may_lock_any_amount(void) {
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    return syscall(SYS_capget, &header, sets) == 0 && sets[0].effective & 1u << CAP_IPC_LOCK;
+}
+
+size_t sample_ring_budget(bool user_only) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    /* In a user namespace the capability shows but does not count, nor does the one to sample the
+     * kernel. */
+    if (limit.rlim_cur > LARGEST_BUDGET || (!user_only && may_lock_any_amount()))
+        return LARGEST_BUDGET;
+    return limit.rlim_cur + ALLOWANCE_PER_CPU * (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+bool sample_ring_map(struct sample_ring *ring, int event, size_t size) {
+    size_t page = (size_t)getpagesize();
+    char *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
+    if (memory == MAP_FAILED) {
+        errno = errno == EPERM ? ENOBUFS : errno;
+        return false;
+    }
+    *ring = (struct sample_ring){(struct perf_event_mmap_page *)memory, memory + page, size};
+    return true;
+}
+
+void sample_ring_unmap(struct sample_ring *ring) {
+    munmap(ring->control, (size_t)getpagesize() + ring->size);
+}
+
+uint64_t sample_ring_copy(const struct sample_ring *ring, uint64_t position, void *to,
+                          size_t size) {
+    size_t offset = position & (ring->size - 1);
+    size_t first = size < ring->size - offset ? size : ring->size - offset;
+    memcpy(to, ring->data + offset, first);
+    memcpy((char *)to + first, ring->data, size - first);
+    return position + size;
+}
+
+void sample_ring_flush_losses(void) {
+    char name[16];
+    if (prctl(PR_GET_NAME, name) == 0)
+        prctl(PR_SET_NAME, name);
+}
+
+const char *sample_failure_text(int cause) {
+    switch (cause) {
+    case EACCES:
+    case EPERM:
+        return "perf_event_open was denied; set kernel.perf_event_paranoid to 2 or less, and let "
+               "the call through any seccomp filter";
+    case ENOBUFS:
+        return "this user may lock no more memory; raise `ulimit -l`";
+    case EMFILE:
+        return "too many open files; raise `ulimit -n`";
+    case ENOSYS:
+    case ENOENT:
+    case EOPNOTSUPP:
+        return "sampling is not supported on this kernel or architecture";
+    case EXDEV:
+        return "the process has a PID namespace of its own; start perfregion inside it";
+    default:
+        return errno_text(cause);
+    }
+}

@@ -1,0 +1,73 @@
+/* Perf events that sample CPU time or follow mmap, and the rings they write to.
+ * Safe in a signal handler. Failures return -1 or false, with errno. */
+#ifndef PERFREGION_OS_SAMPLE_RING_H
+#define PERFREGION_OS_SAMPLE_RING_H
+
+#include <elf.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#if defined(__x86_64__) && !defined(__ILP32__)
+/* All the general registers and the instruction pointer. */
+enum { SAMPLE_MACHINE = EM_X86_64, SAMPLE_REGISTERS = 17, SAMPLE_STACK_POINTER = 7 };
+#define SAMPLE_REGISTER_MASK UINT64_C(0xff01ff)
+#elif defined(__aarch64__)
+enum { SAMPLE_MACHINE = EM_AARCH64, SAMPLE_REGISTERS = 33, SAMPLE_STACK_POINTER = 31 };
+#define SAMPLE_REGISTER_MASK UINT64_C(0x1ffffffff)
+#else
+enum { SAMPLE_MACHINE = EM_NONE, SAMPLE_REGISTERS = 1, SAMPLE_STACK_POINTER = 0 };
+#define SAMPLE_REGISTER_MASK UINT64_C(0)
+#endif
+
+/* Every event reports executable mappings. Its samples hold pid, tid, time, registers and stack;
+ * its other records end with the time. */
+struct sample_event {
+    pid_t tid;
+    int cpu;              /* -1 for one thread anywhere; else also the threads it starts, there */
+    uint32_t period_ns;   /* 0 for no samples */
+    uint32_t stack_bytes; /* copied with each sample */
+    bool after_exec;      /* count in the programs that this process starts, not in it */
+    bool user_only;       /* set on opening, if the kernel allows no more */
+};
+
+struct sample_ring {
+    struct perf_event_mmap_page *control;
+    const char *data;
+    size_t size; /* of the data; a power of two */
+};
+
+/* Returns a close-on-exec descriptor. */
+int sample_event_open(struct sample_event *event);
+
+/* How much memory this process can hope to get for all its rings. */
+size_t sample_ring_budget(bool user_only);
+
+/* The event then lives as long as the ring, with or without its descriptor.
+ * Fails with ENOBUFS if the user may lock no more memory. */
+bool sample_ring_map(struct sample_ring *ring, int event, size_t size);
+void sample_ring_unmap(struct sample_ring *ring);
+
+/* Positions count bytes since the start, and never wrap. */
+static inline uint64_t sample_ring_head(const struct sample_ring *ring) {
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* Lets the kernel overwrite all before `position`. */
+static inline void sample_ring_release(struct sample_ring *ring, uint64_t position) {
+    __atomic_store_n(&ring->control->data_tail, position, __ATOMIC_RELEASE);
+}
+
+/* Returns the position after the bytes copied. */
+uint64_t sample_ring_copy(const struct sample_ring *ring, uint64_t position, void *to, size_t size);
+
+/* The kernel reports lost samples only before the next record that fits. This makes it write a
+ * small one to the calling thread's ring. */
+void sample_ring_flush_losses(void);
+
+/* Why an event or ring failed with this errno, and the cure. */
+const char *sample_failure_text(int cause);
+
+#endif
