@@ -1,0 +1,22 @@
+/* Lists of events, as given to -e. */
+#ifndef PERFREGION_OS_EVENT_LIST_H
+#define PERFREGION_OS_EVENT_LIST_H
+
+#include "os/event.h"
+
+enum { EVENT_LIST_MAX = 16 };
+
+/* Starts with `rest` set to the list. */
+struct event_cursor {
+    const char *rest;
+    char text[EVENT_MAX_NAME + 1]; /* cut to a length that event_parse still refuses */
+};
+
+/* Moves on to the next event's text. False at the end, and at once for "none". */
+bool event_list_next(struct event_cursor *cursor);
+
+/* Returns 0, or a kind of error for a misspelt or repeated name or too long a list. An event that
+ * this machine or user cannot count is no error. NULL stands for the default events. */
+int event_list_check(const char *list, perfregion_error *error);
+
+#endif
