@@ -68,7 +68,7 @@ static bool ask_launcher(struct sampling_request *request, struct edge_log **log
     request->pid_namespace = identity_pid_namespace();
     int fd = memfd_create("perfregion-edges", MFD_CLOEXEC);
     if (fd < 0 || ftruncate(fd, sizeof **log) != 0 || !(*log = map_log(fd))) {
-        request->failure = errno;
+        request->log_errno = errno;
         shield_absorb(errno);
     }
     bool sent = process.tell_launcher(request, sizeof *request, &fd, *log ? 1 : 0);
@@ -79,7 +79,7 @@ static bool ask_launcher(struct sampling_request *request, struct edge_log **log
 
 static bool ask_own_process(struct sampling_request *request, struct edge_log **log) {
     if (!(*log = map_log(-1)))
-        request->failure = errno;
+        request->log_errno = errno;
     return local_sampler_add_thread(request, *log);
 }
 

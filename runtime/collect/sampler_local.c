@@ -124,16 +124,17 @@ bool local_sampler_add_thread(const struct sampling_request *request, struct edg
     if (!local)
         return false;
     lock();
-    struct sampling_request checked = *request;
-    if (!checked.failure)
-        checked.failure = local->drainer_failure;
+    perfregion_error refusal = {0};
+    if (local->drainer_failure)
+        error_set(&refusal, PERFREGION_ERROR_OTHER, local->drainer_failure,
+                  "no thread can be started to store the samples (%s); use 'perfregion run'",
+                  errno_text(local->drainer_failure));
     recorder_drain(local->recorder); /* frees the rings of threads that have ended */
-    int failure = local->recording ? recorder_add_thread(local->recorder, &checked, log) : 0;
-    bool sampled = local->recording && !failure;
+    bool sampled = local->recording && recorder_add_thread(local->recorder, request, log, &refusal);
     flush_and_unlock();
     background_wake(&local->drainer);
-    if (failure)
-        WARN_ONCE("cannot sample a thread: %s", sample_failure_text(failure));
+    if (refusal.kind)
+        WARN_ONCE("cannot sample a thread: %s", refusal.message);
     return sampled;
 }
 

@@ -50,7 +50,7 @@ struct sampling_request {
     int32_t tid, frequency;
     uint32_t thread; /* the index of its thread_record */
     uint32_t uses_tsc;
-    int32_t failure; /* the errno for which there is no log, or 0 */
+    int32_t log_errno; /* why there is no log */
     uint32_t reserved;
     uint64_t stack_top;
     uint64_t pid_namespace; /* its inode, or 0 if unknown */

@@ -4,12 +4,15 @@
 #include "format/writer.h"
 #include "os/futex.h"
 #include "os/memory.h"
+#include "os/perf_refusal.h"
+#include "os/warn.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 enum {
     SMALLEST_RING = 64 << 10,
+    LARGEST_RING = 32 << 20,
     LARGEST_RING_PER_KHZ = 2 << 20,
     SMALLEST_STACK = 8 << 10,
     SAMPLES_PER_RING_AND_KHZ = 16,
@@ -53,48 +56,55 @@ static uint32_t stack_bytes_for(size_t ring_size, uint32_t period_ns) {
     return bytes;
 }
 
-static int open_and_map(struct recorded_ring *ring, size_t size) {
-    ring->event.stack_bytes = stack_bytes_for(size, ring->event.period_ns);
-    int fd = sample_event_open(&ring->event);
-    if (fd < 0 || sample_ring_map(&ring->ring, fd, size))
-        return fd;
-    int cause = errno;
-    close(fd);
-    errno = cause;
-    return -1;
+static int open_and_map(struct recorded_ring *ring, size_t most, perfregion_error *error) {
+    size_t size = LARGEST_RING;
+    while (size > SMALLEST_RING &&
+           (size > most || size > LARGEST_RING_PER_KHZ * kilohertz(ring->event.period_ns)))
+        size /= 2;
+    for (;; size /= 2) {
+        ring->event.stack_bytes = stack_bytes_for(size, ring->event.period_ns);
+        int fd = sample_event_open(&ring->event, error);
+        if (fd < 0 || sample_ring_map(&ring->ring, fd, size))
+            return fd;
+        int cause = errno;
+        close(fd);
+        if (size == SMALLEST_RING) {
+            perf_explain_mmap(cause, error);
+            return -1;
+        }
+    }
 }
 
-struct recorded_ring *recorder_add_ring(struct recorder *recorder, struct sample_event event,
-                                        size_t size, int *fd) {
+int recorder_add_ring(struct recorder *recorder, struct sample_event event, size_t size,
+                      perfregion_error *error) {
     struct recorded_ring *ring = memory_map(sizeof *ring);
-    if (!ring)
-        return NULL;
+    if (!ring) {
+        perf_explain_mmap(ENOMEM, error);
+        return -1;
+    }
     if (event.period_ns && event.period_ns < SHORTEST_PERIOD_NS)
         event.period_ns = SHORTEST_PERIOD_NS;
     ring->event = event;
     ring->label.period_ns = event.period_ns;
-
-    size_t rounded = SMALLEST_RING;
-    while (2 * rounded <= size && 2 * rounded <= LARGEST_RING_PER_KHZ * kilohertz(event.period_ns))
-        rounded *= 2;
-    while ((*fd = open_and_map(ring, rounded)) < 0 && errno == ENOBUFS && rounded > SMALLEST_RING)
-        rounded /= 2;
-    if (*fd < 0) {
+    int fd = open_and_map(ring, size, error);
+    if (fd < 0) {
         memory_unmap(ring, sizeof *ring);
-        return NULL;
+        return -1;
     }
     ring->next = recorder->rings;
     recorder->rings = ring;
     recorder->sampling_rings += event.period_ns != 0;
     recorder->user_only |= ring->event.user_only;
-    return ring;
+    return fd;
 }
 
 void recorder_follow_libraries(struct recorder *recorder, bool after_exec) {
-    for (int cpu = (int)sysconf(_SC_NPROCESSORS_CONF) - 1, fd; cpu >= 0; cpu--)
-        if (recorder_add_ring(recorder, (struct sample_event){.cpu = cpu, .after_exec = after_exec},
-                              SMALLEST_RING, &fd))
+    for (int cpu = (int)sysconf(_SC_NPROCESSORS_CONF) - 1; cpu >= 0; cpu--) {
+        struct sample_event event = {.cpu = cpu, .after_exec = after_exec};
+        int fd = recorder_add_ring(recorder, event, SMALLEST_RING, NULL);
+        if (fd >= 0)
             close(fd);
+    }
 }
 
 static uint64_t shortest_stay_in_ticks(const struct recorder *recorder) {
@@ -109,16 +119,13 @@ static size_t next_ring_size(const struct recorder *recorder) {
     return sample_ring_budget(recorder->user_only) / 6 / (recorder->sampling_rings + 1);
 }
 
-static int sample_thread(struct recorder *recorder, const struct sampling_request *request,
-                         struct edge_log *log) {
-    if (request->frequency <= 0 || (request->uses_tsc && !clock_uses_tsc))
-        return EINVAL;
+static void sample_thread(struct recorder *recorder, const struct sampling_request *request,
+                          struct edge_log *log, perfregion_error *refusal) {
     struct sample_event event = {
         .tid = request->tid, .cpu = -1, .period_ns = 1000000000 / (uint32_t)request->frequency};
-    int fd;
-    struct recorded_ring *ring = recorder_add_ring(recorder, event, next_ring_size(recorder), &fd);
-    if (!ring)
-        return errno;
+    int fd = recorder_add_ring(recorder, event, next_ring_size(recorder), refusal);
+    if (fd < 0)
+        return;
     close(fd);
 
     log->shortest_stay =
@@ -126,30 +133,41 @@ static int sample_thread(struct recorder *recorder, const struct sampling_reques
     uint32_t waiting = EDGE_LOG_WAITING;
     if (!atomic_compare_exchange_strong(&log->state, &waiting, EDGE_LOG_SAMPLED)) {
         recorder_remove_ring(recorder, &recorder->rings);
-        return ETIMEDOUT;
+        error_set(refusal, PERFREGION_ERROR_BUSY, ETIMEDOUT, "the launcher answered too late");
+        return;
     }
+    struct recorded_ring *ring = recorder->rings;
     ring->log = log;
     ring->label.process_nonce = request->header.process_nonce;
     ring->label.thread = request->thread;
     ring->stack_top = request->stack_top;
     ring->uses_tsc = request->uses_tsc;
-    return 0;
 }
 
-int recorder_add_thread(struct recorder *recorder, const struct sampling_request *request,
-                        struct edge_log *log) {
-    int failure = request->failure ? request->failure : sample_thread(recorder, request, log);
-    if (log && failure)
+static void emit_thread(const struct recorder *recorder, const struct sampling_request *request,
+                        const perfregion_error *refusal) {
+    const char *strings[] = {refusal->kind ? refusal->message : "", NULL};
+    struct {
+        struct sampled_thread_record fields;
+        char tail[sizeof refusal->message];
+    } record = {.fields = {record_header((enum record_type)RECORD_SAMPLED_THREAD,
+                                         sizeof record.fields, record_strings_size(strings)),
+                           request->header.process_nonce, request->thread,
+                           !refusal->kind && recorder->rings->event.user_only}};
+    record_put_strings(&record.fields.header, strings);
+    recorder->sink.take(recorder->sink.context, &record.fields.header);
+}
+
+bool recorder_add_thread(struct recorder *recorder, const struct sampling_request *request,
+                         struct edge_log *log, perfregion_error *refusal) {
+    if (!log)
+        perf_explain_mmap(request->log_errno, refusal);
+    else if (!refusal->kind)
+        sample_thread(recorder, request, log, refusal);
+    if (log && refusal->kind)
         atomic_store(&log->state, EDGE_LOG_REFUSED);
     if (log)
         futex_wake(&log->state);
-
-    struct sampled_thread_record record = {
-        .header = record_header((enum record_type)RECORD_SAMPLED_THREAD, sizeof record, 0),
-        .process_nonce = request->header.process_nonce,
-        .thread = request->thread,
-        .failure = failure,
-        .user_only = !failure && recorder->rings->event.user_only};
-    recorder->sink.take(recorder->sink.context, &record.header);
-    return failure;
+    emit_thread(recorder, request, refusal);
+    return !refusal->kind;
 }

@@ -47,19 +47,20 @@ void recorder_destroy(struct recorder *recorder);
  * sampled thread loads it. */
 void recorder_follow_libraries(struct recorder *recorder, bool after_exec);
 
-/* Samples a thread that waits for it, and answers in `log`, which is NULL only if the request names
- * a failure. Returns an errno, or 0, and then the recorder will unmap the log. */
-int recorder_add_thread(struct recorder *recorder, const struct sampling_request *request,
-                        struct edge_log *log);
+/* Samples a thread that waits for the answer in `log`; if so, the recorder will unmap the log.
+ * With no log, or with `refusal` already filled in, it only notes why the thread is not sampled. */
+bool recorder_add_thread(struct recorder *recorder, const struct sampling_request *request,
+                         struct edge_log *log, perfregion_error *refusal);
 
 /* Opens `event` with as deep a stack as suits a ring of at most `size` bytes, or of less if that
- * much cannot be had. Returns the ring, and the event's descriptor in `fd`; or NULL with errno. */
-struct recorded_ring *recorder_add_ring(struct recorder *recorder, struct sample_event event,
-                                        size_t size, int *fd);
+ * much cannot be had. Returns the event's descriptor or -1. The ring is then first in the list. */
+int recorder_add_ring(struct recorder *recorder, struct sample_event event, size_t size,
+                      perfregion_error *error);
 
 /* Returns the nanoseconds within which it should be called again. */
 uint64_t recorder_drain(struct recorder *recorder);
 
+/* `link` is the pointer that leads to it. */
 void recorder_remove_ring(struct recorder *recorder, struct recorded_ring **link);
 
 #endif

@@ -51,14 +51,13 @@ struct record_sink {
     void *context;
 };
 
-/* A thread without this record was not sampled, for a cause unknown. */
+/* A thread without this record was not sampled, for a cause unknown.
+ * Tail: why it was not sampled; empty if it was. */
 struct sampled_thread_record {
     struct record_header header;
     uint64_t process_nonce;
     uint32_t thread;
-    int32_t failure;    /* the errno for which it was not sampled, or 0 */
     uint32_t user_only; /* time in the kernel gave no samples */
-    uint32_t reserved;
 };
 
 enum sample_loss {

@@ -4,10 +4,9 @@
 #include "os/descriptor.h"
 #include "os/environment.h"
 #include "os/futex.h"
+#include "os/listing.h"
 #include "os/shield.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,46 +14,41 @@ enum { LONELINESS_CHECK_NS = 100000000 };
 
 static const char our_thread_name[] = "perfregion-ring";
 
-/* "TID (NAME) STATE ...", where the name can hold anything. NULL for a zombie. */
-static const char *live_thread_name(int tid, char *status, size_t size) {
-    snprintf(status, size, "/proc/self/task/%d/stat", tid);
-    char *name = read_small_file(status, status, size) ? strchr(status, '(') : NULL;
-    char *end = name ? strrchr(name, ')') : NULL;
+bool live_thread_name(pid_t tid, char name[THREAD_NAME_SIZE]) {
+    char status[64]; /* "TID (NAME) STATE ...", where the name can hold anything */
+    snprintf(status, sizeof status, "/proc/self/task/%d/stat", tid);
+    char *start = read_small_file(status, status, sizeof status) ? strchr(status, '(') : NULL;
+    char *end = start ? strrchr(start, ')') : NULL;
     if (!end || strncmp(end, ") Z", 3) == 0)
-        return NULL;
-    *end = '\0';
-    return name + 1;
-}
-
-bool visit_program_threads(bool (*visit)(void *context, pid_t tid, const char *name),
-                           void *context) {
-    int tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (tasks < 0)
         return false;
-    bool going = true;
-    _Alignas(struct dirent64) char entries[2048];
-    for (long size; going && (size = syscall(SYS_getdents64, tasks, entries, sizeof entries)) > 0;)
-        for (long at = 0; going && at < size; at += ((struct dirent64 *)&entries[at])->d_reclen) {
-            char status[64];
-            int tid;
-            if (!parse_count(((struct dirent64 *)&entries[at])->d_name, &tid))
-                continue;
-            const char *name = live_thread_name(tid, status, sizeof status);
-            going = !name || strcmp(name, our_thread_name) == 0 || visit(context, tid, name);
-        }
-    close(tasks);
-    return going;
+    snprintf(name, THREAD_NAME_SIZE, "%.*s", (int)(end - start - 1), start + 1);
+    return true;
 }
 
-static bool stop_at_first(void *context, pid_t tid, const char *name) {
-    (void)context, (void)tid, (void)name;
-    return false;
+bool visit_program_threads(void (*visit)(void *context, pid_t tid), void *context) {
+    struct listing tasks;
+    if (!listing_open(&tasks, "/proc/self/task"))
+        return false;
+    for (const char *entry; (entry = listing_next(&tasks));) {
+        char name[THREAD_NAME_SIZE];
+        int tid;
+        if (parse_count(entry, &tid) && live_thread_name(tid, name) &&
+            strcmp(name, our_thread_name) != 0)
+            visit(context, tid);
+    }
+    return true;
+}
+
+static void note_one(void *found, pid_t tid) {
+    *(pid_t *)found = tid;
 }
 
 /* While the main thread lives this takes no descriptor, whose number the program might expect. */
 static bool program_threads_are_gone(void) {
     char first;
-    return readlink("/proc/self/exe", &first, 1) < 0 && visit_program_threads(stop_at_first, NULL);
+    pid_t found = 0;
+    return readlink("/proc/self/exe", &first, 1) < 0 && visit_program_threads(note_one, &found) &&
+           !found;
 }
 
 static void *run(void *argument) {

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { THREAD_NAME_SIZE = 16 };
+
 struct background {
     uint64_t (*work)(void *context); /* returns the nanoseconds until its next call */
     void *context;
@@ -25,9 +27,11 @@ void background_wake(struct background *background);
 /* Waits for the thread to end. */
 void background_stop(struct background *background);
 
-/* Calls `visit` for each of the program's live threads, and none of ours, until it returns false.
- * Returns false then, or if /proc cannot be read. */
-bool visit_program_threads(bool (*visit)(void *context, pid_t tid, const char *name),
-                           void *context);
+/* False if the thread has ended. */
+bool live_thread_name(pid_t tid, char name[THREAD_NAME_SIZE]);
+
+/* Calls `visit` for each of the program's live threads, and none of ours. False with errno if /proc
+ * cannot be read. */
+bool visit_program_threads(void (*visit)(void *context, pid_t tid), void *context);
 
 #endif

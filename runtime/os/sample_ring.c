@@ -1,5 +1,6 @@
 #include "os/sample_ring.h"
 
+#include "os/perf_refusal.h"
 #include "os/warn.h"
 
 #include <errno.h>
@@ -48,9 +49,10 @@ static struct perf_event_attr attributes_of(const struct sample_event *event) {
     return attributes;
 }
 
-int sample_event_open(struct sample_event *event) {
+int sample_event_open(struct sample_event *event, perfregion_error *error) {
     if (!SAMPLE_REGISTER_MASK) {
-        errno = EOPNOTSUPP;
+        error_set(error, PERFREGION_ERROR_UNSUPPORTED, EOPNOTSUPP,
+                  "sampling is supported on x86-64 and AArch64 only");
         return -1;
     }
     struct perf_event_attr attributes = attributes_of(event);
@@ -64,8 +66,10 @@ int sample_event_open(struct sample_event *event) {
         else if ((errno == EACCES || errno == EPERM) && !attributes.exclude_kernel)
             attributes.exclude_kernel = event->user_only = true;
         else
-            return -1;
+            break;
     }
+    perf_explain_open(errno, PERF_ACCESS_USER, error);
+    return -1;
 }
 
 static bool may_lock_any_amount(void) {
@@ -87,10 +91,8 @@ size_t sample_ring_budget(bool user_only) {
 bool sample_ring_map(struct sample_ring *ring, int event, size_t size) {
     size_t page = (size_t)getpagesize();
     char *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
-    if (memory == MAP_FAILED) {
-        errno = errno == EPERM ? ENOBUFS : errno;
+    if (memory == MAP_FAILED)
         return false;
-    }
     *ring = (struct sample_ring){(struct perf_event_mmap_page *)memory, memory + page, size};
     return true;
 }
@@ -112,25 +114,4 @@ void sample_ring_flush_losses(void) {
     char name[16];
     if (prctl(PR_GET_NAME, name) == 0)
         prctl(PR_SET_NAME, name);
-}
-
-const char *sample_failure_text(int cause) {
-    switch (cause) {
-    case EACCES:
-    case EPERM:
-        return "perf_event_open was denied; set kernel.perf_event_paranoid to 2 or less, and let "
-               "the call through any seccomp filter";
-    case ENOBUFS:
-        return "this user may lock no more memory; raise `ulimit -l`";
-    case EMFILE:
-        return "too many open files; raise `ulimit -n`";
-    case ENOSYS:
-    case ENOENT:
-    case EOPNOTSUPP:
-        return "sampling is not supported on this kernel or architecture";
-    case EXDEV:
-        return "the process has a PID namespace of its own; start perfregion inside it";
-    default:
-        return errno_text(cause);
-    }
 }

@@ -1,7 +1,9 @@
 /* Perf events that sample CPU time or follow mmap, and the rings they write to.
- * Safe in a signal handler. Failures return -1 or false, with errno. */
+ * Safe in a signal handler. */
 #ifndef PERFREGION_OS_SAMPLE_RING_H
 #define PERFREGION_OS_SAMPLE_RING_H
+
+#include "perfregion/perfregion.h"
 
 #include <elf.h>
 #include <linux/perf_event.h>
@@ -39,14 +41,14 @@ struct sample_ring {
     size_t size; /* of the data; a power of two */
 };
 
-/* Returns a close-on-exec descriptor. */
-int sample_event_open(struct sample_event *event);
+/* Returns a close-on-exec descriptor, or -1. */
+int sample_event_open(struct sample_event *event, perfregion_error *error);
 
 /* How much memory this process can hope to get for all its rings. */
 size_t sample_ring_budget(bool user_only);
 
 /* The event then lives as long as the ring, with or without its descriptor.
- * Fails with ENOBUFS if the user may lock no more memory. */
+ * False with errno on failure. */
 bool sample_ring_map(struct sample_ring *ring, int event, size_t size);
 void sample_ring_unmap(struct sample_ring *ring);
 
@@ -66,8 +68,5 @@ uint64_t sample_ring_copy(const struct sample_ring *ring, uint64_t position, voi
 /* The kernel reports lost samples only before the next record that fits. This makes it write a
  * small one to the calling thread's ring. */
 void sample_ring_flush_losses(void);
-
-/* Why an event or ring failed with this errno, and the cure. */
-const char *sample_failure_text(int cause);
 
 #endif
