@@ -54,15 +54,16 @@ struct node *statistics_add_node(struct thread_statistics *statistics, struct no
     return node;
 }
 
-bool statistics_add_branch(struct thread_statistics *statistics, const struct node *from,
-                           uint32_t region, struct node *to) {
+bool statistics_make_room_for_branch(struct thread_statistics *statistics) {
     uint32_t slots = statistics->branch_mask + 1;
-    if (statistics->branch_count >= slots / 2 && !resize_branches(statistics, 2 * slots))
-        return false;
+    return statistics->branch_count < slots / 2 || resize_branches(statistics, 2 * slots);
+}
+
+void statistics_add_branch(struct thread_statistics *statistics, const struct node *from,
+                           uint32_t region, struct node *to) {
     uint64_t key = branch_key(from, region);
     *branch_slot(statistics, key) = (struct branch){key, to};
     statistics->branch_count++;
-    return true;
 }
 
 void statistics_add_octave(struct node *node, uint64_t duration, struct histogram_record *record) {

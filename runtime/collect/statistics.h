@@ -100,7 +100,8 @@ struct node *statistics_find_ancestor(struct node *from, uint32_t region);
 struct node *statistics_add_node(struct thread_statistics *statistics, struct node *parent,
                                  uint32_t region, struct node_record *record);
 
-bool statistics_add_branch(struct thread_statistics *statistics, const struct node *from,
+bool statistics_make_room_for_branch(struct thread_statistics *statistics);
+void statistics_add_branch(struct thread_statistics *statistics, const struct node *from,
                            uint32_t region, struct node *to);
 
 /* Fills in the zeroed `record`, and counts the duration in it. */

@@ -1,3 +1,108 @@
-#include "perfregion/perfregion.h"
+/* The functions of perfregion.h that are not region edges, and the table of them all. */
+#include "core/copies.h"
+#include "core/detour.h"
+#include "core/edges.h"
+#include "core/jumps.h"
+#include "core/live_trace.h"
+#include "core/profile.h"
 
-int perfregion_active_v1;
+#include <stdio.h>
+
+static bool is_idle(void) {
+    return !__atomic_load_n(&perfregion_active_v1, __ATOMIC_RELAXED);
+}
+
+static void note_pause_in_profile(struct thread *thread) {
+    struct detour detour;
+    detour_begin(&detour, thread);
+    process_lock();
+    if (profile_start())
+        __atomic_fetch_or(&process.record->flags, PROCESS_PAUSE_CALLED, __ATOMIC_RELAXED);
+    process_unlock();
+    detour_end(&detour);
+}
+
+static void switch_gate(bool on, void *stack) {
+    if (!process_prepare())
+        return;
+    const struct entry_points *leader = copies_leader();
+    if (leader) {
+        leader->switch_gate(on, stack);
+        return;
+    }
+    if ((process.modes & MODE_GATE) && !thread_exists() && !this_thread.ended)
+        thread_start();
+    struct thread *thread = jumps_claim((uintptr_t)stack);
+    if (!thread && thread_exists()) {
+        process_count_loss(LOSS_IN_SIGNAL_HANDLER);
+        return;
+    }
+    if ((process.modes & MODE_STATISTICS) &&
+        !(__atomic_load_n(&process.record->flags, __ATOMIC_RELAXED) & PROCESS_PAUSE_CALLED))
+        note_pause_in_profile(thread);
+    if (!thread)
+        return;
+    if (thread->modes & MODE_GATE) {
+        jumps_close_below(thread, (uintptr_t)stack);
+        thread->switching_gate = true;
+        (on ? gate_resume : gate_pause)(thread_depth(thread) ? &thread->gate : NULL);
+        thread->switching_gate = false;
+    }
+    thread_release(thread);
+}
+
+/* The name is kept even while nothing collects, since a trace can start later. */
+static void name_thread(const char *name) {
+    bool prepared = process_prepare();
+    const struct entry_points *leader = copies_leader();
+    if (leader) {
+        leader->name_thread(name);
+        return;
+    }
+    snprintf(this_thread.name, sizeof this_thread.name, "%s", name ? name : "");
+    struct thread *thread = prepared ? jumps_claim((uintptr_t)__builtin_dwarf_cfa()) : NULL;
+    if (!thread)
+        return;
+    struct detour detour;
+    detour_begin(&detour, thread);
+    process_lock();
+    thread_refresh_name(thread);
+    process_unlock();
+    detour_end(&detour);
+    thread_release(thread);
+}
+
+const struct entry_points own_entry_points = {.size = sizeof own_entry_points,
+                                              .enter_site = edge_enter_site,
+                                              .enter_name = edge_enter_name,
+                                              .exit = edge_exit,
+                                              .mark = jumps_mark,
+                                              .land = jumps_land,
+                                              .switch_gate = switch_gate,
+                                              .name_thread = name_thread,
+                                              .trace_start = live_trace_start,
+                                              .trace_stop = live_trace_stop,
+                                              .trace_take = live_trace_take};
+
+const struct entry_points *perfregion_private_entry_points(void) {
+    process_prepare();
+    return copies_leader() ? copies_leader() : &own_entry_points;
+}
+
+perfregion_token perfregion_begin(const char *name) {
+    return is_idle() ? 0 : edge_enter_name(name && *name ? name : "(unnamed)", __builtin_dwarf_cfa());
+}
+
+void perfregion_pause(void) {
+    if (!is_idle())
+        switch_gate(false, __builtin_dwarf_cfa());
+}
+
+void perfregion_resume(void) {
+    if (!is_idle())
+        switch_gate(true, __builtin_dwarf_cfa());
+}
+
+void perfregion_name_thread(const char *name) {
+    name_thread(name);
+}

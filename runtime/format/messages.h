@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #define RUN_SOCKET_VARIABLE "PERFREGION_RUN_SOCKET"
-#define RUN_ID_VARIABLE "PERFREGION_RUN_ID" /* REPEAT:ID */
+#define RUN_ID_VARIABLE "PERFREGION_RUN_ID" /* ID:REPEAT */
 
 /* An empty file by which a directory is known to belong to a run. It takes the run's id. */
 #define RUN_MARK_FORMAT "run-%s" MARK_SUFFIX

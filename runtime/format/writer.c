@@ -50,6 +50,17 @@ void record_put_strings(struct record_header *record, const char *const *strings
         at = stpcpy(at, *strings) + 1;
 }
 
+struct record_header record_header_with_strings(const struct record_header *record,
+                                                const char *const *strings) {
+    return record_header(record->type, record->fixed_size, record_strings_size(strings));
+}
+
+void record_copy_with_strings(struct record_header *copy, const struct record_header *record,
+                              const char *const *strings) {
+    memcpy(copy + 1, record + 1, record->fixed_size - sizeof *record);
+    record_put_strings(copy, strings);
+}
+
 void format_file_name(char name[FORMAT_FILE_NAME_SIZE], int pid, uint64_t nonce, const char *kind) {
     char host[IDENTITY_HOST_SIZE];
     identity_host(host);

@@ -24,6 +24,13 @@ size_t record_strings_size(const char *const *strings);
 /* Fills the tail of a record whose header is set, padding included. */
 void record_put_strings(struct record_header *record, const char *const *strings);
 
+/* For a record built without its tail: the header of a copy that has `strings` as its tail, and,
+ * once `copy` has that header, the rest of it. */
+struct record_header record_header_with_strings(const struct record_header *record,
+                                                const char *const *strings);
+void record_copy_with_strings(struct record_header *copy, const struct record_header *record,
+                              const char *const *strings);
+
 /* HOST-PID-NONCE, then `kind` (such as "" or ".samples"), then FORMAT_SUFFIX. */
 void format_file_name(char name[FORMAT_FILE_NAME_SIZE], int pid, uint64_t nonce, const char *kind);
 

@@ -12,9 +12,10 @@ static bool means_off(const char *text) {
     return !text || globs_match("0, no, off, false", text);
 }
 
+/* From 2 up: in the environment, 1 means "on". */
 bool parse_sample_hz(const char *text, int *hz) {
     int count;
-    if (!parse_count(text, &count) || count < 1 || count > MAX_SAMPLE_HZ)
+    if (!parse_count(text, &count) || count < 2 || count > MAX_SAMPLE_HZ)
         return false;
     *hz = count;
     return true;

@@ -1,0 +1,31 @@
+/* The runtime as a table of functions: for other copies of it in the same process, which can be of
+ * other versions, and for libperfregion-profile. It only ever grows at its end. */
+#ifndef PERFREGION_CORE_ENTRY_POINTS_H
+#define PERFREGION_CORE_ENTRY_POINTS_H
+
+#include "perfregion/perfregion.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct entry_points {
+    size_t size;
+    uint64_t (*enter_site)(struct perfregion_site *site, void *cfa, void *pc);
+    uint64_t (*enter_name)(const char *name, void *stack);
+    void (*exit)(uint64_t token);
+    uint64_t (*mark)(void);
+    void (*land)(uint64_t mark);
+    void (*switch_gate)(bool on, void *stack);
+    void (*name_thread)(const char *name);
+
+    /* These return 0 or an errno: EBUSY if the trace runs already, ENODATA if it never did. */
+    int (*trace_start)(size_t buffer_bytes);
+    void (*trace_stop)(void);
+    /* Writes a whole raw file with the calls that finished since the last take. */
+    int (*trace_take)(int file);
+};
+
+/* Those of the copy that does the work. Not for programs. */
+PERFREGION_API const struct entry_points *perfregion_private_entry_points(void);
+
+#endif

@@ -1,0 +1,125 @@
+#include "core/jumps.h"
+
+#include "core/copies.h"
+#include "core/edges.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* The kernel puts at least this much between a handler and the code it interrupts. */
+enum { SMALLEST_SIGNAL_FRAME = 512 };
+
+/* The mark of a setjmp in a handler that interrupted the runtime: above every token. */
+#define MARK_WHILE_BUSY UINT64_MAX
+
+/* Whether the caller runs on a signal stack, and `address` is not on it. */
+static bool is_beyond_signal_stack(uintptr_t address) {
+    stack_t stack;
+    int program_errno = errno;
+    bool on_it = sigaltstack(NULL, &stack) == 0 && (stack.ss_flags & SS_ONSTACK);
+    errno = program_errno;
+    return on_it && address - (uintptr_t)stack.ss_sp > stack.ss_size;
+}
+
+/* A thread's descriptor is at the top of its stack, so what lies above is some coroutine's. The main
+ * thread's is elsewhere, but nothing lies above its stack. */
+static bool is_on_higher_stack(uintptr_t lower, uintptr_t higher) {
+    uintptr_t descriptor = (uintptr_t)pthread_self();
+    return (lower < descriptor && descriptor < higher && this_thread.thread->record->tid != getpid()) ||
+           is_beyond_signal_stack(lower);
+}
+
+void jumps_close_since(struct thread *thread, uint64_t token) {
+    while (thread->top->token > token)
+        edge_abandon(thread);
+}
+
+/* One function's frame can hold several open regions, but not the same one twice. */
+static bool is_entered_again(const struct frame *frame, uintptr_t cfa, uintptr_t pc) {
+    for (; frame->origin.cfa == cfa; frame--)
+        if (frame->origin.pc == pc)
+            return true;
+    return false;
+}
+
+static bool is_dead(const struct frame *frame, uintptr_t cfa, uintptr_t pc) {
+    const struct origin *origin = &frame->origin;
+    if (origin->cfa == cfa)
+        return jumps_return_address(cfa) != origin->return_address ||
+               is_entered_again(frame, cfa, pc);
+    return jumps_may_have_left(frame, cfa) &&
+           (origin->cfa > cfa || !is_on_higher_stack(origin->cfa, cfa));
+}
+
+void jumps_close_dead_frames(struct thread *thread, uintptr_t cfa, uintptr_t pc) {
+    while (is_dead(thread->top, cfa, pc))
+        edge_abandon(thread);
+}
+
+/* A live function's frame lies above the stack pointer, and no frame has an odd address. */
+void jumps_close_below(struct thread *thread, uintptr_t stack) {
+    jumps_close_dead_frames(thread, stack + 1, 0);
+}
+
+/* A hook stopped half way. The call it was opening or closing stays counted, as abandoned. */
+static void repair(struct thread *thread) {
+    const struct frame *top = thread->top;
+    if ((thread->modes & MODE_GATE) && (top == thread->frames || thread->switching_gate))
+        gate_recover(&thread->gate);
+    thread->switching_gate = false;
+    if (!(thread->modes & MODE_STATISTICS))
+        return;
+    struct node *interrupted = thread_depth(thread) + 1 < MAX_FRAMES ? top[1].node : NULL;
+    if (interrupted && interrupted->parent == top->path)
+        interrupted->record->open_since = 0;
+    bool has_node = top->modes & MODE_STATISTICS;
+    statistics_switch(&thread->statistics, has_node ? top->node : top->path, clock_ticks());
+    if (thread->modes & MODE_SAMPLE)
+        sampler_edge(&thread->sampler, top->path->id);
+}
+
+struct thread *jumps_take_over(void) {
+    if (!thread_exists())
+        return NULL;
+    struct thread *thread = this_thread.thread;
+    bool interrupted = thread->busy;
+    thread_claim(thread);
+    if (UNLIKELY(interrupted))
+        repair(thread);
+    return thread;
+}
+
+struct thread *jumps_claim(uintptr_t stack) {
+    uintptr_t hook = thread_exists() ? this_thread.thread->busy : 0;
+    if (hook && (stack + SMALLEST_SIGNAL_FRAME < hook || is_beyond_signal_stack(hook)))
+        return NULL;
+    return jumps_take_over();
+}
+
+uint64_t jumps_mark(void) {
+    const struct entry_points *leader = copies_leader();
+    if (leader)
+        return leader->mark();
+    if (!thread_exists())
+        return 0;
+    return this_thread.thread->busy ? MARK_WHILE_BUSY : this_thread.thread->last_token;
+}
+
+void jumps_land(uint64_t mark) {
+    const struct entry_points *leader = copies_leader();
+    if (leader) {
+        leader->land(mark);
+        return;
+    }
+    struct thread *thread =
+        mark == MARK_WHILE_BUSY || this_thread.on_detour ? NULL : jumps_take_over();
+    if (thread) {
+        jumps_close_since(thread, mark);
+        thread_release(thread);
+    }
+}
+
+uint64_t perfregion_mark_v1(void) __attribute__((alias("jumps_mark")));
+void perfregion_land_v1(uint64_t mark) __attribute__((alias("jumps_land")));

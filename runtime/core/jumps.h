@@ -1,0 +1,56 @@
+/* Control that leaves regions, or the runtime itself, without passing an exit: longjmp, a signal
+ * handler that never returns, the end of a thread. */
+#ifndef PERFREGION_CORE_JUMPS_H
+#define PERFREGION_CORE_JUMPS_H
+
+#include "core/thread.h"
+
+/* A frame this near is on the stack we are running on, and so is safe to read. */
+enum { NEARBY_STACK = 4096 };
+
+__attribute__((no_sanitize("address", "thread"))) static inline uintptr_t
+jumps_return_address(uintptr_t cfa) {
+#if defined(__x86_64__)
+    return ((const uintptr_t *)cfa)[-1];
+#else
+    (void)cfa;
+    return 0;
+#endif
+}
+
+/* A region with no frame of its own lives as long as its parent. */
+static inline struct origin jumps_origin(const struct frame *parent, uintptr_t cfa, uintptr_t pc) {
+    if (UNLIKELY(!cfa))
+        return (struct origin){parent->origin.cfa, parent->origin.return_address, 0};
+    return (struct origin){cfa, jumps_return_address(cfa), pc};
+}
+
+/* False if the function that holds this frame's region is surely, or as far as can be told, among
+ * the callers of the function whose frame is at `cfa`. */
+static inline bool jumps_may_have_left(const struct frame *frame, uintptr_t cfa) {
+    const struct origin *origin = &frame->origin;
+    return origin->cfa <= cfa || (origin->cfa - cfa < NEARBY_STACK &&
+                                  jumps_return_address(origin->cfa) != origin->return_address);
+}
+
+/* Abandons the regions whose functions are gone, going by an entry at `cfa` and `pc`. */
+void jumps_close_dead_frames(struct thread *thread, uintptr_t cfa, uintptr_t pc);
+
+/* The same, going by no more than the caller's stack pointer. */
+void jumps_close_below(struct thread *thread, uintptr_t stack);
+
+/* Abandons the regions whose tokens are greater. */
+void jumps_close_since(struct thread *thread, uint64_t token);
+
+/* The calling thread, claimed. NULL if it has no state, or if the caller, whose stack pointer is
+ * near `stack`, is a signal handler that interrupted the runtime. */
+struct thread *jumps_claim(uintptr_t stack);
+
+/* The same, for a caller who knows that an interrupted hook will never go on. */
+struct thread *jumps_take_over(void);
+
+/* As the hooks of site.h. */
+uint64_t jumps_mark(void);
+void jumps_land(uint64_t mark);
+
+#endif
