@@ -10,7 +10,7 @@ void detour_begin(struct detour *detour, struct thread *thread) {
                             ? counters_read_at_exit(&thread->counters, thread->detour_slots[0])
                             : clock_ticks();
         if (thread->modes & MODE_SAMPLE)
-            sampler_edge(&thread->sampler, 0);
+            sampler_edge(&thread->sampler, 0, detour->start);
     }
     detour->thread = thread;
     shield_raise(&detour->shield);
@@ -27,11 +27,11 @@ static void leave_out_counts(struct thread *thread) {
 }
 
 static void leave_out(struct thread *thread, uint64_t start) {
-    if (thread->modes & MODE_SAMPLE)
-        sampler_edge(&thread->sampler, thread->top->path->id);
     if (thread->modes & MODE_COUNTERS)
         leave_out_counts(thread);
-    uint64_t ticks = ticks_between(start, clock_ticks());
+    uint64_t now = clock_ticks(), ticks = ticks_between(start, now);
+    if (thread->modes & MODE_SAMPLE)
+        sampler_edge(&thread->sampler, thread->top->path->id, now);
     thread->detour_ticks += ticks;
     thread->record->last_edge += ticks;
 }

@@ -26,11 +26,11 @@ SPECIALISED void open_call(struct thread *thread, struct frame *frame, struct no
     } else if (!(modes & MODE_TRACE)) {
         frame->modes = modes &= ~MODE_COUNTERS;
     }
-    if (modes & MODE_SAMPLE)
-        sampler_edge(&thread->sampler, frame->path->id);
     uint64_t now = modes & MODE_COUNTERS ? counters_read_at_entry(&thread->counters, frame->readings)
                                          : clock_ticks();
     frame->start = now;
+    if (modes & MODE_SAMPLE)
+        sampler_edge(&thread->sampler, frame->path->id, now);
     if (LIKELY(outermost))
         node->record->open_since = now;
     statistics_switch(&thread->statistics, node, now);
@@ -110,7 +110,7 @@ SPECIALISED unsigned close_call(struct thread *thread, const struct frame *frame
     const uint32_t slot_count = modes & MODE_COUNTERS ? process.slot_count : 0;
     unsigned chores = 0;
     if (modes & MODE_SAMPLE)
-        sampler_edge(&thread->sampler, frame[-1].path->id);
+        sampler_edge(&thread->sampler, frame[-1].path->id, now);
     statistics_switch(&thread->statistics, frame->resumes, now);
     for (uint32_t slot = 0; slot < slot_count; slot++)
         thread->slots[slot] -= frame->readings[slot];

@@ -74,10 +74,11 @@ static void repair(struct thread *thread) {
     struct node *interrupted = thread_depth(thread) + 1 < MAX_FRAMES ? top[1].node : NULL;
     if (interrupted && interrupted->parent == top->path)
         interrupted->record->open_since = 0;
+    uint64_t now = clock_ticks();
     bool has_node = top->modes & MODE_STATISTICS;
-    statistics_switch(&thread->statistics, has_node ? top->node : top->path, clock_ticks());
+    statistics_switch(&thread->statistics, has_node ? top->node : top->path, now);
     if (thread->modes & MODE_SAMPLE)
-        sampler_edge(&thread->sampler, top->path->id);
+        sampler_edge(&thread->sampler, top->path->id, now);
 }
 
 struct thread *jumps_take_over(void) {

@@ -98,11 +98,6 @@ bool profile_start(void) {
     return started = true;
 }
 
-void profile_note_new_site(void) {
-    if (started && (process.modes & MODE_SAMPLE))
-        sampler_note_new_site();
-}
-
 static bool store_thread_record(struct thread *thread) {
     struct thread_record *record = storage_reserve(&thread->state, thread->record->header);
     if (!record)

@@ -13,9 +13,6 @@ unsigned profile_init(void);
  * only exec cost nothing. False if there is none. */
 bool profile_start(void);
 
-/* Under the lock. */
-void profile_note_new_site(void);
-
 /* Under the lock: the record that names this process, for `sink`. */
 bool profile_describe_process(struct process_record record, record_sink *sink, void *context);
 

@@ -179,7 +179,6 @@ uint32_t regions_add_site(struct perfregion_site *site) {
     if (id == REGION_UNKNOWN) {
         id = add(site->name, site);
         __atomic_store_n(&site->runtime_word, id, __ATOMIC_RELAXED);
-        profile_note_new_site();
     }
     process_unlock();
     return id;
