@@ -91,10 +91,11 @@ void arena_service_attach(struct arena_service *service, const struct message_he
         return;
     format_file_name(guest->file_name, request->pid, request->process_nonce, "");
     guest->memory = -1;
-    guest->drain = (struct drain){
-        .arena = &guest->arena,
-        .file = format_create_file(service->directory->fd, guest->file_name, request->process_nonce),
-        .scratch = service->scratch};
+    guest->drain =
+        (struct drain){.arena = &guest->arena,
+                       .file = format_create_file(service->directory->fd, guest->file_name,
+                                                  request->process_nonce),
+                       .scratch = service->scratch};
     if (guest->drain.file < 0 || !make_arena(guest) || !hand_over(guest, request, reply)) {
         free_guest(service, guest);
         return;
@@ -121,7 +122,8 @@ static void complete(struct arena_service *service, struct guest *guest, bool go
     if (cause && service->lost_processes++ == 0)
         warn_always("cannot write %s/%s: %s; the profile is incomplete", service->directory->path,
                     guest->file_name,
-                    cause == EBADMSG ? "the program overwrote its measurements" : errno_text(cause));
+                    cause == EBADMSG ? "the program overwrote its measurements"
+                                     : errno_text(cause));
 }
 
 static void complete_guests(struct arena_service *service, bool running_ones_too) {

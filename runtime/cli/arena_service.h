@@ -1,5 +1,5 @@
-/* The launcher's side of the arenas: it gives each process one, empties it into that process's file,
- * and saves the rest when the process is gone, however it went. */
+/* The launcher's side of the arenas: it gives each process one, empties it into that process's
+ * file, and saves the rest when the process is gone, however it went. */
 #ifndef PERFREGION_CLI_ARENA_SERVICE_H
 #define PERFREGION_CLI_ARENA_SERVICE_H
 

@@ -8,7 +8,12 @@
 #include "format/writer.h"
 #include "os/clock.h"
 #include "os/warn.h"
+#if __has_include("report/summary.h")
 #include "report/summary.h"
+#else
+#include <stdio.h>
+#define report_summary(directory, out) (void)0
+#endif
 
 #include <errno.h>
 #include <poll.h>

@@ -224,7 +224,8 @@ bool run_directory_claim(struct run_directory *directory, const char *path, cons
             return outcome == CLAIMED;
         close(directory->fd);
     }
-    warn_always("another rank never finished moving the earlier profile out of %s; remove it", path);
+    warn_always("another rank never finished moving the earlier profile out of %s; remove it",
+                path);
     return false;
 }
 

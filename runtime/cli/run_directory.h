@@ -1,6 +1,6 @@
-/* The directory of a run: taking it over from an earlier profile, sharing it with the other ranks of
- * a job, and never mixing two runs. Empty files that end in MARK_SUFFIX say whose it is; they need
- * nothing of a shared file system but exclusive creation. */
+/* The directory of a run: taking it over from an earlier profile, sharing it with the other ranks
+ * of a job, and never mixing two runs. Empty files that end in MARK_SUFFIX say whose it is; they
+ * need nothing of a shared file system but exclusive creation. */
 #ifndef PERFREGION_CLI_RUN_DIRECTORY_H
 #define PERFREGION_CLI_RUN_DIRECTORY_H
 

@@ -90,7 +90,8 @@ const struct entry_points *perfregion_private_entry_points(void) {
 }
 
 perfregion_token perfregion_begin(const char *name) {
-    return is_idle() ? 0 : edge_enter_name(name && *name ? name : "(unnamed)", __builtin_dwarf_cfa());
+    return is_idle() ? 0
+                     : edge_enter_name(name && *name ? name : "(unnamed)", __builtin_dwarf_cfa());
 }
 
 void perfregion_pause(void) {

@@ -33,7 +33,8 @@ static struct copy *find_in_notes(const char *at, size_t size, size_t alignment)
         const ElfW(Nhdr) *header = &note->header;
         if (header->n_type == 1 && header->n_namesz == sizeof "perfregion" &&
             memcmp(note->name, "perfregion", sizeof "perfregion") == 0)
-            return (struct copy *)((uintptr_t)&note->distance + (uintptr_t)(intptr_t)note->distance);
+            return (struct copy *)((uintptr_t)&note->distance +
+                                   (uintptr_t)(intptr_t)note->distance);
         at += aligned(sizeof *header + header->n_namesz, alignment) +
               aligned(header->n_descsz, alignment);
     }
@@ -78,7 +79,8 @@ bool copies_follow_leader(void) {
     return this_copy.leader;
 }
 
-/* A copy that has yet to start finds its leader then; until it is relocated, it must be left alone. */
+/* A copy that has yet to start finds its leader then; until it is relocated, it must be left alone.
+ */
 static void recruit(struct copy *copy, const char *file) {
     (void)file;
     if (copy != &this_copy && copy->started)
@@ -95,7 +97,8 @@ void copies_stay_loaded(void) {
     if (!own_file || !*own_file || strstr(own_file, "libperfregion.so"))
         return;
     /* Naming dlopen would make the linker warn about every static program. */
-    void *(*open_library)(const char *, int) = (void *(*)(const char *, int))dlsym(RTLD_DEFAULT, "dlopen");
+    void *(*open_library)(const char *, int) =
+        (void *(*)(const char *, int))dlsym(RTLD_DEFAULT, "dlopen");
     if (open_library)
         open_library(own_file, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }

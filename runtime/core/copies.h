@@ -27,7 +27,8 @@ bool copies_follow_leader(void);
 /* Makes this copy the leader of those that are loaded and of those to come. */
 void copies_lead(void);
 
-/* Keeps dlclose from unloading a leader, whose handlers and followers point into it. Calls malloc. */
+/* Keeps dlclose from unloading a leader, whose handlers and followers point into it. Calls malloc.
+ */
 void copies_stay_loaded(void);
 
 #endif

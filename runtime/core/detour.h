@@ -15,8 +15,8 @@ struct detour {
 /* `thread` is the caller's, claimed; or NULL if it has none. Detours do not nest. */
 __attribute__((cold)) void detour_begin(struct detour *detour, struct thread *thread);
 
-/* Signals that arrived meanwhile are handled here, and their regions measured: so the thread's state
- * must be whole. It is claimed again on return. */
+/* Signals that arrived meanwhile are handled here, and their regions measured: so the thread's
+ * state must be whole. It is claimed again on return. */
 __attribute__((cold)) void detour_end(const struct detour *detour);
 
 #endif

@@ -26,8 +26,9 @@ SPECIALISED void open_call(struct thread *thread, struct frame *frame, struct no
     } else if (!(modes & MODE_TRACE)) {
         frame->modes = modes &= ~MODE_COUNTERS;
     }
-    uint64_t now = modes & MODE_COUNTERS ? counters_read_at_entry(&thread->counters, frame->readings)
-                                         : clock_ticks();
+    uint64_t now = modes & MODE_COUNTERS
+                       ? counters_read_at_entry(&thread->counters, frame->readings)
+                       : clock_ticks();
     frame->start = now;
     if (modes & MODE_SAMPLE)
         sampler_edge(&thread->sampler, frame->path->id, now);
@@ -139,7 +140,8 @@ SPECIALISED void pop(struct thread *thread, bool abandoned, unsigned modes) {
     thread->top = frame - 1;
     atomic_signal_fence(memory_order_seq_cst);
 
-    unsigned chores = modes & MODE_STATISTICS ? close_call(thread, frame, now, abandoned, modes) : 0;
+    unsigned chores =
+        modes & MODE_STATISTICS ? close_call(thread, frame, now, abandoned, modes) : 0;
     if ((modes & MODE_LIVE_TRACE) && (thread_modes(thread) & MODE_LIVE_TRACE) &&
         !trace_append(thread->live_trace, event_of(frame, now, abandoned), NULL, 0))
         chores |= CHORE_LIVE_TRACE;
@@ -248,8 +250,8 @@ static __attribute__((noinline)) uint64_t enter_carefully(struct thread *thread,
     return push_any(thread, region, cfa, pc, node, modes);
 }
 
-/* The common sets of collectors get code of their own, in functions that are only jumped to, so that
- * each saves no more registers than it needs. */
+/* The common sets of collectors get code of their own, in functions that are only jumped to, so
+ * that each saves no more registers than it needs. */
 #define DEFINE_EDGES(name, modes)                                                                  \
     static __attribute__((noinline)) uint64_t enter_##name(                                        \
         struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc, struct node *node) {  \

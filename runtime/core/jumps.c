@@ -23,11 +23,12 @@ static bool is_beyond_signal_stack(uintptr_t address) {
     return on_it && address - (uintptr_t)stack.ss_sp > stack.ss_size;
 }
 
-/* A thread's descriptor is at the top of its stack, so what lies above is some coroutine's. The main
- * thread's is elsewhere, but nothing lies above its stack. */
+/* A thread's descriptor is at the top of its stack, so what lies above is some coroutine's. The
+ * main thread's is elsewhere, but nothing lies above its stack. */
 static bool is_on_higher_stack(uintptr_t lower, uintptr_t higher) {
     uintptr_t descriptor = (uintptr_t)pthread_self();
-    return (lower < descriptor && descriptor < higher && this_thread.thread->record->tid != getpid()) ||
+    return (lower < descriptor && descriptor < higher &&
+            this_thread.thread->record->tid != getpid()) ||
            is_beyond_signal_stack(lower);
 }
 

@@ -162,7 +162,8 @@ static int write_snapshot(int file, void *scratch) {
     struct drain drain = {&live.arena, file, scratch, 0};
     if (!format_write_header(file, identity_nonce()))
         return errno;
-    profile_describe_process((struct process_record){.flags = PROCESS_TRACED}, write_record, &drain);
+    profile_describe_process((struct process_record){.flags = PROCESS_TRACED}, write_record,
+                             &drain);
     drain_write_records(&drain, &live.first_clock, sizeof live.first_clock);
     regions_describe_all(write_record, &drain);
     if (drain.error)

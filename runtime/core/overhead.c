@@ -10,8 +10,8 @@ struct stage {
     struct node_record record;
     uint64_t slots[FORMAT_MAX_SLOTS];
     uint64_t counts[HISTOGRAM_BUCKETS];
-    char trace[sizeof(struct chunk) * 2 +
-               CALLS_PER_BATCH * (sizeof(struct trace_event) + FORMAT_MAX_SLOTS * sizeof(uint64_t))];
+    char trace[sizeof(struct chunk) * 2 + CALLS_PER_BATCH * (sizeof(struct trace_event) +
+                                                             FORMAT_MAX_SLOTS * sizeof(uint64_t))];
 };
 
 static struct chunk *trace_of(struct stage *stage) {

@@ -8,6 +8,7 @@
 #include "os/memory.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -137,8 +138,8 @@ void profile_stop_thread(struct thread *thread) {
 }
 
 static struct node *add_node(struct thread *thread, struct node *parent, uint32_t region) {
-    struct record_header header =
-        record_header(RECORD_NODE, sizeof(struct node_record), process.slot_count * sizeof(uint64_t));
+    struct record_header header = record_header(RECORD_NODE, sizeof(struct node_record),
+                                                process.slot_count * sizeof(uint64_t));
     process_lock();
     struct node_record *record =
         regions_publish(region) ? storage_reserve(&thread->state, header) : NULL;

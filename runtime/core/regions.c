@@ -53,7 +53,8 @@ static size_t kept_length(const char *text, size_t most) {
 
 static struct key make_key(const char *name, const struct perfregion_site *place) {
     size_t length = kept_length(name, FORMAT_MAX_NAME);
-    return (struct key){name, length, (uint32_t)(hash_bytes(HASH_START, name, length) >> 16), place};
+    return (struct key){name, length, (uint32_t)(hash_bytes(HASH_START, name, length) >> 16),
+                        place};
 }
 
 static bool is_at(const struct known_site *known, const struct perfregion_site *site) {
@@ -61,7 +62,8 @@ static bool is_at(const struct known_site *known, const struct perfregion_site *
            strncmp(known->file, site->file, MAX_FILE_NAME - 4) == 0;
 }
 
-/* Not memcmp: ThreadSanitizer intercepts it, and cannot see what orders this read after the write. */
+/* Not memcmp: ThreadSanitizer intercepts it, and cannot see what orders this read after the write.
+ */
 static bool same_bytes(const volatile char *a, const char *b, size_t length) {
     while (length && a[length - 1] == b[length - 1])
         length--;
@@ -119,8 +121,7 @@ bool regions_are_full(void) {
 static struct region *add_region(const struct key *key) {
     if (!by_id && !(by_id = memory_map((FORMAT_MAX_REGIONS + 1) * sizeof(struct region *))))
         return NULL;
-    struct region *region =
-        regions_are_full() ? NULL : pool_take(&memory, sizeof *region);
+    struct region *region = regions_are_full() ? NULL : pool_take(&memory, sizeof *region);
     if (!region)
         return NULL;
     *region = (struct region){.next_in_bucket = buckets[key->hash % BUCKET_COUNT],

@@ -23,10 +23,12 @@ bool regions_are_full(void);
 uint32_t regions_add_name(const char *name);
 uint32_t regions_add_site(struct perfregion_site *site);
 
-/* Under the lock: puts the region and its sites in this process's profile, if they are not there. */
+/* Under the lock: puts the region and its sites in this process's profile, if they are not there.
+ */
 bool regions_publish(uint32_t id);
 
-/* Under the lock: gives every region and site to `sink`, as a record and the strings of its tail. */
+/* Under the lock: gives every region and site to `sink`, as a record and the strings of its tail.
+ */
 typedef bool record_sink(void *context, const struct record_header *record,
                          const char *const *strings);
 bool regions_describe_all(record_sink *sink, void *context);

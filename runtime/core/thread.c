@@ -65,10 +65,10 @@ void thread_refresh_name(struct thread *thread) {
 
 static void enlist(struct thread *thread) {
     thread->record = &thread->own_record;
-    thread->own_record = (struct thread_record){
-        .header = record_header(RECORD_THREAD, sizeof thread->own_record, 0),
-        .index = ++thread_count - thread_count_at_fork,
-        .tid = (int32_t)syscall(SYS_gettid)};
+    thread->own_record =
+        (struct thread_record){.header = record_header(RECORD_THREAD, sizeof thread->own_record, 0),
+                               .index = ++thread_count - thread_count_at_fork,
+                               .tid = (int32_t)syscall(SYS_gettid)};
     thread->last_token = token_before_first(thread_count);
     thread_refresh_name(thread);
     thread->next = first_thread;

@@ -10,8 +10,8 @@
 #include "format/arena.h"
 #include "perfregion/perfregion.h"
 
-/* Past the first limit, only a region that is not yet open gets a frame. The token carries the rest,
- * so that recursion has no limit. */
+/* Past the first limit, only a region that is not yet open gets a frame. The token carries the
+ * rest, so that recursion has no limit. */
 enum { FRAMES_FOR_ANY_CALL = 2048, MAX_FRAMES = FRAMES_FOR_ANY_CALL + FORMAT_MAX_PATH_DEPTH };
 
 /* Where on the machine's stack a region was entered. */
@@ -46,17 +46,17 @@ struct thread {
     struct thread_sampler sampler;
     struct thread_gate gate;
     struct thread_counters counters;
-    uint64_t slots[FORMAT_MAX_SLOTS];        /* counted in the call that is closing */
+    uint64_t slots[FORMAT_MAX_SLOTS];           /* counted in the call that is closing */
     uint64_t detour_slots[2][FORMAT_MAX_SLOTS]; /* read before and after a detour */
 
     struct chunk *state;          /* the newest of the chunks with its records */
     struct thread_record *record; /* in the first of them, or else `own_record` */
     struct thread_record own_record;
     size_t touched_frames;
-    bool unrecorded; /* there is a profile, but no room in it for this thread */
-    bool named;           /* by perfregion_name_thread */
-    bool switching_gate;  /* in perfregion_pause or _resume */
-    bool traced_live;     /* it has events in the in-process trace */
+    bool unrecorded;     /* there is a profile, but no room in it for this thread */
+    bool named;          /* by perfregion_name_thread */
+    bool switching_gate; /* in perfregion_pause or _resume */
+    bool traced_live;    /* it has events in the in-process trace */
     int destructor_calls;
     struct thread *next, **link;
     struct frame frames[MAX_FRAMES]; /* the first stands for "in no region" */

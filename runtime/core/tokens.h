@@ -40,9 +40,10 @@ static inline bool token_is_frameless(uint64_t token, uint64_t sibling,
                                       struct frameless_call *call) {
     const uint32_t region_mask = (1u << TOKEN_REGION_BITS) - 1;
     uint64_t regions = token >> TOKEN_DEPTH_BITS;
-    *call = (struct frameless_call){.depth = (uint32_t)token & ((1u << TOKEN_DEPTH_BITS) - 1),
-                                    .region = (uint32_t)regions & region_mask,
-                                    .resumes = (uint32_t)(regions >> TOKEN_REGION_BITS) & region_mask};
+    *call =
+        (struct frameless_call){.depth = (uint32_t)token & ((1u << TOKEN_DEPTH_BITS) - 1),
+                                .region = (uint32_t)regions & region_mask,
+                                .resumes = (uint32_t)(regions >> TOKEN_REGION_BITS) & region_mask};
     return (token & TOKEN_FRAMELESS) && token_tag(token) == token_tag(sibling);
 }
 

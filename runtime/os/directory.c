@@ -55,8 +55,8 @@ bool path_make_absolute(const char *path, char absolute[PATH_MAX]) {
     if (*path != '/' && !getcwd(absolute, PATH_MAX))
         return false;
     size_t length = strlen(absolute);
-    length += (size_t)snprintf(absolute + length, PATH_MAX - length, "%s%s", length > 1 ? "/" : "",
-                               path);
+    length +=
+        (size_t)snprintf(absolute + length, PATH_MAX - length, "%s%s", length > 1 ? "/" : "", path);
     if (length >= PATH_MAX) {
         errno = ENAMETOOLONG;
         return false;

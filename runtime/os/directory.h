@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
-/* Opens it, first making it and its parents with mode 0700 if need be. A link is followed only if it
- * is this user's or root's; another's gives ELOOP. Returns -1 with errno on failure. */
+/* Opens it, first making it and its parents with mode 0700 if need be. A link is followed only if
+ * it is this user's or root's; another's gives ELOOP. Returns -1 with errno on failure. */
 int directory_make_and_open(const char *path);
 
 /* errno_text, but with the meaning that ELOOP has above. */
