@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 CXX_SUFFIXES = (".cc", ".cpp")
+# Set by sanitize.sh: a program needs the sanitizers that the runtime was built with.
+SANITIZER_FLAGS = os.environ.get("PERFREGION_TEST_CFLAGS", "").split()
 
 
 def need(program, package=None):
@@ -71,9 +73,9 @@ class Workspace:
             driver = compiler.cc if compiler else "cc"
         lib = self.prefix / "lib"
         self.run(driver, *([f"-fplugin={self.plugin}"] if compiler else []), "-O2", "-g",
-                 "-pthread", f"-I{self.prefix}/include", f"-I{Path(__file__).parent}", *flags,
-                 source, "-o", output, *([f"-L{lib}", f"-Wl,-rpath,{lib}", *link] if link else []),
-                 as_user=False)
+                 "-pthread", f"-I{self.prefix}/include", f"-I{Path(__file__).parent}",
+                 *SANITIZER_FLAGS, *flags, source, "-o", output,
+                 *([f"-L{lib}", f"-Wl,-rpath,{lib}", *link] if link else []), as_user=False)
         return output
 
     def report(self, *arguments):

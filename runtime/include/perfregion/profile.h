@@ -41,7 +41,26 @@ typedef struct {
     int direction;     /* a perfregion_direction */
 } perfregion_profiler_options;
 
+typedef struct {
+    size_t size; /* sizeof this struct */
+    /* Memory for calls that are not yet written: 24 bytes each, handed to threads 8 KiB at a time.
+     * Past it, calls are dropped and counted. Default 64 MiB. */
+    size_t buffer_bytes;
+} perfregion_trace_options;
+
 #ifndef PERFREGION_OFF
+
+/* From now on, keeps each call of a region on any thread. `options` may be NULL. Fails with
+ * PERFREGION_ERROR_BUSY if the trace is running already. */
+PERFREGION_API int perfregion_trace_start(const perfregion_trace_options *options,
+                                          perfregion_error *error);
+
+/* Calls that have finished stay, for perfregion_trace_write. */
+PERFREGION_API void perfregion_trace_stop(void);
+
+/* Writes the calls that finished since the last write, as Chrome trace JSON, while other threads
+ * keep running. If it fails, they are kept for the next write. */
+PERFREGION_API int perfregion_trace_write(const char *path, perfregion_error *error);
 
 /* Samples every thread of this process, those that start later too, inside regions or not.
  * `options` may be NULL. */
@@ -54,6 +73,17 @@ PERFREGION_API int perfregion_profiler_stop(perfregion_profiler *profiler, const
                                             perfregion_error *error);
 
 #else
+
+PERFREGION_INLINE_ int perfregion_trace_start(const perfregion_trace_options *options,
+                                              perfregion_error *error) {
+    (void)options, (void)error;
+    return 0;
+}
+PERFREGION_INLINE_ void perfregion_trace_stop(void) {}
+PERFREGION_INLINE_ int perfregion_trace_write(const char *path, perfregion_error *error) {
+    (void)path, (void)error;
+    return 0;
+}
 
 PERFREGION_INLINE_ perfregion_profiler *
 perfregion_profiler_start(const perfregion_profiler_options *options, perfregion_error *error) {

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# The tests too slow for CI: whole outside code bases, long stress runs and long fuzzing.
+# Arguments go to pytest, as in -k stress.
+set -euo pipefail
+# shellcheck source=cmake/setup.sh
+source "$(dirname "$0")/../cmake/setup.sh"
+
+install_test_packages
+install_packages googletest
+build_project -DBUILD_TESTING=ON
+cd "$root/tests"
+PERFREGION_BUILD=$build /usr/bin/python3 -B -m pytest long/long_*.py "$@"
