@@ -1,0 +1,48 @@
+#include "cli/reporting.h"
+
+#include "cli/commands.h"
+#include "report/util/text.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+
+bool usage_error(const char *command, const char *format, ...) {
+    char problem[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "perfregion %s: ", command);
+    text_write(stderr, problem, TEXT_VISIBLE);
+    fprintf(stderr, "; see 'perfregion %s --help'\n", command);
+    return false;
+}
+
+bool option_error(const char *command, int option, char **argv) {
+    if (option == ':')
+        return usage_error(command, "%s needs a value", argv[optind - 1]);
+    if (optopt)
+        return usage_error(command, "-%c is not an option", optopt);
+    return usage_error(command, "%s is not an option", argv[optind - 1]);
+}
+
+static void print_line(const char *source, const char *text) {
+    fputs("perfregion: ", stderr);
+    if (source) {
+        text_write(stderr, source, TEXT_VISIBLE);
+        fputs(": ", stderr);
+    }
+    text_write(stderr, text, TEXT_VISIBLE);
+    putc('\n', stderr);
+}
+
+int print_error(const perfregion_error *error) {
+    print_line(NULL, error->message);
+    return EXIT_ERROR;
+}
+
+void print_warnings(const struct overview *overview, const char *source) {
+    for (size_t i = 0; i < overview->notes.count; i++)
+        if (overview->notes.items[i].warning)
+            print_line(source, overview->notes.items[i].text);
+}

@@ -1,0 +1,162 @@
+#include "report/breakdown.h"
+
+#include "report/util/units.h"
+
+struct builder {
+    struct breakdown *breakdown;
+    const struct profile *profile;
+    struct map rows; /* by the address of their path or region */
+    row_list roots, paths;
+};
+
+static void add_counts(struct row *row, const struct thread *thread, const struct node *node) {
+    for (size_t i = 0; i < thread->process->counters.count; i++) {
+        const struct counter *counter = &thread->process->counters.items[i];
+        if (!thread_has_counter(thread, counter) || !counter_fits(counter, node->slot_count))
+            continue;
+        struct count *count = &row->counts[counter->event];
+        if (counter->timed) {
+            count->enabled_ns = add_capped(count->enabled_ns, node->slots[counter->slot + 1]);
+            count->running_ns = add_capped(count->running_ns, node->slots[counter->slot + 2]);
+        }
+        uint64_t value;
+        if (counter_value(counter, node->slots, node->slot_count, &value)) {
+            count->value = add_capped(count->value, value);
+            count->calls = add_capped(count->calls, node->closed_calls);
+        }
+    }
+}
+
+static bool add_node(struct pool *pool, struct row *row, const struct thread *thread,
+                     const struct node *node) {
+    row->calls = add_capped(row->calls, node->calls);
+    row->outermost_calls = add_capped(row->outermost_calls, node->outermost_calls);
+    row->abandoned = add_capped(row->abandoned, node->abandoned);
+    row->open_calls += node->open_since != 0;
+    row->timed_calls = add_capped(row->timed_calls, node->timed_calls);
+    row->total_ns = add_capped(row->total_ns, node->total_ns);
+    row->self_ns = add_capped(row->self_ns, node->self_ns);
+    row->min_ns = node->min_ns < row->min_ns ? node->min_ns : row->min_ns;
+    row->max_ns = node->max_ns > row->max_ns ? node->max_ns : row->max_ns;
+    row->samples = add_capped(row->samples, node->samples);
+    row->self_samples = add_capped(row->self_samples, node->self_samples);
+    add_counts(row, thread, node);
+    for (size_t i = 0; i < node->durations.bins.count; i++) {
+        const struct duration_bin *bin = &node->durations.bins.items[i];
+        if (!durations_add(pool, &row->durations, bin->ns, bin->calls))
+            return false;
+    }
+    return true;
+}
+
+static bool link_row(struct builder *builder, struct row *row) {
+    struct pool *pool = &builder->breakdown->pool;
+    if (!row->path)
+        return ARRAY_PUSH(pool, builder->breakdown->regions, row);
+    const void *around = row->path->parent;
+    row->parent = map_get(&builder->rows, &around, sizeof around);
+    return ARRAY_PUSH(pool, builder->paths, row) &&
+           (row->parent ? ARRAY_PUSH(pool, row->parent->children, row)
+                        : ARRAY_PUSH(pool, builder->roots, row));
+}
+
+static struct row *find_row(struct builder *builder, const struct region *region,
+                            const struct path *path) {
+    const void *key = path ? (const void *)path : region;
+    size_t size = sizeof(struct row) + builder->profile->events.count * sizeof(struct count);
+    struct row *row = map_object(&builder->breakdown->pool, &builder->rows, &key, sizeof key, size);
+    if (!row || row->region)
+        return row;
+    row->region = region;
+    row->path = path;
+    row->min_ns = UINT64_MAX;
+    return link_row(builder, row) ? row : NULL;
+}
+
+static bool add_thread(struct builder *builder, const struct thread *thread) {
+    struct pool *pool = &builder->breakdown->pool;
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct node *node = thread->nodes.items[i];
+        if (!node->region->selected)
+            continue;
+        struct row *of_region = find_row(builder, node->region, NULL);
+        struct row *of_path = of_region ? find_row(builder, node->region, node->path) : NULL;
+        if (!of_path || !add_node(pool, of_region, thread, node) ||
+            !add_node(pool, of_path, thread, node))
+            return false;
+    }
+    return true;
+}
+
+static int longest_first(const void *left, const void *right) {
+    const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+    return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns)
+                                      : COMPARE(a->region->id, b->region->id);
+}
+
+/* Onto a stack, so that the longest comes off first. */
+static void push_siblings(row_list *stack, struct row **siblings, size_t count) {
+    array_sort(siblings, count, sizeof(struct row *), longest_first);
+    for (size_t i = count; i-- > 0;) {
+        siblings[i]->last_child = i == count - 1;
+        stack->items[stack->count++] = siblings[i];
+    }
+}
+
+static bool order_rows(struct builder *builder) {
+    struct breakdown *breakdown = builder->breakdown;
+    ARRAY_SORT(breakdown->regions, longest_first);
+    for (size_t i = 0; i < breakdown->regions.count; i++)
+        durations_settle(&breakdown->regions.items[i]->durations);
+
+    row_list stack = builder->paths; /* has room for every row */
+    stack.count = 0;
+    push_siblings(&stack, builder->roots.items, builder->roots.count);
+    while (stack.count) {
+        struct row *row = stack.items[--stack.count];
+        durations_settle(&row->durations);
+        if (!ARRAY_PUSH(&breakdown->pool, breakdown->tree, row))
+            return false;
+        push_siblings(&stack, row->children.items, row->children.count);
+    }
+    return true;
+}
+
+bool breakdown_build(struct breakdown *breakdown, const struct profile *profile,
+                     struct thread *const *threads, size_t thread_count) {
+    *breakdown = (struct breakdown){.pool = {.budget = profile->pool.budget}};
+    struct builder builder = {.breakdown = breakdown, .profile = profile};
+    for (size_t i = 0; i < thread_count; i++)
+        if (!add_thread(&builder, threads[i]))
+            return false;
+    return order_rows(&builder);
+}
+
+void breakdown_clear(struct breakdown *breakdown) {
+    pool_clear(&breakdown->pool);
+}
+
+bool row_has_time(const struct row *row) {
+    return row->timed_calls || !row->outermost_calls;
+}
+
+bool row_percentile(const struct row *row, unsigned percent, uint64_t *ns) {
+    /* Threads copied while they ran can each be a call out of step. More than that is damage. */
+    uint64_t calls = durations_calls(&row->durations);
+    if (!calls || !row->timed_calls || subtract_capped(row->timed_calls, calls) > 1 + calls / 1000)
+        return false;
+    *ns = durations_percentile(&row->durations, percent);
+    *ns = *ns < row->min_ns ? row->min_ns : *ns > row->max_ns ? row->max_ns : *ns;
+    return true;
+}
+
+double count_coverage(const struct count *count) {
+    return count->running_ns < count->enabled_ns
+               ? (double)count->running_ns / (double)count->enabled_ns
+               : 1;
+}
+
+bool row_is_too_short(const struct row *row, double overhead_ns) {
+    return row->timed_calls &&
+           (double)row->total_ns < TOO_SHORT_FACTOR * overhead_ns * (double)row->calls;
+}

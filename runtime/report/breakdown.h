@@ -1,0 +1,58 @@
+/* What some threads measured together, by region and by path of regions. Every table, whether of
+ * one thread, a process, a run or the whole profile, is a breakdown. */
+#ifndef PERFREGION_REPORT_BREAKDOWN_H
+#define PERFREGION_REPORT_BREAKDOWN_H
+
+#include "report/model.h"
+
+struct count {
+    uint64_t value; /* scaled where multiplexed */
+    uint64_t calls; /* the outermost calls that are in it; 0 means that it is unknown */
+    uint64_t enabled_ns, running_ns;
+};
+
+struct row {
+    const struct region *region;
+    const struct path *path; /* NULL in a row that sums all of a region's paths */
+    struct row *parent;
+    bool last_child;
+    ARRAY(struct row *) children;
+
+    uint64_t calls, outermost_calls, abandoned;
+    uint64_t open_calls;  /* outermost calls that never closed */
+    uint64_t timed_calls; /* outermost calls that are in the times */
+    uint64_t total_ns, self_ns, min_ns, max_ns;
+    uint64_t samples, self_samples;
+    struct durations durations;
+    struct count counts[]; /* one for each of the profile's events */
+};
+
+typedef ARRAY(struct row *) row_list;
+
+struct breakdown {
+    struct pool pool;
+    row_list regions; /* the longest first */
+    row_list tree;    /* each row before its children, and of these the longest first */
+};
+
+/* Takes time in proportion to the nodes of these threads. False for want of memory; either way,
+ * call breakdown_clear afterwards. */
+bool breakdown_build(struct breakdown *breakdown, const struct profile *profile,
+                     struct thread *const *threads, size_t thread_count);
+void breakdown_clear(struct breakdown *breakdown);
+
+/* False if the calls' times are lost with their process's clock or end. */
+bool row_has_time(const struct row *row);
+
+/* False if unknown. */
+bool row_percentile(const struct row *row, unsigned percent, uint64_t *ns);
+
+/* The share of the time that a counter ran: below 1 if it was multiplexed. */
+double count_coverage(const struct count *count);
+
+/* Whether the cost of measuring is a large part of the row's time per call. */
+bool row_is_too_short(const struct row *row, double overhead_ns);
+
+enum { TOO_SHORT_FACTOR = 10 };
+
+#endif

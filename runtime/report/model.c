@@ -1,0 +1,91 @@
+#include "report/model.h"
+
+#include "report/util/units.h"
+
+static int thread_by_index(const void *index, const void *item) {
+    return COMPARE(*(const uint32_t *)index, (*(struct thread *const *)item)->index);
+}
+
+struct thread *process_thread(const struct process *process, uint32_t index) {
+    struct thread **found = ARRAY_SEARCH(process->threads, &index, thread_by_index);
+    return found ? *found : NULL;
+}
+
+static int node_by_id(const void *id, const void *item) {
+    return COMPARE(*(const uint32_t *)id, (*(struct node *const *)item)->id);
+}
+
+struct node *thread_node(const struct thread *thread, uint32_t id) {
+    struct node **found = ARRAY_SEARCH(thread->nodes, &id, node_by_id);
+    return found ? *found : NULL;
+}
+
+const struct region *process_region(const struct process *process, uint32_t id) {
+    return map_get(&process->regions_by_id, &id, sizeof id);
+}
+
+bool thread_has_counter(const struct thread *thread, const struct counter *counter) {
+    return !(thread->missing_events >> counter->index & 1);
+}
+
+bool counter_value(const struct counter *counter, const uint64_t *slots, uint32_t slot_count,
+                   uint64_t *value) {
+    if (!counter_fits(counter, slot_count))
+        return false;
+    const uint64_t *own = slots + counter->slot;
+    *value = own[0];
+    if (!counter->timed || own[2] >= own[1])
+        return true;
+    if (own[2])
+        *value = round_capped((double)own[0] * (double)own[1] / (double)own[2]);
+    return own[2] != 0;
+}
+
+bool loss_is_of_calls(unsigned kind) {
+    return kind != LOSS_BAD_TOKENS && kind != LOSS_CUT_NAMES;
+}
+
+static void add_process_losses(struct losses *losses, const struct process *process) {
+    uint64_t calls = 0;
+    for (unsigned kind = 0; kind < LOSS_KINDS; kind++) {
+        losses->by_kind[kind] = add_capped(losses->by_kind[kind], process->losses[kind]);
+        if (loss_is_of_calls(kind))
+            calls = add_capped(calls, process->losses[kind]);
+    }
+    losses->calls = add_capped(losses->calls, calls);
+    losses->samples = add_capped(losses->samples, process->lost_samples);
+    if (process->flags & PROCESS_TRACED)
+        losses->trace_events = add_capped(losses->trace_events, calls);
+    for (size_t i = 0; i < process->threads.count; i++)
+        losses->trace_events =
+            add_capped(losses->trace_events, process->threads.items[i]->lost_trace_events);
+}
+
+struct losses profile_losses(const struct profile *profile) {
+    struct losses losses = {0};
+    for (size_t i = 0; i < profile->processes.count; i++)
+        add_process_losses(&losses, profile->processes.items[i]);
+    for (size_t i = 0; i < profile->runs.count; i++) {
+        const struct run *run = profile->runs.items[i];
+        for (size_t k = 0; k < run->launches.count; k++)
+            losses.processes += run->launches.items[k].lost_processes;
+    }
+    return losses;
+}
+
+double profile_overhead_ns(const struct profile *profile) {
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        sum += profile->processes.items[i]->overhead_ns;
+        count += profile->processes.items[i]->overhead_ns > 0;
+    }
+    return count > 0 ? sum / count : 0;
+}
+
+const char *event_status_name(const struct event *event) {
+    static const char *const names[] = {[EVENT_OK] = "ok",
+                                        [EVENT_UNSUPPORTED] = "unsupported",
+                                        [EVENT_FORBIDDEN] = "forbidden",
+                                        [EVENT_FAILED] = "failed"};
+    return event->status == EVENT_OK && event->missing_threads ? "partial" : names[event->status];
+}

@@ -1,0 +1,195 @@
+/* A profile in memory: who ran, and what each thread measured on each path of regions. Times are in
+ * nanoseconds. Trace events and samples stay in their files: see profile_scan. Strings are as the
+ * program gave them, so every output must escape them (util/text.h). */
+#ifndef PERFREGION_REPORT_MODEL_H
+#define PERFREGION_REPORT_MODEL_H
+
+#include "format/records.h"
+#include "report/durations.h"
+#include "report/util/array.h"
+#include "report/util/map.h"
+
+/* Of a whole profile, whose processes need not agree on their events. */
+enum { PROFILE_MAX_EVENTS = 64 };
+
+struct event {
+    const char *name;
+    const char *reason;                       /* why it is missing or limited; may be empty */
+    enum event_status status;                 /* EVENT_OK if any thread could count it */
+    uint32_t flags;                           /* enum event_flag */
+    size_t counting_threads, missing_threads; /* of those that entered a region */
+    int missing_errno;
+};
+
+struct site {
+    const char *file, *function;
+    uint32_t line;
+};
+
+struct region {
+    uint32_t id; /* from 1, in order of name */
+    const char *name;
+    bool named;    /* by the user, and so not told apart by its site */
+    bool homonym;  /* another region has the same name */
+    bool selected; /* by --region */
+    ARRAY(struct site) sites;
+};
+
+/* A chain of selected regions, each inside the one before. All threads share it. */
+struct path {
+    const struct path *parent; /* NULL at the top */
+    const struct region *region;
+    uint32_t depth; /* 0 at the top */
+};
+
+/* One thread's calls of a region, inside one chain of others. */
+struct node {
+    uint32_t id;
+    uint32_t depth;      /* 0 at the top */
+    struct node *parent; /* NULL at the top */
+    const struct region *region;
+    /* Ends with this region if it is selected, else with the nearest around it that is.
+     * NULL if --region leaves out the node and all around it. */
+    const struct path *path;
+    uint64_t calls, outermost_calls, abandoned;
+    uint64_t closed_calls; /* the outermost calls that are in `slots` */
+    uint64_t timed_calls;  /* those that are in the times */
+    uint64_t open_since;   /* in ticks; 0 unless a call never closed */
+    uint64_t total_ns, self_ns, min_ns, max_ns;
+    uint64_t self_samples; /* taken while this was the innermost region */
+    uint64_t samples;      /* with those of the nodes inside it; summed after loading */
+    struct durations durations;
+    const uint64_t *slots;
+    uint32_t slot_count;
+};
+
+struct thread {
+    struct process *process;
+    uint32_t index; /* as in the process's records */
+    int32_t tid;    /* 0 if its record is lost */
+    const char *name;
+    uint32_t missing_events; /* bit N: no valid count of the process's counter with index N */
+    int missing_errno;
+    uint64_t trace_events, lost_trace_events;
+    ARRAY(struct node *) nodes; /* by id, so parents come first */
+};
+
+typedef ARRAY(struct thread *) thread_list;
+
+/* Where a process keeps an event's counts. */
+struct counter {
+    uint32_t event; /* in the profile's events */
+    uint32_t index, slot;
+    bool timed; /* the next two slots are the times enabled and running */
+};
+
+struct process_clock {
+    double ns_per_tick;                        /* 0 if unknown */
+    uint64_t ticks, monotonic_ns, realtime_ns; /* one instant */
+};
+
+struct profile_file {
+    const char *name;
+    uint64_t process_nonce, size;
+    bool has_trace, has_samples;
+};
+
+struct process {
+    struct run *run;
+    int32_t pid;  /* 0 if its record is lost */
+    int32_t rank; /* or -1 */
+    const char *host, *program;
+    uint32_t flags; /* enum process_flag */
+    uint32_t skipped_sites;
+    uint64_t losses[LOSS_KINDS];
+    uint64_t lost_samples;
+    double overhead_ns; /* of one region; 0 if unknown */
+    struct process_clock clock;
+    bool ended; /* it has an end record */
+    enum process_end how_ended;
+    uint64_t end_ticks;
+    bool damaged; /* part of its files could not be used */
+    ARRAY(struct counter) counters;
+    thread_list threads;      /* by index */
+    struct map regions_by_id; /* see process_region */
+    struct profile_file *files;
+    size_t file_count;
+};
+
+/* One start of PROGRAM by `perfregion run`. A job has one for each rank. */
+struct launch {
+    const char *command, *only, *skip;
+    int32_t rank;
+    uint32_t rank_count, loaded_processes, lost_processes;
+    int wait_status;
+    uint64_t wall_ns;
+};
+
+struct run {
+    const char *id;
+    uint32_t repeat;
+    size_t number; /* from 1, in order of time */
+    uint64_t start_realtime_ns;
+    ARRAY(struct launch) launches; /* by rank; none if the environment turned collection on */
+    thread_list threads;
+};
+
+/* Files that are cut, damaged or unreadable. */
+struct damage {
+    size_t files;
+    const char *first_file, *first_cause;
+};
+
+struct profile {
+    struct budget budget;
+    struct pool pool;
+    const char *directory;    /* NULL if read from one descriptor */
+    int descriptor;           /* of the directory, or that one */
+    const char *region_globs; /* --region, or NULL */
+    struct progress *progress;
+
+    ARRAY(struct event) events;
+    ARRAY(struct region *) regions; /* by id */
+    ARRAY(struct run *) runs;
+    ARRAY(struct process *) processes; /* by run, rank and start */
+    thread_list threads;               /* in the order of their processes */
+    ARRAY(struct profile_file) files;
+    uint32_t flags; /* those of any process */
+    struct damage damage;
+
+    struct map regions_by_identity, sites_seen, paths, runs_by_id;
+};
+
+/* These take the numbers in the process's records, and return NULL for unknown ones. */
+struct thread *process_thread(const struct process *process, uint32_t index);
+struct node *thread_node(const struct thread *thread, uint32_t id);
+const struct region *process_region(const struct process *process, uint32_t id);
+
+const char *event_status_name(const struct event *event);
+
+/* Whether the thread has valid counts of one of its process's counters. */
+bool thread_has_counter(const struct thread *thread, const struct counter *counter);
+
+static inline bool counter_fits(const struct counter *counter, uint32_t slot_count) {
+    return counter->slot + (counter->timed ? 3 : 1) <= slot_count;
+}
+
+/* A counter's value in these slots, scaled if it was multiplexed. False if it never ran. */
+bool counter_value(const struct counter *counter, const uint64_t *slots, uint32_t slot_count,
+                   uint64_t *value);
+
+/* Whether an enum process_loss counts calls that are in no node. */
+bool loss_is_of_calls(unsigned kind);
+
+/* Sums over the whole profile. */
+struct losses {
+    uint64_t calls, trace_events, samples, processes;
+    uint64_t by_kind[LOSS_KINDS];
+};
+
+struct losses profile_losses(const struct profile *profile);
+
+/* The mean over processes of the cost of one region; 0 if unknown. */
+double profile_overhead_ns(const struct profile *profile);
+
+#endif

@@ -1,0 +1,264 @@
+/* Puts into words all that is missing from a profile or doubtful in it. However large the profile,
+ * there is at most one note of each kind, or one for each event. */
+#include "report/notes.h"
+
+#include "report/util/units.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+enum severity { NOTE, WARNING };
+enum { NOTE_SIZE = 1024 };
+
+struct writer {
+    struct overview *overview;
+    const struct profile *profile;
+    bool failed;
+};
+
+__attribute__((format(printf, 4, 5))) static void add(struct writer *writer, enum severity severity,
+                                                      const char *kind, const char *format, ...) {
+    char text[NOTE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct pool *pool = &writer->overview->whole.pool;
+    struct note note = {kind, severity == WARNING, pool_string(pool, text)};
+    writer->failed |= !note.text || !ARRAY_PUSH(pool, writer->overview->notes, note);
+}
+
+static const char *was(uint64_t count) {
+    return count == 1 ? "was" : "were";
+}
+
+static void note_why_empty(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    uint64_t launches = 0, loaded = 0, skipped = 0;
+    bool filtered = false;
+    for (size_t i = 0; i < profile->runs.count; i++) {
+        const struct run *run = profile->runs.items[i];
+        for (size_t k = 0; k < run->launches.count; k++, launches++) {
+            loaded += run->launches.items[k].loaded_processes;
+            filtered |= run->launches.items[k].only[0] || run->launches.items[k].skip[0];
+        }
+    }
+    for (size_t i = 0; i < profile->processes.count; i++)
+        skipped += profile->processes.items[i]->skipped_sites;
+
+    if (profile->damage.files || writer->overview->losses.processes)
+        add(writer, WARNING, "empty", "No region is left in what could be read.");
+    else if (skipped)
+        add(writer, WARNING, "empty",
+            "No region was measured: the filters (--only, --skip) left out every site that ran.");
+    else if (launches && !loaded && !profile->processes.count)
+        add(writer, WARNING, "empty",
+            "No region was measured: no program loaded libperfregion. Compile with "
+            "-fplugin=perfregion.so, link with -lperfregion, and mark at least one region.");
+    else if (filtered && !profile->processes.count)
+        add(writer, WARNING, "empty",
+            "No region was measured: none that passes the filters (--only, --skip) was entered.");
+    else
+        add(writer, WARNING, "empty", "No region was entered.");
+}
+
+static void note_emptiness(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    const struct breakdown *whole = &writer->overview->whole;
+    bool measured = false;
+    for (size_t i = 0; i < profile->threads.count; i++)
+        measured |= profile->threads.items[i]->nodes.count != 0;
+    uint64_t samples = 0;
+    for (size_t i = 0; i < whole->regions.count; i++)
+        samples |= whole->regions.items[i]->samples;
+
+    if (!measured)
+        note_why_empty(writer);
+    else if (!whole->regions.count)
+        add(writer, WARNING, "empty", "No region matches --region '%.200s'.",
+            profile->region_globs);
+    else if ((profile->flags & PROCESS_SAMPLED) && !samples)
+        add(writer, WARNING, "no-samples",
+            "No samples were taken in a region: run for longer, or raise --sample=HZ.");
+}
+
+static void note_files(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    const struct damage *damage = &profile->damage;
+    if (damage->files)
+        add(writer, WARNING, "damaged",
+            "%zu file%s could not be read in full (%s: %s%s). Only what is whole is reported.",
+            damage->files, plural(damage->files), damage->first_file, damage->first_cause,
+            damage->files > 1 ? "; and more" : "");
+    size_t unfinished = 0, running = 0, untimed = 0;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct process *process = profile->processes.items[i];
+        unfinished += !process->ended;
+        running += process->ended && process->how_ended == END_STILL_RUNNING;
+        untimed += process->clock.ns_per_tick == 0 && process->threads.count;
+    }
+    if (unfinished)
+        add(writer, WARNING, "incomplete",
+            "The data of %zu process%s is incomplete: killed, still running, or cut short. "
+            "Calls may be missing.",
+            unfinished, unfinished == 1 ? "" : "es");
+    if (running)
+        add(writer, WARNING, "still-running",
+            "%zu process%s outlived the program. Later calls are missing.", running,
+            running == 1 ? "" : "es");
+    if (untimed)
+        add(writer, WARNING, "no-clock",
+            "The clock's rate is lost for %zu process%s: the calls are counted, but not timed.",
+            untimed, untimed == 1 ? "" : "es");
+}
+
+static void note_losses(struct writer *writer) {
+    static const char *const causes[LOSS_KINDS] = {
+        [LOSS_TOO_DEEP] = "regions were nested too deeply",
+        [LOSS_TOO_MANY_REGIONS] = "a process had too many different regions",
+        [LOSS_TOO_MANY_NODES] = "a thread had too many different paths of regions",
+        [LOSS_NO_MEMORY] = "there was no memory for them",
+        [LOSS_IN_SIGNAL_HANDLER] = "a signal handler interrupted perfregion itself",
+        [LOSS_THREAD_ENDING] = "the thread was already ending"};
+    const struct losses *losses = &writer->overview->losses;
+    for (unsigned kind = 0; kind < LOSS_KINDS; kind++) {
+        uint64_t count = losses->by_kind[kind];
+        if (count && loss_is_of_calls(kind))
+            add(writer, WARNING, "lost-calls", "%s call%s %s not measured: %s.",
+                units_exact(count).text, plural(count), was(count), causes[kind]);
+    }
+    uint64_t count = losses->by_kind[LOSS_BAD_TOKENS];
+    if (count)
+        add(writer, WARNING, "unmatched-ends",
+            "%s region end%s matched no region open on the same thread, and %s ignored.",
+            units_exact(count).text, plural(count), was(count));
+    count = losses->by_kind[LOSS_CUT_NAMES];
+    if (count)
+        add(writer, WARNING, "cut-names", "%s name%s %s cut to %s bytes.", units_exact(count).text,
+            plural(count), was(count), units_exact(FORMAT_MAX_NAME).text);
+    if (losses->trace_events)
+        add(writer, WARNING, "lost-trace-events", "%s trace event%s %s lost.",
+            units_exact(losses->trace_events).text, plural(losses->trace_events),
+            was(losses->trace_events));
+    if (losses->samples)
+        add(writer, WARNING, "lost-samples", "%s sample%s %s lost.",
+            units_exact(losses->samples).text, plural(losses->samples), was(losses->samples));
+    if (losses->processes)
+        add(writer, WARNING, "lost-processes",
+            "The measurements of %s process%s could not be kept whole.",
+            units_exact(losses->processes).text, losses->processes == 1 ? "" : "es");
+}
+
+static void note_runs(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    size_t separate = 0, failures = 0;
+    int status = 0;
+    for (size_t i = 0; i < profile->runs.count; i++) {
+        const struct run *run = profile->runs.items[i];
+        separate += run->repeat == 0 && run->id[0];
+        for (size_t k = 0; k < run->launches.count; k++)
+            if (run->launches.items[k].wait_status && !failures++)
+                status = run->launches.items[k].wait_status;
+    }
+    char others[64] = "";
+    if (failures > 1)
+        snprintf(others, sizeof others, " (%zu launches failed in all)", failures);
+    if (failures && WIFSIGNALED(status))
+        add(writer, WARNING, "program-failed", "The program was killed by signal %d%s.",
+            WTERMSIG(status), others);
+    else if (failures)
+        add(writer, NOTE, "program-failed", "The program exited with status %d%s.",
+            WEXITSTATUS(status), others);
+    if (separate > 1)
+        add(writer, NOTE, "several-runs", "This directory holds %zu runs; they are summed.",
+            profile->runs.count);
+    const struct ranks *ranks = &writer->overview->ranks;
+    if (ranks->count < ranks->expected)
+        add(writer, WARNING, "missing-ranks",
+            "Only %zu of the job's %zu ranks are in this profile.", ranks->count, ranks->expected);
+    if (profile->flags & PROCESS_PAUSE_CALLED)
+        add(writer, NOTE, "pause-ignored",
+            "perfregion_pause() and perfregion_resume() act on perf only: they changed nothing "
+            "here.");
+}
+
+static void note_abandoned(struct writer *writer) {
+    const row_list *rows = &writer->overview->whole.regions;
+    uint64_t abandoned = 0, open = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        abandoned = add_capped(abandoned, rows->items[i]->abandoned);
+        open += rows->items[i]->open_calls;
+    }
+    if (abandoned)
+        add(writer, NOTE, "abandoned", "%s call%s %s abandoned: left by longjmp, exit or a crash.",
+            units_exact(abandoned).text, plural(abandoned), was(abandoned));
+    if (open)
+        add(writer, NOTE, "open-calls",
+            "%s call%s %s still open at the end. Time is counted up to there, if that is known%s.",
+            units_exact(open).text, plural(open), was(open),
+            writer->profile->events.count ? "; counters are missing" : "");
+}
+
+static bool share_a_cause(const struct event *a, const struct event *b) {
+    return a->status == b->status && strcmp(a->reason, b->reason) == 0;
+}
+
+/* One note for all the events that are missing for the same cause, made at the first of them. */
+static void note_missing_event(struct writer *writer, size_t index) {
+    const struct event *events = writer->profile->events.items;
+    char names[NOTE_SIZE / 2] = "";
+    for (size_t i = 0; i < writer->profile->events.count; i++) {
+        if (!share_a_cause(&events[i], &events[index]))
+            continue;
+        if (i < index)
+            return;
+        size_t length = strlen(names);
+        snprintf(names + length, sizeof names - length, "%s%s", length ? ", " : "", events[i].name);
+    }
+    add(writer, NOTE, "missing-event", "Not counted: %s (%s).", names,
+        events[index].reason[0] ? events[index].reason : event_status_name(&events[index]));
+}
+
+static void note_multiplexing(struct writer *writer, size_t index) {
+    const row_list *rows = &writer->overview->whole.tree;
+    double least = 1;
+    for (size_t i = 0; i < rows->count; i++) {
+        double coverage = count_coverage(&rows->items[i]->counts[index]);
+        least = coverage < least ? coverage : least;
+    }
+    if (least < 1)
+        add(writer, NOTE, "multiplexed",
+            "%.200s shared a hardware counter, and is scaled up from as little as %s of the time.",
+            writer->profile->events.items[index].name, units_percent(least).text);
+}
+
+static void note_event(struct writer *writer, size_t index) {
+    const struct event *event = &writer->profile->events.items[index];
+    if (event->status != EVENT_OK) {
+        note_missing_event(writer, index);
+        return;
+    }
+    if (event->missing_threads)
+        add(writer, WARNING, "partial-event", "%.200s is missing for %zu of %zu threads (%s).",
+            event->name, event->missing_threads, event->missing_threads + event->counting_threads,
+            event->reason[0] ? event->reason : "not counted there");
+    else if (event->reason[0])
+        add(writer, NOTE, "limited-event", "%.200s: %s.", event->name, event->reason);
+    else if (event->flags & EVENT_USER_ONLY)
+        add(writer, NOTE, "limited-event", "%.200s leaves out the kernel.", event->name);
+    note_multiplexing(writer, index);
+}
+
+bool notes_build(struct overview *overview) {
+    struct writer writer = {.overview = overview, .profile = overview->profile};
+    note_emptiness(&writer);
+    note_files(&writer);
+    note_losses(&writer);
+    note_runs(&writer);
+    note_abandoned(&writer);
+    for (size_t i = 0; i < writer.profile->events.count; i++)
+        note_event(&writer, i);
+    return !writer.failed;
+}

@@ -1,0 +1,28 @@
+/* What most outputs start from: the whole profile's breakdown, and all that its reader must be
+ * told in order to trust it. */
+#ifndef PERFREGION_REPORT_OVERVIEW_H
+#define PERFREGION_REPORT_OVERVIEW_H
+
+#include "report/breakdown.h"
+#include "report/ranks.h"
+
+struct note {
+    const char *kind; /* for programs: see docs/reports.md */
+    bool warning;     /* measurements are missing, rather than in need of care */
+    const char *text; /* a sentence, which can hold users' names */
+};
+
+struct overview {
+    const struct profile *profile;
+    struct breakdown whole; /* its pool holds the rest too */
+    struct ranks ranks;
+    struct losses losses;
+    double overhead_ns;
+    ARRAY(struct note) notes;
+};
+
+/* False for want of memory; either way, call overview_clear afterwards. */
+bool overview_build(struct overview *overview, const struct profile *profile);
+void overview_clear(struct overview *overview);
+
+#endif

@@ -1,0 +1,18 @@
+/* From staged records to the model. These return false only for want of memory: a record that
+ * makes no sense is left out, and its process marked as damaged. */
+#ifndef PERFREGION_REPORT_READ_ASSEMBLE_H
+#define PERFREGION_REPORT_READ_ASSEMBLE_H
+
+#include "report/model.h"
+#include "report/read/staging.h"
+
+bool assemble_launch(struct profile *profile, const struct run_record *record);
+
+/* Fills in a zeroed process, all but its threads. */
+bool assemble_process(struct profile *profile, struct process *process, struct staging *staging);
+bool assemble_threads(struct profile *profile, struct process *process, struct staging *staging);
+
+/* After the last process: puts everything in order, and works out what depends on all of them. */
+bool assemble_finish(struct profile *profile);
+
+#endif

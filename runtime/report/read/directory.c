@@ -1,0 +1,119 @@
+#include "report/read/directory.h"
+
+#include "report/read/reader.h"
+#include "report/util/failure.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int open_profile_file(const struct profile *profile, const char *name) {
+    if (!profile->directory)
+        return fcntl(profile->descriptor, F_DUPFD_CLOEXEC, 0);
+    struct stat status;
+    if (fstatat(profile->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return -1;
+    errno = EINVAL;
+    if (!S_ISREG(status.st_mode))
+        return -1;
+    return openat(profile->descriptor, name,
+                  O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+void note_damage(struct profile *profile, const char *name, const char *cause) {
+    struct damage *damage = &profile->damage;
+    if (!damage->files++ || strcmp(name, damage->first_file) < 0) {
+        damage->first_file = name;
+        damage->first_cause = cause;
+    }
+}
+
+static bool add_file(struct profile *profile, const char *entry, perfregion_error *error) {
+    const char *name = pool_string(&profile->pool, entry);
+    if (!name)
+        return fail_for_memory(error, &profile->budget);
+    int file = open_profile_file(profile, name);
+    if (file < 0) {
+        note_damage(profile, name, errno == EINVAL ? "not a regular file" : errno_text(errno));
+        return true;
+    }
+    struct stat status;
+    struct file_header header;
+    enum header_status kind =
+        fstat(file, &status) == 0 ? read_file_header(file, &header) : HEADER_INVALID;
+    close(file);
+    if (kind == HEADER_NEWER)
+        return FAIL(error,
+                    "%.128s is in format %u.%u, newer than this perfregion can read; use the "
+                    "version that wrote it",
+                    name, header.major, header.minor);
+    if (kind == HEADER_OTHER_BYTE_ORDER)
+        return FAIL(error, "%.128s is from a machine of the other byte order; report on it there",
+                    name);
+    if (kind == HEADER_INVALID) {
+        note_damage(profile, name, "no valid header");
+        return true;
+    }
+    struct profile_file listed = {name, header.process_nonce, (uint64_t)status.st_size, 0, 0};
+    return ARRAY_PUSH(&profile->pool, profile->files, listed) ||
+           fail_for_memory(error, &profile->budget);
+}
+
+static bool ends_with(const char *text, const char *end) {
+    size_t length = strlen(text);
+    return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+static bool add_entries(struct profile *profile, DIR *directory, perfregion_error *error) {
+    bool foreign = false;
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(directory);
+        if (!entry)
+            break;
+        if (!ends_with(entry->d_name, FORMAT_SUFFIX))
+            foreign |= entry->d_name[0] != '.' && !ends_with(entry->d_name, ".mark");
+        else if (!add_file(profile, entry->d_name, error))
+            return false;
+    }
+    if (errno)
+        return fail_with_errno(error, errno, "cannot read", profile->directory);
+    if (foreign && !profile->files.count && !profile->damage.files)
+        return FAIL(error, "%.160s holds no profile; name a directory made by 'perfregion run'",
+                    profile->directory);
+    return true;
+}
+
+static bool add_directory(struct profile *profile, perfregion_error *error) {
+    int copy = fcntl(profile->descriptor, F_DUPFD_CLOEXEC, 0);
+    DIR *directory = copy < 0 ? NULL : fdopendir(copy);
+    if (!directory) {
+        fail_with_errno(error, errno, "cannot read", profile->directory);
+        if (copy >= 0)
+            close(copy);
+        return false;
+    }
+    bool added = add_entries(profile, directory, error);
+    closedir(directory);
+    return added;
+}
+
+static int by_process(const void *left, const void *right) {
+    const struct profile_file *a = left, *b = right;
+    return a->process_nonce != b->process_nonce ? COMPARE(a->process_nonce, b->process_nonce)
+                                                : strcmp(a->name, b->name);
+}
+
+bool list_files(struct profile *profile, perfregion_error *error) {
+    if (!(profile->directory ? add_directory(profile, error)
+                             : add_file(profile, "the trace", error)))
+        return false;
+    if (!profile->files.count && profile->damage.files)
+        return FAIL(error, "no file of this profile can be read (%.128s: %s)",
+                    profile->damage.first_file, profile->damage.first_cause);
+    ARRAY_SORT(profile->files, by_process);
+    return true;
+}

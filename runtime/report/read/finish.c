@@ -1,0 +1,147 @@
+/* Puts the loaded model in an order that does not depend on file names, and sums what spans it. */
+#include "report/read/assemble.h"
+
+#include "os/warn.h"
+#include "report/util/units.h"
+
+#include <string.h>
+
+static int by_place(const void *left, const void *right) {
+    const struct site *a = left, *b = right;
+    int order = strcmp(a->file, b->file);
+    return order ? order : COMPARE(a->line, b->line);
+}
+
+static int by_name_and_place(const void *left, const void *right) {
+    const struct region *a = *(struct region *const *)left, *b = *(struct region *const *)right;
+    int order = strcmp(a->name, b->name);
+    if (order || !a->sites.count || !b->sites.count)
+        return order ? order : COMPARE(a->sites.count, b->sites.count);
+    order = by_place(a->sites.items, b->sites.items);
+    return order ? order : COMPARE(a->named, b->named);
+}
+
+static void order_regions(struct profile *profile) {
+    struct region **regions = profile->regions.items;
+    for (size_t i = 0; i < profile->regions.count; i++)
+        ARRAY_SORT(regions[i]->sites, by_place);
+    ARRAY_SORT(profile->regions, by_name_and_place);
+    for (size_t i = 0; i < profile->regions.count; i++) {
+        regions[i]->id = (uint32_t)i + 1;
+        if (i && strcmp(regions[i - 1]->name, regions[i]->name) == 0)
+            regions[i - 1]->homonym = regions[i]->homonym = true;
+    }
+}
+
+static int by_start(const void *left, const void *right) {
+    const struct run *a = *(struct run *const *)left, *b = *(struct run *const *)right;
+    if (a->start_realtime_ns != b->start_realtime_ns)
+        return COMPARE(a->start_realtime_ns, b->start_realtime_ns);
+    return a->repeat != b->repeat ? COMPARE(a->repeat, b->repeat) : strcmp(a->id, b->id);
+}
+
+static int by_rank(const void *left, const void *right) {
+    return COMPARE(((const struct launch *)left)->rank, ((const struct launch *)right)->rank);
+}
+
+static void order_runs(struct profile *profile) {
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct process *process = profile->processes.items[i];
+        uint64_t start = process->clock.realtime_ns, *earliest = &process->run->start_realtime_ns;
+        if (start && (!*earliest || start < *earliest))
+            *earliest = start;
+    }
+    ARRAY_SORT(profile->runs, by_start);
+    for (size_t i = 0; i < profile->runs.count; i++) {
+        profile->runs.items[i]->number = i + 1;
+        ARRAY_SORT(profile->runs.items[i]->launches, by_rank);
+    }
+}
+
+static int by_run_rank_and_start(const void *left, const void *right) {
+    const struct process *a = *(struct process *const *)left, *b = *(struct process *const *)right;
+    if (a->run != b->run)
+        return COMPARE(a->run->number, b->run->number);
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    if (a->clock.realtime_ns != b->clock.realtime_ns)
+        return COMPARE(a->clock.realtime_ns, b->clock.realtime_ns);
+    return COMPARE(a->pid, b->pid);
+}
+
+static void sum_samples(const struct thread *thread) {
+    for (size_t i = thread->nodes.count; i-- > 0;) {
+        struct node *node = thread->nodes.items[i];
+        node->samples = add_capped(node->samples, node->self_samples);
+        if (node->parent)
+            node->parent->samples = add_capped(node->parent->samples, node->samples);
+    }
+}
+
+/* Trace events that were in the unreadable part of a file are lost too. */
+static void count_unread_events(struct thread *thread) {
+    const struct process *process = thread->process;
+    if (!(process->flags & PROCESS_TRACED) || (process->ended && !process->damaged))
+        return;
+    uint64_t returned = 0;
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct node *node = thread->nodes.items[i];
+        returned = add_capped(returned, node->calls - node->abandoned);
+    }
+    uint64_t unread = subtract_capped(returned, thread->trace_events);
+    if (unread > thread->lost_trace_events)
+        thread->lost_trace_events = unread;
+}
+
+static void note_thread_events(struct profile *profile, const struct thread *thread) {
+    if (!thread->nodes.count)
+        return;
+    for (size_t i = 0; i < profile->events.count; i++)
+        profile->events.items[i].missing_threads++;
+    for (size_t i = 0; i < thread->process->counters.count; i++) {
+        const struct counter *counter = &thread->process->counters.items[i];
+        struct event *event = &profile->events.items[counter->event];
+        if (thread_has_counter(thread, counter)) {
+            event->missing_threads--;
+            event->counting_threads++;
+        } else if (!event->missing_errno) {
+            event->missing_errno = thread->missing_errno;
+        }
+    }
+}
+
+static bool list_threads(struct profile *profile, const struct process *process) {
+    for (size_t i = 0; i < process->threads.count; i++) {
+        struct thread *thread = process->threads.items[i];
+        sum_samples(thread);
+        count_unread_events(thread);
+        note_thread_events(profile, thread);
+        if (!ARRAY_PUSH(&profile->pool, profile->threads, thread) ||
+            !ARRAY_PUSH(&profile->pool, process->run->threads, thread))
+            return false;
+    }
+    return true;
+}
+
+static void explain_event(struct event *event) {
+    if (event->status != EVENT_OK || !event->missing_threads)
+        return;
+    if (!event->counting_threads)
+        event->status = EVENT_FAILED;
+    if (event->missing_errno)
+        event->reason = errno_text(event->missing_errno);
+}
+
+bool assemble_finish(struct profile *profile) {
+    order_regions(profile);
+    order_runs(profile);
+    ARRAY_SORT(profile->processes, by_run_rank_and_start);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        profile->flags |= profile->processes.items[i]->flags;
+        if (!list_threads(profile, profile->processes.items[i]))
+            return false;
+    }
+    for (size_t i = 0; i < profile->events.count; i++)
+        explain_event(&profile->events.items[i]);
+    return true;
+}

@@ -1,0 +1,188 @@
+#include "report/read/load.h"
+
+#include "report/read/assemble.h"
+#include "report/read/directory.h"
+#include "report/util/failure.h"
+#include "report/util/progress.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static struct read_result read_file(const struct profile *profile, const struct profile_file *file,
+                                    struct progress *progress, record_visitor *visit,
+                                    void *context) {
+    int descriptor = open_profile_file(profile, file->name);
+    if (descriptor < 0)
+        return (struct read_result){.os_errno = errno};
+    struct read_result result =
+        read_records(descriptor, file->size, profile->pool.budget, progress, visit, context);
+    close(descriptor);
+    return result;
+}
+
+bool profile_scan(const struct profile *profile, const struct profile_file *file,
+                  record_visitor *visit, void *context, perfregion_error *error) {
+    struct read_result result = read_file(profile, file, profile->progress, visit, context);
+    if (result.os_errno == ENOMEM)
+        return fail_for_memory(error, &profile->budget);
+    if (result.os_errno)
+        return fail_with_errno(error, result.os_errno, "cannot read", file->name);
+    return !result.stopped;
+}
+
+/* Sets `*cause` if part of the file is unusable. Returns false for want of memory. */
+static bool stage_file(struct profile *profile, struct profile_file *file, struct staging *staging,
+                       const char **cause) {
+    staging->saw_trace = staging->saw_samples = staging->saw_malformed = false;
+    struct read_result result = read_file(profile, file, profile->progress, staging_take, staging);
+    file->has_trace = staging->saw_trace;
+    file->has_samples = staging->saw_samples;
+    *cause = result.os_errno                            ? errno_text(result.os_errno)
+             : result.damaged || staging->saw_malformed ? "damaged"
+             : result.cut                               ? "cut short"
+                                                        : NULL;
+    return !result.stopped;
+}
+
+static bool load_launch(struct profile *profile, struct profile_file *file,
+                        struct staging *staging) {
+    const char *cause;
+    if (!stage_file(profile, file, staging, &cause))
+        return false;
+    bool found = staging->records[RECORD_RUN].count != 0;
+    if (cause || !found)
+        note_damage(profile, file->name, cause ? cause : "cut short");
+    return !found || assemble_launch(profile, (void *)staging->records[RECORD_RUN].items[0]);
+}
+
+struct sample_pass {
+    struct profile *profile;
+    struct process *process;
+};
+
+/* Gets each sample record of a process whose threads and nodes are complete, to fill in their
+ * self_samples and its lost_samples. */
+static bool count_samples(void *context, const struct record_header *record) {
+    (void)context, (void)record;
+    return true;
+}
+
+static bool load_samples(struct profile *profile, struct process *process) {
+    struct sample_pass pass = {profile, process};
+    for (size_t i = 0; i < process->file_count; i++)
+        if (process->files[i].has_samples &&
+            read_file(profile, &process->files[i], NULL, count_samples, &pass).stopped)
+            return false;
+    return true;
+}
+
+static bool is_empty(const struct staging *staging) {
+    return !staging->records[RECORD_PROCESS].count && !staging->records[RECORD_NODE].count &&
+           !staging->traced.count;
+}
+
+static bool load_process(struct profile *profile, struct profile_file *files, size_t count,
+                         struct staging *staging) {
+    size_t damaged_before = profile->damage.files;
+    for (size_t i = 0; i < count; i++) {
+        const char *cause;
+        if (!stage_file(profile, &files[i], staging, &cause))
+            return false;
+        if (cause)
+            note_damage(profile, files[i].name, cause);
+    }
+    bool noted = profile->damage.files != damaged_before;
+    if (is_empty(staging)) {
+        if (!noted)
+            note_damage(profile, files[0].name, "no process in it");
+        return true;
+    }
+    struct process *process = POOL_NEW(&profile->pool, struct process);
+    if (!process)
+        return false;
+    *process = (struct process){.files = files, .file_count = count, .damaged = noted};
+    if (!assemble_process(profile, process, staging) ||
+        !assemble_threads(profile, process, staging) || !load_samples(profile, process))
+        return false;
+    if (process->damaged && !noted)
+        note_damage(profile, files[0].name, "records are missing or make no sense");
+    return ARRAY_PUSH(&profile->pool, profile->processes, process);
+}
+
+static size_t count_files_of_process(const struct profile *profile, size_t first) {
+    const struct profile_file *files = profile->files.items;
+    size_t end = first + 1;
+    while (end < profile->files.count && files[first].process_nonce &&
+           files[end].process_nonce == files[first].process_nonce)
+        end++;
+    return end - first;
+}
+
+static bool load_files(struct profile *profile) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < profile->files.count; i++)
+        bytes += profile->files.items[i].size;
+    progress_begin(profile->progress, "Reading", bytes);
+    bool loaded = true;
+    for (size_t i = 0, count; loaded && i < profile->files.count; i += count) {
+        struct profile_file *file = &profile->files.items[i];
+        struct staging staging = {.pool = {.budget = &profile->budget}};
+        count = count_files_of_process(profile, i);
+        loaded = file->process_nonce || !profile->directory
+                     ? load_process(profile, file, count, &staging)
+                     : load_launch(profile, file, &staging);
+        pool_clear(&staging.pool);
+    }
+    progress_end(profile->progress);
+    return loaded && assemble_finish(profile);
+}
+
+static struct profile *load(const char *directory, int descriptor,
+                            const struct load_options *options, perfregion_error *error) {
+    static const struct load_options defaults;
+    options = options ? options : &defaults;
+    struct budget budget = {0, options->memory_limit ? options->memory_limit : REPORT_MEMORY_LIMIT,
+                            0};
+    struct profile *profile = calloc(1, sizeof *profile);
+    if (!profile) {
+        fail_for_memory(error, &budget);
+        if (directory)
+            close(descriptor);
+        return NULL;
+    }
+    *profile = (struct profile){.budget = budget,
+                                .pool = {.budget = &profile->budget},
+                                .directory = directory,
+                                .descriptor = descriptor,
+                                .region_globs = options->region_globs,
+                                .progress = options->progress};
+    if (list_files(profile, error) &&
+        (load_files(profile) || fail_for_memory(error, &profile->budget)))
+        return profile;
+    profile_free(profile);
+    return NULL;
+}
+
+struct profile *profile_load(const char *directory, const struct load_options *options,
+                             perfregion_error *error) {
+    int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0)
+        return load(directory, descriptor, options, error);
+    fail_with_errno(error, errno, "cannot open the profile", directory);
+    return NULL;
+}
+
+struct profile *profile_load_descriptor(int file, const struct load_options *options,
+                                        perfregion_error *error) {
+    return load(NULL, file, options, error);
+}
+
+void profile_free(struct profile *profile) {
+    if (!profile)
+        return;
+    if (profile->directory)
+        close(profile->descriptor);
+    pool_clear(&profile->pool);
+    free(profile);
+}

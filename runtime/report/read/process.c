@@ -1,0 +1,212 @@
+/* Runs, processes, their clocks and events, and which of their regions are the same. */
+#include "report/read/assemble.h"
+
+#include "common/globs.h"
+#include "report/util/text.h"
+
+#include <string.h>
+
+static struct run *find_run(struct profile *profile, const char *id, uint32_t repeat,
+                            struct pool *scratch) {
+    struct pool *pool = &profile->pool;
+    const char *key = pool_printf(scratch, "%u %s", repeat, id);
+    struct run *run =
+        key ? map_object(pool, &profile->runs_by_id, key, strlen(key), sizeof *run) : NULL;
+    if (!run || run->id)
+        return run;
+    *run = (struct run){.id = pool_string(pool, id), .repeat = repeat};
+    return run->id && ARRAY_PUSH(pool, profile->runs, run) ? run : NULL;
+}
+
+bool assemble_launch(struct profile *profile, const struct run_record *record) {
+    struct pool *pool = &profile->pool;
+    struct staged_strings strings = staged_strings(&record->header);
+    struct run *run = find_run(profile, strings.at[0], record->repeat, pool);
+    struct launch launch = {.command = pool_string(pool, strings.at[1]),
+                            .only = pool_string(pool, strings.at[2]),
+                            .skip = pool_string(pool, strings.at[3]),
+                            .rank = record->rank < 0 ? -1 : record->rank,
+                            .rank_count = record->rank_count,
+                            .loaded_processes = record->loaded_processes,
+                            .lost_processes = record->lost_processes,
+                            .wait_status = record->wait_status,
+                            .wall_ns = record->wall_ns};
+    return run && launch.command && launch.only && launch.skip &&
+           ARRAY_PUSH(pool, run->launches, launch);
+}
+
+static void assemble_clock(struct process *process, const struct staging *staging) {
+    const struct clock_record *first = NULL, *last = NULL;
+    for (size_t i = 0; i < staging->records[RECORD_CLOCK].count; i++) {
+        const struct clock_record *clock = (const void *)staging->records[RECORD_CLOCK].items[i];
+        if (!first || clock->ticks < first->ticks)
+            first = clock;
+        if (!last || clock->ticks > last->ticks)
+            last = clock;
+    }
+    if (!first)
+        return;
+    process->clock =
+        (struct process_clock){0, first->ticks, first->monotonic_ns, first->realtime_ns};
+    if (last->ticks > first->ticks && last->monotonic_ns > first->monotonic_ns)
+        process->clock.ns_per_tick = (double)(last->monotonic_ns - first->monotonic_ns) /
+                                     (double)(last->ticks - first->ticks);
+}
+
+static void assemble_end(struct process *process, const struct staging *staging) {
+    if (!staging->records[RECORD_END].count)
+        return;
+    const struct end_record *end = (const void *)staging->records[RECORD_END].items[0];
+    process->ended = true;
+    process->end_ticks = end->ticks;
+    process->how_ended = end->how <= END_STILL_RUNNING ? (enum process_end)end->how : END_VANISHED;
+}
+
+static bool assemble_identity(struct profile *profile, struct process *process,
+                              struct staging *staging) {
+    static const struct process_record unknown = {.rank = -1};
+    const struct process_record *record = &unknown;
+    struct staged_strings strings = {{"", "", ""}};
+    if (staging->records[RECORD_PROCESS].count) {
+        record = (const void *)staging->records[RECORD_PROCESS].items[0];
+        strings = staged_strings(&record->header);
+    }
+    process->damaged |= record == &unknown;
+    process->pid = record->pid < 0 ? 0 : record->pid;
+    process->rank = record->rank < 0 ? -1 : record->rank;
+    process->flags = record->flags;
+    process->skipped_sites = record->skipped_sites;
+    memcpy(process->losses, record->losses, sizeof process->losses);
+    if (record->overhead_calls)
+        process->overhead_ns = process->clock.ns_per_tick * (double)record->overhead_ticks /
+                               (double)record->overhead_calls;
+    process->run = find_run(profile, strings.at[0], record->repeat, &staging->pool);
+    process->host = pool_string(&profile->pool, strings.at[1]);
+    process->program = pool_string(&profile->pool, strings.at[2]);
+    return process->run && process->host && process->program;
+}
+
+/* Names are compared once repaired, so that two events are never one key in JSON. */
+static size_t find_event(const struct profile *profile, const char *repaired_name) {
+    size_t index = 0;
+    while (index < profile->events.count &&
+           strcmp(profile->events.items[index].name, repaired_name) != 0)
+        index++;
+    return index;
+}
+
+static bool has_counter_for(const struct process *process, size_t event) {
+    for (size_t i = 0; i < process->counters.count; i++)
+        if (process->counters.items[i].event == event)
+            return true;
+    return false;
+}
+
+static bool assemble_event(struct profile *profile, struct process *process,
+                           const struct event_record *record, struct pool *scratch) {
+    struct pool *pool = &profile->pool;
+    struct staged_strings strings = staged_strings(&record->header);
+    const char *name = text_escape(scratch, strings.at[0], TEXT_UTF8);
+    if (!name)
+        return false;
+    size_t index = find_event(profile, name);
+    bool counted = record->status == EVENT_OK;
+    if (index == PROFILE_MAX_EVENTS || record->index >= FORMAT_MAX_EVENTS ||
+        (counted && record->slot >= FORMAT_MAX_SLOTS)) {
+        process->damaged = true;
+        return true;
+    }
+    if (index == profile->events.count) {
+        struct event event = {.name = pool_string(pool, name), .reason = ""};
+        event.status = record->status < EVENT_FAILED ? record->status : EVENT_FAILED;
+        if (!event.name || !ARRAY_PUSH(pool, profile->events, event))
+            return false;
+    }
+    struct event *event = &profile->events.items[index];
+    event->flags |= record->flags;
+    if (!event->reason[0] && strings.at[1][0])
+        event->reason = pool_string(pool, strings.at[1]);
+    if (!event->reason)
+        return false;
+    if (!counted || has_counter_for(process, index))
+        return true;
+    event->status = EVENT_OK;
+    return ARRAY_PUSH(pool, process->counters,
+                      (struct counter){(uint32_t)index, record->index, record->slot,
+                                       record->flags & EVENT_TIMED});
+}
+
+static struct region *find_region(struct profile *profile, const struct region_record *record,
+                                  const struct site_record *site, struct pool *scratch) {
+    struct pool *pool = &profile->pool;
+    const char *name = staged_strings(&record->header).at[0];
+    const char *key = site && !record->named
+                          ? pool_printf(scratch, "%u %zu %s%s", site->line, strlen(name), name,
+                                        staged_strings(&site->header).at[0])
+                          : pool_printf(scratch, "named %s", name);
+    struct region *region =
+        key ? map_object(pool, &profile->regions_by_identity, key, strlen(key), sizeof *region)
+            : NULL;
+    if (!region || region->name)
+        return region;
+    region->name = pool_string(pool, name);
+    region->named = record->named;
+    region->selected = !profile->region_globs || globs_match(profile->region_globs, name);
+    return region->name && ARRAY_PUSH(pool, profile->regions, region) ? region : NULL;
+}
+
+static bool assemble_site(struct profile *profile, struct process *process,
+                          const struct site_record *record, struct pool *scratch) {
+    struct pool *pool = &profile->pool;
+    struct region *region =
+        map_get(&process->regions_by_id, &record->region, sizeof record->region);
+    if (!region) {
+        process->damaged = true;
+        return true;
+    }
+    struct staged_strings strings = staged_strings(&record->header);
+    const char *key = pool_printf(scratch, "%p %u %s", (void *)region, record->line, strings.at[0]);
+    void **seen = key ? map_slot(pool, &profile->sites_seen, key, strlen(key)) : NULL;
+    if (!seen || *seen)
+        return seen != NULL;
+    *seen = region;
+    struct site site = {pool_string(pool, strings.at[0]), pool_string(pool, strings.at[1]),
+                        record->line};
+    return site.file && site.function && ARRAY_PUSH(pool, region->sites, site);
+}
+
+static bool assemble_regions(struct profile *profile, struct process *process,
+                             struct staging *staging) {
+    struct pool *scratch = &staging->pool;
+    struct map site_of_region = {0};
+    for (size_t i = 0; i < staging->records[RECORD_SITE].count; i++) {
+        struct site_record *site = (void *)staging->records[RECORD_SITE].items[i];
+        if (!map_put(scratch, &site_of_region, &site->region, sizeof site->region, site))
+            return false;
+    }
+    for (size_t i = 0; i < staging->records[RECORD_REGION].count; i++) {
+        const struct region_record *record = (const void *)staging->records[RECORD_REGION].items[i];
+        const struct site_record *site = map_get(&site_of_region, &record->id, sizeof record->id);
+        struct region *region = find_region(profile, record, site, scratch);
+        if (!region || !map_put(&profile->pool, &process->regions_by_id, &record->id,
+                                sizeof record->id, region))
+            return false;
+    }
+    for (size_t i = 0; i < staging->records[RECORD_SITE].count; i++)
+        if (!assemble_site(profile, process, (void *)staging->records[RECORD_SITE].items[i],
+                           scratch))
+            return false;
+    return true;
+}
+
+bool assemble_process(struct profile *profile, struct process *process, struct staging *staging) {
+    assemble_clock(process, staging);
+    assemble_end(process, staging);
+    if (!assemble_identity(profile, process, staging))
+        return false;
+    for (size_t i = 0; i < staging->records[RECORD_EVENT].count; i++)
+        if (!assemble_event(profile, process, (void *)staging->records[RECORD_EVENT].items[i],
+                            &staging->pool))
+            return false;
+    return assemble_regions(profile, process, staging);
+}

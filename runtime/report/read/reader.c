@@ -1,0 +1,145 @@
+#include "report/read/reader.h"
+
+#include "format/writer.h"
+#include "report/util/progress.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 8, LARGEST_WINDOW = 2 * FORMAT_MAX_BLOCK };
+
+/* A window on the file. Reading, unlike mapping, survives a file that shrinks. */
+struct window {
+    int file;
+    uint64_t file_size;
+    char *bytes;
+    size_t capacity, filled;
+    uint64_t start;
+    int os_errno;
+};
+
+static size_t read_at(int file, void *bytes, size_t size, uint64_t offset, int *os_errno) {
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got = pread(file, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            *os_errno = errno;
+        if (got <= 0)
+            break;
+        done += (size_t)got;
+    }
+    return done;
+}
+
+enum header_status read_file_header(int file, struct file_header *header) {
+    int ignored;
+    if (read_at(file, header, sizeof *header, 0, &ignored) < sizeof *header ||
+        memcmp(header->magic, FORMAT_MAGIC, sizeof header->magic) != 0)
+        return HEADER_INVALID;
+    if (header->byte_order == __builtin_bswap32(FORMAT_BYTE_ORDER))
+        return HEADER_OTHER_BYTE_ORDER;
+    if (header->byte_order != FORMAT_BYTE_ORDER || header->major == 0)
+        return HEADER_INVALID;
+    if (header->major > FORMAT_MAJOR || header->required_features)
+        return HEADER_NEWER;
+    return header->size < sizeof *header || header->size % ALIGNMENT ? HEADER_INVALID : HEADER_OK;
+}
+
+/* These bytes of the file, or NULL if it ends before them. Offsets only ever rise. */
+static const void *window_view(struct window *window, uint64_t offset, size_t size) {
+    if (offset + size > window->file_size)
+        return NULL;
+    uint64_t end = window->start + window->filled;
+    if (offset + size > end) {
+        size_t kept = offset < end ? (size_t)(end - offset) : 0;
+        memmove(window->bytes, window->bytes + window->filled - kept, kept);
+        window->start = offset;
+        window->filled = kept + read_at(window->file, window->bytes + kept, window->capacity - kept,
+                                        offset + kept, &window->os_errno);
+        if (window->filled < size)
+            return NULL;
+    }
+    return window->bytes + (offset - window->start);
+}
+
+static bool is_plausible(const struct block_header *block) {
+    return block->magic == FORMAT_BLOCK_MAGIC && block->size <= FORMAT_MAX_BLOCK &&
+           block->size % ALIGNMENT == 0;
+}
+
+static bool record_fits(const struct record_header *record, size_t room) {
+    return record->size <= room && record->size % ALIGNMENT == 0 &&
+           record->fixed_size >= sizeof *record && record->fixed_size <= record->size;
+}
+
+static void visit_block(const struct block_header *block, record_visitor *visit, void *context,
+                        struct read_result *result) {
+    const char *at = (const char *)(block + 1), *end = at + block->size;
+    if (format_checksum(at, block->size) != block->checksum) {
+        result->damaged = true;
+        return;
+    }
+    while (at < end && !result->stopped) {
+        const struct record_header *record = (const void *)at;
+        if (!record_fits(record, (size_t)(end - at))) {
+            result->damaged = true;
+            return;
+        }
+        result->stopped = !visit(context, record);
+        at += record->size;
+    }
+}
+
+/* After damage it looks for the next block's magic. No byte is summed twice, so no content can
+ * make it slower than linear. */
+static void visit_blocks(struct window *window, uint64_t offset, struct progress *progress,
+                         record_visitor *visit, void *context, struct read_result *result) {
+    while (offset != window->file_size && !result->stopped) {
+        const struct block_header *block = window_view(window, offset, sizeof *block);
+        if (block && !is_plausible(block)) {
+            result->damaged = true;
+            offset += ALIGNMENT;
+            continue;
+        }
+        block = block ? window_view(window, offset, sizeof *block + block->size) : NULL;
+        if (!block) {
+            result->cut = true;
+            return;
+        }
+        visit_block(block, visit, context, result);
+        offset += sizeof *block + block->size;
+        progress_advance(progress, sizeof *block + block->size);
+    }
+}
+
+struct read_result read_records(int file, uint64_t size, struct budget *budget,
+                                struct progress *progress, record_visitor *visit, void *context) {
+    struct file_header header;
+    if (read_file_header(file, &header) != HEADER_OK)
+        return (struct read_result){.damaged = true};
+    struct pool pool = {.budget = budget};
+    struct window window = {.file = file, .file_size = size};
+    window.capacity = size < LARGEST_WINDOW ? (size_t)size : LARGEST_WINDOW;
+    window.bytes = pool_alloc(&pool, window.capacity);
+    window.os_errno = window.bytes ? 0 : ENOMEM;
+    struct read_result result = {.stopped = !window.bytes};
+    visit_blocks(&window, header.size, progress, visit, context, &result);
+    result.os_errno = window.os_errno;
+    pool_clear(&pool);
+    return result;
+}
+
+bool record_strings(const struct record_header *record, const char **strings, size_t count) {
+    const char *at = record_tail(record), *end = at + record_tail_size(record);
+    for (size_t i = 0; i < count; i++) {
+        const char *nul = memchr(at, '\0', (size_t)(end - at));
+        if (!nul)
+            return false;
+        strings[i] = at;
+        at = nul + 1;
+    }
+    return true;
+}

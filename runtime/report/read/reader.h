@@ -1,0 +1,51 @@
+/* Reads the records of one raw file, a block at a time. It trusts nothing in the file. */
+#ifndef PERFREGION_REPORT_READ_READER_H
+#define PERFREGION_REPORT_READ_READER_H
+
+#include "format/records.h"
+#include "report/util/pool.h"
+
+enum header_status {
+    HEADER_OK,
+    HEADER_INVALID, /* cut, damaged, or not a profile's file */
+    HEADER_NEWER,   /* a higher major version, or a feature that this reader lacks */
+    HEADER_OTHER_BYTE_ORDER
+};
+
+enum header_status read_file_header(int file, struct file_header *header);
+
+/* What could not be read. All the rest was. */
+struct read_result {
+    bool stopped; /* by the visitor, or for want of memory */
+    bool cut;     /* the file ends inside a block */
+    bool damaged; /* a block was skipped */
+    int os_errno;
+};
+
+/* `record` is aligned, its sizes are consistent, and it lasts only for the call. Returning false
+ * stops the reading. */
+typedef bool record_visitor(void *context, const struct record_header *record);
+
+struct progress;
+
+/* Visits the records in the first `size` bytes, without moving the file's offset.
+ * `progress` may be NULL. */
+struct read_result read_records(int file, uint64_t size, struct budget *budget,
+                                struct progress *progress, record_visitor *visit, void *context);
+
+/* The record, if it has all the fields of `type`; else NULL. */
+#define RECORD_AS(type, record)                                                                    \
+    ((record)->fixed_size >= sizeof(type) ? (const type *)(record) : NULL)
+
+static inline const void *record_tail(const struct record_header *record) {
+    return (const char *)record + record->fixed_size;
+}
+
+static inline size_t record_tail_size(const struct record_header *record) {
+    return record->size - record->fixed_size;
+}
+
+/* Points at the first `count` strings of the tail. False if it has fewer. */
+bool record_strings(const struct record_header *record, const char **strings, size_t count);
+
+#endif

@@ -1,0 +1,126 @@
+#include "report/read/staging.h"
+
+#include <string.h>
+
+enum { FIRST_SAMPLE_TYPE = 32, LAST_SAMPLE_TYPE = 63, MAX_IDENTITY_WORDS = 3 };
+
+/* A record's identity is its first 32-bit fields; MANY marks types whose records all count. */
+enum { MANY = -1 };
+static const struct shape {
+    size_t size, strings;
+    int identity_words;
+} shapes[RECORD_HISTOGRAM + 1] = {
+    [RECORD_RUN] = {sizeof(struct run_record), 5, 0},
+    [RECORD_PROCESS] = {sizeof(struct process_record), 3, 0},
+    [RECORD_CLOCK] = {sizeof(struct clock_record), 0, MANY},
+    [RECORD_END] = {sizeof(struct end_record), 0, 0},
+    [RECORD_EVENT] = {sizeof(struct event_record), 2, 1},
+    [RECORD_REGION] = {sizeof(struct region_record), 1, 1},
+    [RECORD_SITE] = {sizeof(struct site_record), 2, MANY},
+    [RECORD_THREAD] = {sizeof(struct thread_record), 0, 1},
+    [RECORD_NODE] = {sizeof(struct node_record), 0, 2},
+    [RECORD_HISTOGRAM] = {sizeof(struct histogram_record), 0, 3},
+};
+
+struct staged_strings staged_strings(const struct record_header *record) {
+    struct staged_strings strings = {{"", "", "", "", ""}};
+    record_strings(record, strings.at, shapes[record->type].strings);
+    return strings;
+}
+
+static bool is_well_formed(const struct record_header *record) {
+    const struct shape *shape = &shapes[record->type];
+    struct staged_strings strings;
+    if (record->fixed_size < shape->size || !record_strings(record, strings.at, shape->strings))
+        return false;
+    if (record->type == RECORD_NODE)
+        return record->fixed_size % sizeof(uint64_t) == 0;
+    if (record->type == RECORD_HISTOGRAM)
+        return ((const struct histogram_record *)record)->octave < HISTOGRAM_OCTAVES;
+    return true;
+}
+
+static struct record_header *pack_histogram(struct pool *pool,
+                                            const struct histogram_record *record) {
+    uint64_t counts[HISTOGRAM_BUCKETS];
+    uint32_t used_buckets = 0;
+    size_t used = 0;
+    for (unsigned bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
+        if (record->counts[bucket]) {
+            counts[used++] = record->counts[bucket];
+            used_buckets |= UINT32_C(1) << bucket;
+        }
+    }
+    struct packed_histogram *packed = pool_alloc(pool, sizeof *packed + used * sizeof *counts);
+    if (!packed)
+        return NULL;
+    *packed = (struct packed_histogram){record->header, record->thread, record->node,
+                                        record->octave, used_buckets};
+    memcpy(packed->counts, counts, used * sizeof *counts);
+    return &packed->header;
+}
+
+static bool hold(struct staging *staging, const struct record_header *record) {
+    struct pool *pool = &staging->pool;
+    struct record_header *copy = record->type == RECORD_HISTOGRAM
+                                     ? pack_histogram(pool, (const void *)record)
+                                     : pool_copy(pool, record, record->size);
+    if (!copy)
+        return false;
+    int words = shapes[record->type].identity_words;
+    if (words != MANY) {
+        uint32_t key[1 + MAX_IDENTITY_WORDS] = {record->type};
+        memcpy(key + 1, record + 1, (size_t)words * sizeof *key);
+        void **position = map_slot(pool, &staging->positions, key, sizeof key);
+        if (!position)
+            return false;
+        if (*position) {
+            staging->records[record->type].items[(uintptr_t)*position - 1] = copy;
+            return true;
+        }
+        *position = (void *)(uintptr_t)(staging->records[record->type].count + 1);
+    }
+    return ARRAY_PUSH(pool, staging->records[record->type], copy);
+}
+
+size_t trace_record_events(const struct record_header *record, size_t *stride) {
+    const struct trace_record *trace = RECORD_AS(struct trace_record, record);
+    if (!trace || trace->slot_count > FORMAT_MAX_SLOTS || record->fixed_size % sizeof(uint64_t))
+        return 0;
+    *stride = sizeof(struct trace_event) + trace->slot_count * sizeof(uint64_t);
+    return record_tail_size(record) % *stride ? 0 : record_tail_size(record) / *stride;
+}
+
+static bool count_trace_events(struct staging *staging, const struct record_header *record) {
+    size_t stride, events = trace_record_events(record, &stride);
+    if (!events) {
+        staging->saw_malformed |= record_tail_size(record) != 0;
+        return true;
+    }
+    staging->saw_trace = true;
+    uint32_t thread = ((const struct trace_record *)record)->thread;
+    struct traced_thread *traced = map_object(&staging->pool, &staging->traced_threads, &thread,
+                                              sizeof thread, sizeof *traced);
+    if (!traced || (!traced->events && !ARRAY_PUSH(&staging->pool, staging->traced, traced)))
+        return false;
+    traced->thread = thread;
+    traced->events += events;
+    return true;
+}
+
+bool is_sample_record(const struct record_header *record) {
+    return record->type >= FIRST_SAMPLE_TYPE && record->type <= LAST_SAMPLE_TYPE;
+}
+
+bool staging_take(void *context, const struct record_header *record) {
+    struct staging *staging = context;
+    if (record->type == RECORD_TRACE)
+        return count_trace_events(staging, record);
+    staging->saw_samples |= is_sample_record(record);
+    if (record->type >= COUNT_OF(shapes) || !shapes[record->type].size)
+        return true;
+    if (is_well_formed(record))
+        return hold(staging, record);
+    staging->saw_malformed = true;
+    return true;
+}

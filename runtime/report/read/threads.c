@@ -1,0 +1,181 @@
+/* A process's threads, their nodes and their histograms. */
+#include "report/read/assemble.h"
+
+#include "format/histogram.h"
+#include "report/util/units.h"
+
+#include <string.h>
+
+struct assembly {
+    struct profile *profile;
+    struct process *process;
+    struct staging *staging;
+    struct map thread_records, threads; /* by index */
+};
+
+static uint64_t to_ns(const struct process *process, uint64_t ticks) {
+    return round_capped((double)ticks * process->clock.ns_per_tick);
+}
+
+/* Makes the thread at its first mention. If its own record is lost, so is the word that its
+ * counts are valid. */
+static struct thread *find_thread(struct assembly *assembly, uint32_t index) {
+    static const struct thread_record unknown = {.missing_events = UINT32_MAX};
+    struct pool *pool = &assembly->profile->pool;
+    struct thread *thread = map_get(&assembly->threads, &index, sizeof index);
+    if (thread)
+        return thread;
+    const struct thread_record *record = map_get(&assembly->thread_records, &index, sizeof index);
+    assembly->process->damaged |= !record;
+    record = record ? record : &unknown;
+    struct thread made = {.process = assembly->process,
+                          .index = index,
+                          .tid = record->tid < 0 ? 0 : record->tid,
+                          .name = pool_printf(pool, "%.*s", (int)sizeof record->name, record->name),
+                          .missing_events = record->missing_events,
+                          .missing_errno = record->missing_errno,
+                          .lost_trace_events = record->lost_trace_events};
+    thread = made.name ? pool_copy(pool, &made, sizeof made) : NULL;
+    return thread && ARRAY_PUSH(pool, assembly->process->threads, thread) &&
+                   map_put(&assembly->staging->pool, &assembly->threads, &index, sizeof index,
+                           thread)
+               ? thread
+               : NULL;
+}
+
+static bool find_path(struct profile *profile, struct node *node) {
+    const struct path *around = node->parent ? node->parent->path : NULL;
+    node->path = around;
+    if (!node->region->selected)
+        return true;
+    const void *key[] = {around, node->region};
+    struct path *path = map_object(&profile->pool, &profile->paths, key, sizeof key, sizeof *path);
+    if (path)
+        *path = (struct path){around, node->region, around ? around->depth + 1 : 0};
+    node->path = path;
+    return path != NULL;
+}
+
+static void set_counts(struct node *node, const struct node_record *record) {
+    node->id = record->id;
+    node->calls = record->calls;
+    node->outermost_calls = record->outermost_calls;
+    node->abandoned = subtract_capped(record->calls, record->returns);
+    node->open_since = record->open_since;
+    node->closed_calls = subtract_capped(record->outermost_calls, record->open_since != 0);
+}
+
+/* A call that never closed lasted until the end of its process, if that is known. */
+static bool set_times(struct assembly *assembly, struct node *node,
+                      const struct node_record *record) {
+    const struct process *process = assembly->process;
+    const struct thread_record *thread =
+        map_get(&assembly->thread_records, &record->thread, sizeof record->thread);
+    node->min_ns = UINT64_MAX;
+    if (process->clock.ns_per_tick == 0)
+        return true;
+    uint64_t self = record->self;
+    if (process->ended && thread && thread->running_node == node->id)
+        self = add_capped(self, subtract_capped(process->end_ticks, thread->last_edge));
+    node->self_ns = to_ns(process, self);
+    node->total_ns = to_ns(process, record->total);
+    if (record->min != UINT64_MAX) {
+        node->timed_calls = node->closed_calls;
+        node->min_ns = to_ns(process, record->min);
+        node->max_ns = to_ns(process, record->max);
+    }
+    if (!record->open_since || !process->ended)
+        return true;
+    uint64_t open_ns = to_ns(process, subtract_capped(process->end_ticks, record->open_since));
+    node->timed_calls = add_capped(node->timed_calls, 1);
+    node->total_ns = add_capped(node->total_ns, open_ns);
+    node->min_ns = open_ns < node->min_ns ? open_ns : node->min_ns;
+    node->max_ns = open_ns > node->max_ns ? open_ns : node->max_ns;
+    return durations_add(&assembly->profile->pool, &node->durations, open_ns, 1);
+}
+
+static bool assemble_node(struct assembly *assembly, const struct node_record *record) {
+    struct pool *pool = &assembly->profile->pool;
+    struct thread *thread = find_thread(assembly, record->thread);
+    if (!thread)
+        return false;
+    struct node node = {.parent = thread_node(thread, record->parent),
+                        .region = process_region(assembly->process, record->region)};
+    node.depth = node.parent ? node.parent->depth + 1 : 0;
+    if (!record->id || !node.region || (record->parent && !node.parent) ||
+        node.depth >= FORMAT_MAX_PATH_DEPTH) {
+        assembly->process->damaged = true;
+        return true;
+    }
+    set_counts(&node, record);
+    size_t slots = record_tail_size(&record->header) / sizeof *node.slots;
+    node.slot_count = (uint32_t)(slots < FORMAT_MAX_SLOTS ? slots : FORMAT_MAX_SLOTS);
+    node.slots =
+        pool_copy(pool, record_tail(&record->header), node.slot_count * sizeof *node.slots);
+    if (!node.slots || !set_times(assembly, &node, record) || !find_path(assembly->profile, &node))
+        return false;
+    struct node *kept = pool_copy(pool, &node, sizeof node);
+    return kept && ARRAY_PUSH(pool, thread->nodes, kept);
+}
+
+static bool assemble_histogram(struct assembly *assembly, const struct packed_histogram *record) {
+    struct process *process = assembly->process;
+    struct thread *thread = map_get(&assembly->threads, &record->thread, sizeof record->thread);
+    struct node *node = thread ? thread_node(thread, record->node) : NULL;
+    process->damaged |= !node;
+    if (!node || process->clock.ns_per_tick == 0)
+        return true;
+    const uint64_t *count = record->counts;
+    for (unsigned bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
+        if (!(record->used_buckets >> bucket & 1))
+            continue;
+        uint64_t middle = histogram_bucket_start(record->octave, bucket) +
+                          histogram_bucket_width(record->octave) / 2;
+        if (!durations_add(&assembly->profile->pool, &node->durations, to_ns(process, middle),
+                           *count++))
+            return false;
+    }
+    return true;
+}
+
+static int by_thread_and_id(const void *left, const void *right) {
+    const struct node_record *a = *(void *const *)left, *b = *(void *const *)right;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->id, b->id);
+}
+
+static int by_index(const void *left, const void *right) {
+    return COMPARE((*(struct thread *const *)left)->index, (*(struct thread *const *)right)->index);
+}
+
+static bool assemble_named_threads(struct assembly *assembly) {
+    struct staging *staging = assembly->staging;
+    for (size_t i = 0; i < staging->records[RECORD_THREAD].count; i++) {
+        struct thread_record *record = (void *)staging->records[RECORD_THREAD].items[i];
+        if (!map_put(&staging->pool, &assembly->thread_records, &record->index,
+                     sizeof record->index, record) ||
+            !find_thread(assembly, record->index))
+            return false;
+    }
+    for (size_t i = 0; i < staging->traced.count; i++) {
+        struct thread *thread = find_thread(assembly, staging->traced.items[i]->thread);
+        if (!thread)
+            return false;
+        thread->trace_events = staging->traced.items[i]->events;
+    }
+    return true;
+}
+
+bool assemble_threads(struct profile *profile, struct process *process, struct staging *staging) {
+    struct assembly assembly = {.profile = profile, .process = process, .staging = staging};
+    if (!assemble_named_threads(&assembly))
+        return false;
+    ARRAY_SORT(staging->records[RECORD_NODE], by_thread_and_id);
+    for (size_t i = 0; i < staging->records[RECORD_NODE].count; i++)
+        if (!assemble_node(&assembly, (void *)staging->records[RECORD_NODE].items[i]))
+            return false;
+    for (size_t i = 0; i < staging->records[RECORD_HISTOGRAM].count; i++)
+        if (!assemble_histogram(&assembly, (void *)staging->records[RECORD_HISTOGRAM].items[i]))
+            return false;
+    ARRAY_SORT(process->threads, by_index);
+    return true;
+}

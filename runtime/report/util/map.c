@@ -1,0 +1,75 @@
+#include "report/util/map.h"
+
+#include <string.h>
+
+enum { FIRST_CAPACITY = 16 };
+
+static uint32_t hash_bytes(const void *key, size_t size) {
+    uint64_t hash = size;
+    for (size_t at = 0; at < size; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)key + at, size - at < sizeof word ? size - at : sizeof word);
+        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 29;
+    }
+    return (uint32_t)(hash * UINT64_C(0xbf58476d1ce4e5b9) >> 32);
+}
+
+/* The key's entry, or the free one where it belongs. */
+static struct map_entry *probe(const struct map *map, const void *key, size_t size, uint32_t hash) {
+    for (size_t at = hash;; at++) {
+        struct map_entry *entry = &map->entries[at & (map->capacity - 1)];
+        if (!entry->key || (entry->hash == hash && entry->key_size == size &&
+                            (size == 0 || memcmp(entry->key, key, size) == 0)))
+            return entry;
+    }
+}
+
+static bool grow(struct pool *pool, struct map *map) {
+    struct map grown = {NULL, map->count, map->capacity ? 2 * map->capacity : FIRST_CAPACITY};
+    grown.entries = pool_alloc(pool, grown.capacity * sizeof *grown.entries);
+    if (!grown.entries)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++) {
+        const struct map_entry *entry = &map->entries[i];
+        if (entry->key)
+            *probe(&grown, entry->key, entry->key_size, entry->hash) = *entry;
+    }
+    pool_release(pool, map->entries, map->capacity * sizeof *map->entries);
+    *map = grown;
+    return true;
+}
+
+void *map_get(const struct map *map, const void *key, size_t key_size) {
+    return map->count ? probe(map, key, key_size, hash_bytes(key, key_size))->value : NULL;
+}
+
+void **map_slot(struct pool *pool, struct map *map, const void *key, size_t key_size) {
+    if (4 * map->count >= 3 * map->capacity && !grow(pool, map))
+        return NULL;
+    uint32_t hash = hash_bytes(key, key_size);
+    struct map_entry *entry = probe(map, key, key_size, hash);
+    if (!entry->key) {
+        const void *copy = pool_copy(pool, key, key_size);
+        if (!copy)
+            return NULL;
+        *entry = (struct map_entry){copy, (uint32_t)key_size, hash, NULL};
+        map->count++;
+    }
+    return &entry->value;
+}
+
+bool map_put(struct pool *pool, struct map *map, const void *key, size_t key_size, void *value) {
+    void **slot = map_slot(pool, map, key, key_size);
+    if (slot)
+        *slot = value;
+    return slot != NULL;
+}
+
+void *map_object(struct pool *pool, struct map *map, const void *key, size_t key_size,
+                 size_t value_size) {
+    void **slot = map_slot(pool, map, key, key_size);
+    if (slot && !*slot)
+        *slot = pool_alloc(pool, value_size);
+    return slot ? *slot : NULL;
+}

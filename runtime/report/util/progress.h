@@ -1,0 +1,25 @@
+/* A line on a terminal that shows how far a long report has come. A short one shows nothing.
+ * Every function takes NULL for "no progress wanted". */
+#ifndef PERFREGION_REPORT_UTIL_PROGRESS_H
+#define PERFREGION_REPORT_UTIL_PROGRESS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Starts as {.terminal = ...}. */
+struct progress {
+    FILE *terminal;
+    const char *task;
+    uint64_t done, total;
+    uint64_t next_draw_ns;
+    bool drawn;
+};
+
+void progress_begin(struct progress *progress, const char *task, uint64_t total);
+void progress_advance(struct progress *progress, uint64_t amount);
+
+/* Erases the line. */
+void progress_end(struct progress *progress);
+
+#endif

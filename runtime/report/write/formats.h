@@ -1,0 +1,39 @@
+/* The output formats of `perfregion report`. A new one needs a writer and a row in formats.c. */
+#ifndef PERFREGION_REPORT_WRITE_FORMATS_H
+#define PERFREGION_REPORT_WRITE_FORMATS_H
+
+#include "perfregion/perfregion.h"
+#include "report/overview.h"
+
+#include <stdio.h>
+
+enum grouping { BY_NOTHING, BY_THREAD, BY_PROCESS };
+
+struct report_request {
+    struct profile *profile;
+    const struct overview *overview;
+    enum grouping by;
+    FILE *out; /* the caller checks it for write errors */
+    perfregion_error *error;
+};
+
+/* False once it has filled in the request's error. */
+typedef bool report_writer(const struct report_request *request);
+
+struct report_format {
+    const char *name, *summary;
+    report_writer *write;
+    uint32_t needs;   /* PROCESS_TRACED or PROCESS_SAMPLED, without which it comes out empty */
+    bool groups;      /* it takes --by */
+    bool shows_notes; /* else the warnings go to stderr */
+    bool binary;      /* not for a terminal */
+};
+
+/* Ends with a row that has no name. */
+extern const struct report_format report_formats[];
+
+const struct report_format *report_format_named(const char *name);
+
+report_writer write_table, write_json, write_csv, write_trace, write_html;
+
+#endif

@@ -1,0 +1,300 @@
+#include "report/write/json.h"
+
+#include "report/util/failure.h"
+#include "report/util/json.h"
+#include "report/util/progress.h"
+#include "report/util/units.h"
+#include "report/write/formats.h"
+
+#include <math.h>
+#include <sys/wait.h>
+
+enum { SCHEMA = 1 };
+
+struct document {
+    struct json json;
+    const struct overview *overview;
+    const struct profile *profile;
+    enum json_content content;
+};
+
+static void write_events(struct document *document) {
+    struct json *json = &document->json;
+    json_begin_array(json, "events", JSON_LINES);
+    for (size_t i = 0; i < document->profile->events.count; i++) {
+        const struct event *event = &document->profile->events.items[i];
+        json_begin_object(json, NULL, JSON_INLINE);
+        json_string(json, "name", event->name);
+        json_string(json, "status", event_status_name(event));
+        if (event->reason[0] || event->status != EVENT_OK)
+            json_string(json, "reason",
+                        event->reason[0] ? event->reason : event_status_name(event));
+        json_string(json, "unit", event->flags & EVENT_NANOSECONDS ? "ns" : "count");
+        json_bool(json, "user_only", event->flags & EVENT_USER_ONLY);
+        json_uint(json, "missing_threads", event->missing_threads);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_counters(struct document *document, const struct row *row) {
+    struct json *json = &document->json;
+    const struct event *events = document->profile->events.items;
+    size_t count = document->profile->events.count;
+    json_begin_object(json, "counters", JSON_INLINE);
+    for (size_t i = 0; i < count; i++)
+        json_uint_if(json, events[i].name, row->counts[i].calls, row->counts[i].value);
+    json_end_object(json);
+
+    json_begin_object(json, "counted_calls", JSON_INLINE);
+    for (size_t i = 0; i < count; i++)
+        if (row->counts[i].calls && row->counts[i].calls != row->outermost_calls)
+            json_uint(json, events[i].name, row->counts[i].calls);
+    json_end_object(json);
+
+    json_begin_object(json, "coverage", JSON_INLINE);
+    for (size_t i = 0; i < count; i++)
+        if (count_coverage(&row->counts[i]) < 1)
+            json_number(json, events[i].name, count_coverage(&row->counts[i]), 6);
+    json_end_object(json);
+}
+
+static void write_percentile(struct json *json, const char *key, const struct row *row,
+                             unsigned percent) {
+    uint64_t ns = 0;
+    bool known = row_percentile(row, percent, &ns);
+    json_uint_if(json, key, known, ns);
+}
+
+static void write_histogram(struct json *json, const struct durations *durations) {
+    json_begin_array(json, "histogram", JSON_INLINE);
+    for (size_t i = 0; i < durations->bins.count; i++) {
+        json_uint(json, NULL, durations->bins.items[i].ns);
+        json_uint(json, NULL, durations->bins.items[i].calls);
+    }
+    json_end_array(json);
+}
+
+static void write_measurements(struct document *document, const struct row *row) {
+    struct json *json = &document->json;
+    json_uint(json, "calls", row->calls);
+    json_uint(json, "outermost_calls", row->outermost_calls);
+    json_uint(json, "abandoned", row->abandoned);
+    json_uint(json, "open_calls", row->open_calls);
+    json_uint(json, "timed_calls", row->timed_calls);
+    json_uint_if(json, "total_ns", row_has_time(row), row->total_ns);
+    json_uint_if(json, "self_ns", row_has_time(row), row->self_ns);
+    json_uint_if(json, "min_ns", row->timed_calls, row->min_ns);
+    write_percentile(json, "p50_ns", row, 50);
+    write_percentile(json, "p99_ns", row, 99);
+    json_uint_if(json, "max_ns", row->timed_calls, row->max_ns);
+    json_bool(json, "too_short", row_is_too_short(row, document->overview->overhead_ns));
+    write_counters(document, row);
+    json_uint(json, "samples", row->samples);
+    json_uint(json, "self_samples", row->self_samples);
+    if (document->content == JSON_FOR_PAGE)
+        write_histogram(json, &row->durations);
+}
+
+static void write_identity(struct json *json, const struct region *region) {
+    json_uint(json, "id", region->id);
+    json_string(json, "name", region->name);
+    json_begin_array(json, "sites", JSON_INLINE);
+    for (size_t i = 0; i < region->sites.count; i++) {
+        json_begin_object(json, NULL, JSON_INLINE);
+        json_string(json, "file", region->sites.items[i].file);
+        json_uint(json, "line", region->sites.items[i].line);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_spread(struct json *json, const struct spread *spread) {
+    if (!spread->known) {
+        json_null(json, "ranks");
+        return;
+    }
+    json_begin_object(json, "ranks", JSON_INLINE);
+    json_uint(json, "entered", spread->entered);
+    json_uint(json, "min_ns", spread->min_ns);
+    json_uint(json, "mean_ns", round_capped(spread->mean_ns));
+    json_uint(json, "max_ns", spread->max_ns);
+    json_uint(json, "min_rank", (uint64_t)spread->min_rank);
+    json_uint(json, "max_rank", (uint64_t)spread->max_rank);
+    json_end_object(json);
+}
+
+static void write_regions(struct document *document, const struct breakdown *breakdown) {
+    struct json *json = &document->json;
+    const struct overview *overview = document->overview;
+    json_begin_array(json, "regions", JSON_LINES);
+    for (size_t i = 0; i < breakdown->regions.count; i++) {
+        const struct row *row = breakdown->regions.items[i];
+        json_begin_object(json, NULL, JSON_INLINE);
+        write_identity(json, row->region);
+        write_measurements(document, row);
+        if (breakdown == &overview->whole && overview->ranks.count)
+            write_spread(json, &overview->ranks.spreads[row->region->id]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_tree(struct document *document, const struct breakdown *breakdown) {
+    struct json *json = &document->json;
+    uint32_t ids[FORMAT_MAX_PATH_DEPTH] = {0};
+    json_begin_array(json, "tree", JSON_LINES);
+    for (size_t i = 0; i < breakdown->tree.count; i++) {
+        const struct row *row = breakdown->tree.items[i];
+        ids[row->path->depth] = row->region->id;
+        json_begin_object(json, NULL, JSON_INLINE);
+        json_begin_array(json, "path", JSON_INLINE);
+        for (uint32_t depth = 0; depth <= row->path->depth; depth++)
+            json_uint(json, NULL, ids[depth]);
+        json_end_array(json);
+        write_measurements(document, row);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static bool write_part(struct document *document, struct thread *const *threads, size_t count) {
+    struct breakdown breakdown;
+    bool built = breakdown_build(&breakdown, document->profile, threads, count);
+    if (built && document->content == JSON_FOR_PAGE)
+        write_tree(document, &breakdown);
+    else if (built)
+        write_regions(document, &breakdown);
+    breakdown_clear(&breakdown);
+    progress_advance(document->profile->progress, count);
+    return built;
+}
+
+static void write_place(struct json *json, const struct process *process) {
+    json_string(json, "host", process->pid ? process->host : NULL);
+    json_uint_if(json, "rank", process->rank >= 0, (uint64_t)process->rank);
+    json_uint(json, "run", process->run->number);
+}
+
+static bool write_threads(struct document *document) {
+    struct json *json = &document->json;
+    json_begin_array(json, "threads", JSON_LINES);
+    for (size_t i = 0; i < document->profile->threads.count; i++) {
+        struct thread *thread = document->profile->threads.items[i];
+        if (!thread->nodes.count)
+            continue;
+        json_begin_object(json, NULL, JSON_INLINE);
+        json_uint_if(json, "pid", thread->process->pid, (uint64_t)thread->process->pid);
+        json_uint_if(json, "tid", thread->tid, (uint64_t)thread->tid);
+        json_string(json, "name", thread->name);
+        write_place(json, thread->process);
+        if (!write_part(document, &thread, 1))
+            return false;
+        json_end_object(json);
+    }
+    json_end_array(json);
+    return true;
+}
+
+static bool write_processes(struct document *document) {
+    static const char *const endings[] = {
+        [END_EXITED] = "exited", [END_VANISHED] = "vanished", [END_STILL_RUNNING] = "running"};
+    struct json *json = &document->json;
+    json_begin_array(json, "processes", JSON_LINES);
+    for (size_t i = 0; i < document->profile->processes.count; i++) {
+        const struct process *process = document->profile->processes.items[i];
+        json_begin_object(json, NULL, JSON_INLINE);
+        json_uint_if(json, "pid", process->pid, (uint64_t)process->pid);
+        json_string(json, "name", process->program);
+        write_place(json, process);
+        json_string(json, "end", process->ended ? endings[process->how_ended] : NULL);
+        json_bool(json, "complete", process->ended && !process->damaged);
+        if (!write_part(document, process->threads.items, process->threads.count))
+            return false;
+        json_end_object(json);
+    }
+    json_end_array(json);
+    return true;
+}
+
+/* Of a job: the first rank's command, the longest time, and the first failure. */
+static void write_launches(struct json *json, const struct run *run) {
+    size_t count = run->launches.count;
+    uint64_t wall_ns = 0;
+    int status = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct launch *launch = &run->launches.items[i];
+        wall_ns = launch->wall_ns > wall_ns ? launch->wall_ns : wall_ns;
+        status = status ? status : launch->wait_status;
+    }
+    json_string(json, "command", count ? run->launches.items[0].command : NULL);
+    json_uint_if(json, "wall_ns", count, wall_ns);
+    json_uint_if(json, "exit_status", count,
+                 (uint64_t)(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)));
+}
+
+static bool write_runs(struct document *document) {
+    struct json *json = &document->json;
+    json_begin_array(json, "runs", JSON_LINES);
+    for (size_t i = 0; i < document->profile->runs.count; i++) {
+        const struct run *run = document->profile->runs.items[i];
+        json_begin_object(json, NULL, JSON_INLINE);
+        json_uint(json, "run", run->number);
+        write_launches(json, run);
+        if (document->content == JSON_PUBLIC &&
+            !write_part(document, run->threads.items, run->threads.count))
+            return false;
+        json_end_object(json);
+    }
+    json_end_array(json);
+    return true;
+}
+
+static void write_doubts(struct document *document) {
+    struct json *json = &document->json;
+    const struct overview *overview = document->overview;
+    json_begin_object(json, "lost", JSON_INLINE);
+    json_uint(json, "trace_events", overview->losses.trace_events);
+    json_uint(json, "samples", overview->losses.samples);
+    json_uint(json, "calls", overview->losses.calls);
+    json_uint(json, "processes", overview->losses.processes);
+    json_uint(json, "files", document->profile->damage.files);
+    json_end_object(json);
+
+    json_begin_array(json, "notes", JSON_LINES);
+    for (size_t i = 0; i < overview->notes.count; i++) {
+        json_begin_object(json, NULL, JSON_INLINE);
+        json_string(json, "kind", overview->notes.items[i].kind);
+        json_bool(json, "warning", overview->notes.items[i].warning);
+        json_string(json, "text", overview->notes.items[i].text);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+bool write_json_document(FILE *out, const struct overview *overview, enum json_content content) {
+    const struct profile *profile = overview->profile;
+    struct document document = {{.out = out}, overview, profile, content};
+    struct json *json = &document.json;
+    json_begin_object(json, NULL, JSON_LINES);
+    json_uint(json, "schema", SCHEMA);
+    json_number(json, "overhead_ns", overview->overhead_ns > 0 ? overview->overhead_ns : NAN, 1);
+    json_bool(json, "traced", profile->flags & PROCESS_TRACED);
+    json_bool(json, "sampled", profile->flags & PROCESS_SAMPLED);
+    json_uint(json, "ranks", overview->ranks.count);
+    write_doubts(&document);
+    write_events(&document);
+    write_regions(&document, &overview->whole);
+    write_tree(&document, &overview->whole);
+    progress_begin(profile->progress, "Writing", 3 * profile->threads.count);
+    bool written = write_threads(&document) && write_processes(&document) && write_runs(&document);
+    progress_end(profile->progress);
+    if (written)
+        json_end_object(json);
+    return written;
+}
+
+bool write_json(const struct report_request *request) {
+    return write_json_document(request->out, request->overview, JSON_PUBLIC) ||
+           fail_for_memory(request->error, &request->profile->budget);
+}
