@@ -2,6 +2,14 @@
 #ifndef PERFREGION_PLUGIN_H
 #define PERFREGION_PLUGIN_H
 
+/* Under -E, Clang starts a plugin only to handle a pragma. Without the plugin this does nothing. */
+#if defined(__clang__) && !defined(__PERFREGION__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wunknown-pragmas"
+#pragma perfregion_define_macros
+#pragma clang diagnostic pop
+#endif
+
 #if defined(__PERFREGION__) && !defined(PERFREGION_OFF)
 #define PERFREGION_PRAGMA_(text) _Pragma(#text)
 #define PERFREGION_FUNCTION __attribute__((perf_region))

@@ -1,0 +1,244 @@
+#include "functions.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/ASTLambda.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/StmtCXX.h>
+#include <clang/Basic/SourceManager.h>
+
+#include "compat.h"
+#include "names.h"
+
+namespace perfregion {
+
+using clang::ASTContext;
+using clang::CompoundStmt;
+using clang::FunctionDecl;
+using clang::SourceLocation;
+using clang::Stmt;
+using llvm::dyn_cast;
+using llvm::isa;
+
+namespace {
+
+// An instantiation may be located at the template's declaration rather than at its definition.
+SourceLocation name_location(const FunctionDecl &function) {
+    const FunctionDecl *pattern = function.getTemplateInstantiationPattern();
+    return (pattern ? pattern : &function)->getLocation();
+}
+
+clang::PresumedLoc presumed(const ASTContext &context, SourceLocation location) {
+    return context.getSourceManager().getPresumedLoc(location);
+}
+
+// An empty `name` means the function's own.
+Marker make_marker(Marker::Kind kind, const FunctionDecl &function, llvm::StringRef name,
+                   SourceLocation location) {
+    const ASTContext &context = function.getASTContext();
+    clang::PresumedLoc place = presumed(context, location);
+    llvm::SmallString<256> file(place.getFilename());
+    context.getLangOpts().remapPathPrefix(file);
+    std::string function_name = default_name(function);
+    return {
+        kind,          !name.empty(),   place.getLine(), name.empty() ? function_name : name.str(),
+        function_name, file.str().str()};
+}
+
+FunctionDecl *declare_statement_end(ASTContext &context) {
+    clang::QualType parameter = context.getPointerType(context.IntTy);
+    clang::QualType type = context.getFunctionType(context.VoidTy, {parameter}, {});
+    auto *function = FunctionDecl::Create(context, context.getTranslationUnitDecl(), {}, {},
+                                          &context.Idents.get(statement_end_marker), type,
+                                          context.getTrivialTypeSourceInfo(type), clang::SC_Extern);
+    function->setParams({clang::ParmVarDecl::Create(context, function, {}, {}, nullptr, parameter,
+                                                    nullptr, clang::SC_None, nullptr)});
+    function->setImplicit();
+    function->addAttr(clang::NoThrowAttr::CreateImplicit(context));
+    function->addAttr(compat::create_asm_label<clang::AsmLabelAttr>(context, statement_end_marker));
+    return function;
+}
+
+Stmt *declare_marker(FunctionDecl &function, const Marker &marker, SourceLocation location,
+                     FunctionDecl *cleanup) {
+    ASTContext &context = function.getASTContext();
+    auto *variable = clang::VarDecl::Create(
+        context, &function, location, location, &context.Idents.get("perfregion.marker"),
+        context.IntTy, context.getTrivialTypeSourceInfo(context.IntTy, location), clang::SC_None);
+    variable->setInit(clang::IntegerLiteral::Create(context, context.MakeIntValue(0, context.IntTy),
+                                                    context.IntTy, location));
+    variable->setImplicit();
+    variable->setIsUsed();
+    variable->addAttr(clang::NoDebugAttr::CreateImplicit(context));
+    variable->addAttr(clang::AnnotateAttr::CreateImplicit(context, marker.encode(), nullptr, 0));
+    if (cleanup)
+        variable->addAttr(clang::CleanupAttr::CreateImplicit(context, cleanup));
+    return new (context) clang::DeclStmt(clang::DeclGroupRef(variable), location, location);
+}
+
+// Calls of a const or pure function would be merged or dropped, in other files too.
+void drop_purity(FunctionDecl &function) {
+    for (FunctionDecl *declaration : function.redecls()) {
+        declaration->dropAttr<clang::ConstAttr>();
+        declaration->dropAttr<clang::PureAttr>();
+    }
+}
+
+bool is_coroutine(const FunctionDecl &function) {
+    return isa<clang::CoroutineBodyStmt>(function.getBody());
+}
+
+// Why functions= and files= must leave a function alone, or null.
+const char *reason_to_pass_over(const FunctionDecl &function) {
+    if (function.hasAttr<clang::NakedAttr>())
+        return "a naked function";
+    if (is_coroutine(function))
+        return "a coroutine";
+    if (function.hasAttr<clang::ReturnsTwiceAttr>())
+        return "a function that returns twice";
+    if (function.hasAttr<clang::NoInstrumentFunctionAttr>())
+        return "a no_instrument_function";
+    return nullptr;
+}
+
+} // namespace
+
+void Functions::visit(clang::Decl *declaration) {
+    if (auto *befriending = dyn_cast<clang::FriendDecl>(declaration))
+        declaration = befriending->getFriendDecl();
+    if (auto *generic = llvm::dyn_cast_or_null<clang::TemplateDecl>(declaration))
+        declaration = generic->getTemplatedDecl();
+    if (!declaration || declaration->isInvalidDecl())
+        return;
+
+    if (auto *function = dyn_cast<FunctionDecl>(declaration))
+        visit_function(*function);
+    else if (auto *record = dyn_cast<clang::RecordDecl>(declaration))
+        pragmas.add_scope(record->getBraceRange(), /*is_function=*/false);
+    // What a precompiled header holds was handled when it was made.
+    if (auto *scope = dyn_cast<clang::DeclContext>(declaration))
+        for (clang::Decl *member : scope->noload_decls())
+            if (!member->isFromASTFile())
+                visit(member);
+}
+
+void Functions::visit_function(FunctionDecl &function) {
+    if ((function.hasAttr<clang::ConstAttr>() || function.hasAttr<clang::PureAttr>()) &&
+        function_marker(function))
+        drop_purity(function);
+    if (!function.doesThisDeclarationHaveABody() || !function.getBody() ||
+        !finished.insert(&function).second)
+        return;
+
+    FunctionDecl *pattern = function.getTemplateInstantiationPattern();
+    claim_pragmas(pattern ? *pattern : function);
+    llvm::ArrayRef<StatementRegion> regions = statements.regions_of(function);
+    std::optional<Marker> marker = function_marker(function);
+    if (marker && !can_be_region(function, *marker))
+        marker.reset();
+    if (function.isDependentContext() || function.isConsteval())
+        return;
+
+    if (marker)
+        mark_function(function, *marker);
+    wrap_statements(function, regions, [&](const StatementRegion &region, Stmt *statement) {
+        return mark_statement(function, region, statement);
+    });
+}
+
+void Functions::claim_pragmas(FunctionDecl &function) {
+    if (!pragmas.any_unclaimed() || function.isImplicit() || clang::isLambdaCallOperator(&function))
+        return;
+    const clang::FunctionTemplateDecl *generic = function.getDescribedFunctionTemplate();
+    for (SourceLocation start : {function.getOuterLocStart(), function.getInnerLocStart(),
+                                 generic ? generic->getBeginLoc() : SourceLocation()})
+        if (start.isValid())
+            for (const Pragma *pragma : pragmas.claim(start))
+                attributes.annotate(function, {pragma->name, pragma->location});
+}
+
+bool Functions::is_selected(const FunctionDecl &function) const {
+    if (!plugin_options_select_any(&options))
+        return false;
+    bool is_generated = function.isDefaulted() || function.isImplicit();
+    const ASTContext &context = function.getASTContext();
+    SourceLocation location = name_location(function);
+    if ((is_generated && !clang::isLambdaCallOperator(&function)) || location.isInvalid() ||
+        context.getSourceManager().isInSystemHeader(location))
+        return false;
+    std::string name = default_name(function);
+    // The inline functions of perfregion.h close regions, and so cannot be inside their own.
+    return name.rfind("perfregion_", 0) != 0 &&
+           plugin_options_select(&options, name.c_str(), presumed(context, location).getFilename());
+}
+
+std::optional<Marker> Functions::function_marker(const FunctionDecl &function) const {
+    std::optional<Annotation> annotation = find_annotation(function);
+    if (!annotation && !is_selected(function))
+        return std::nullopt;
+    Marker marker =
+        make_marker(annotation ? Marker::annotated_function : Marker::selected_function, function,
+                    annotation ? annotation->name : "", name_location(function));
+    if (plugin_options_exclude(&options, marker.name.c_str()))
+        return std::nullopt;
+    return marker;
+}
+
+bool Functions::can_be_region(const FunctionDecl &function, const Marker &marker) {
+    if (marker.kind == Marker::selected_function) {
+        const char *reason = reason_to_pass_over(function);
+        if (reason && options.list)
+            reporter.note("no perf region for '" + marker.name + "': it is " + reason,
+                          name_location(function));
+        return !reason;
+    }
+    bool is_naked = function.hasAttr<clang::NakedAttr>();
+    if (!is_naked && !is_coroutine(function))
+        return true;
+    reporter.error(is_naked ? DIAGNOSTIC_NAKED : DIAGNOSTIC_COROUTINE,
+                   find_annotation(function)->location);
+    return false;
+}
+
+// The marker only says which code is the function's body. The pass extends the region to the whole
+// function, and so to a constructor's initialisers and the handlers of a function-try-block.
+void Functions::mark_function(FunctionDecl &function, const Marker &marker) {
+    auto *try_block = dyn_cast<clang::CXXTryStmt>(function.getBody());
+    auto *body =
+        try_block ? try_block->getTryBlock() : llvm::cast<CompoundStmt>(function.getBody());
+    llvm::SmallVector<Stmt *, 16> contents{
+        declare_marker(function, marker, body->getBeginLoc(), nullptr)};
+    contents.append(body->body_begin(), body->body_end());
+    Stmt *marked =
+        compat::create_block(function.getASTContext(), contents, body->getSourceRange(), body);
+    if (try_block)
+        *try_block->children().begin() = marked;
+    else
+        function.setBody(marked);
+    list(marker, name_location(function));
+}
+
+Stmt *Functions::mark_statement(FunctionDecl &function, const StatementRegion &region,
+                                Stmt *statement) {
+    Marker marker = make_marker(Marker::statement, function, region.name, region.pragma);
+    if (!marker.named)
+        marker.name += "#" + std::to_string(region.number);
+    if (plugin_options_exclude(&options, marker.name.c_str()))
+        return statement;
+
+    ASTContext &context = function.getASTContext();
+    if (!statement_end)
+        statement_end = declare_statement_end(context);
+    drop_purity(function);
+    list(marker, region.pragma);
+    Stmt *contents[] = {
+        declare_marker(function, marker, region.statement.getBegin(), statement_end), statement};
+    return compat::create_block<CompoundStmt>(context, contents, region.statement, nullptr);
+}
+
+void Functions::list(const Marker &marker, SourceLocation location) {
+    if (options.list)
+        reporter.note("perf region '" + marker.name + "'", location);
+}
+
+} // namespace perfregion

@@ -1,0 +1,46 @@
+// Decides what regions a function has, and puts their markers into its body.
+#ifndef PERFREGION_PLUGIN_CLANG_FUNCTIONS_H
+#define PERFREGION_PLUGIN_CLANG_FUNCTIONS_H
+
+#include <llvm/ADT/DenseSet.h>
+
+#include "attribute.h"
+#include "common/plugin_options.h"
+#include "marker.h"
+#include "statements.h"
+
+namespace perfregion {
+
+class Functions {
+public:
+    Functions(const plugin_options &options, Attributes &attributes, Pragmas &pragmas,
+              Reporter &reporter)
+        : options(options), attributes(attributes), pragmas(pragmas), reporter(reporter),
+          statements(pragmas, reporter) {}
+
+    // Handles every function that is or lies in the declaration. Repeating it does no harm.
+    void visit(clang::Decl *declaration);
+
+private:
+    void visit_function(clang::FunctionDecl &function);
+    void claim_pragmas(clang::FunctionDecl &function);
+    bool is_selected(const clang::FunctionDecl &function) const;
+    std::optional<Marker> function_marker(const clang::FunctionDecl &function) const;
+    bool can_be_region(const clang::FunctionDecl &function, const Marker &marker);
+    void mark_function(clang::FunctionDecl &function, const Marker &marker);
+    clang::Stmt *mark_statement(clang::FunctionDecl &function, const StatementRegion &region,
+                                clang::Stmt *statement);
+    void list(const Marker &marker, clang::SourceLocation location);
+
+    const plugin_options &options;
+    Attributes &attributes;
+    Pragmas &pragmas;
+    Reporter &reporter;
+    Statements statements;
+    llvm::DenseSet<const clang::FunctionDecl *> finished;
+    clang::FunctionDecl *statement_end = nullptr;
+};
+
+} // namespace perfregion
+
+#endif

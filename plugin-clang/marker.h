@@ -1,0 +1,51 @@
+// How the front end tells the IR pass about a region.
+//
+// It declares a local variable with an `annotate` attribute, which reaches the IR as a call of
+// llvm.var.annotation. For a statement the variable also has a cleanup function, so Clang itself
+// marks every way out. Unlike a call, such a variable is no obstacle to constant evaluation.
+#ifndef PERFREGION_PLUGIN_CLANG_MARKER_H
+#define PERFREGION_PLUGIN_CLANG_MARKER_H
+
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <optional>
+#include <string>
+
+namespace perfregion {
+
+// The cleanup function. The pass removes every call, so only a linker's error can show this name.
+constexpr char statement_end_marker[] = "perfregion_plugin_is_needed_to_compile_this";
+
+struct Marker {
+    enum Kind : char { statement = 's', annotated_function = 'a', selected_function = 'f' };
+
+    Kind kind;
+    bool named;
+    unsigned line;
+    std::string name;
+    std::string function;
+    std::string file;
+
+    std::string encode() const {
+        return llvm::join_items('\0', tag, std::string(1, kind), named ? "1" : "0",
+                                std::to_string(line), name, function, file);
+    }
+
+    static std::optional<Marker> decode(llvm::StringRef text) {
+        llvm::SmallVector<llvm::StringRef, 8> fields;
+        text.split(fields, '\0');
+        unsigned line = 0;
+        if (fields.size() < 7 || fields[0] != tag || fields[3].getAsInteger(10, line))
+            return std::nullopt;
+        return Marker{Kind(fields[1].front()), fields[2] == "1", line,
+                      fields[4].str(),         fields[5].str(),  fields[6].str()};
+    }
+
+private:
+    static constexpr const char *tag = "perfregion.marker";
+};
+
+} // namespace perfregion
+
+#endif
