@@ -177,9 +177,11 @@ private:
             text(marker.file),
         };
         Constant *record = llvm::ConstantStruct::getAnon(fields);
+        // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): the module owns it
         auto *variable = new GlobalVariable(module, record->getType(), /*isConstant=*/false,
                                             GlobalValue::PrivateLinkage, record, "perfregion.site");
         return llvm::ConstantExpr::getPointerCast(variable, pointer_type());
+        // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
     }
 
     llvm::Module &module;

@@ -1,6 +1,7 @@
 #include "names.h"
 
 #include <clang/AST/ASTLambda.h>
+#include <clang/AST/PrettyPrinter.h>
 
 namespace perfregion {
 
