@@ -65,13 +65,13 @@ def diagnostics(stderr):
 
 
 class Fixture:
-    """A fixture as one compiler sees it, in one language."""
+    """A fixture as one compiler sees it in one language; given None, as the best one would."""
 
     def __init__(self, name, compiler, language):
         self.name = name
         self.paragraphs = (FIXTURES / name).read_text().split("\n\n")
-        self.aliases = {who + suffix for who in (compiler.family, str(compiler))
-                        for suffix in ("", f"/{language}")}
+        names = (compiler.family, str(compiler)) if compiler else ()
+        self.aliases = {who + suffix for who in names for suffix in ("", f"/{language}")}
 
     def error_in(self, text):
         """The id of the diagnostic that this text asks of this compiler, if any."""
@@ -119,27 +119,25 @@ class Toolchain:
         return self.work.run(self.driver(language), *([self.plugin_flag] if plugin else []),
                              STANDARD[language], *self.includes, *arguments, **options)
 
-    def link(self, language, *arguments):
+    def link(self, language, *arguments, **options):
         """Builds ./cases from sources or objects and the recorder."""
-        return self.invoke(language, *self.self_checks(), *arguments, self.recorder, "-o", "cases")
+        return self.invoke(language, *self.self_checks(), *arguments, self.recorder, "-o", "cases",
+                           **options)
 
-    def check(self, name, language, *flags):
+    def check(self, name, language, *flags, runner=()):
         """Builds a fixture, with no warning, and checks all its cases."""
         source = self.write(name, language)
         assert self.link(language, *STRICT, *flags, source).stderr == ""
-        self.check_cases()
+        self.check_cases(runner)
 
-    def run_cases(self, **options):
-        rows = [line.split("\t") for line in self.work.run("./cases", **options).stdout.splitlines()]
-        assert rows, "the program has no cases"
-        return rows[0::2], rows[1::2]
-
-    def check_cases(self, **options):
+    def check_cases(self, runner=()):
         """Each case must leave the expected trace, and take the same steps when idle."""
+        rows = [line.split("\t") for line in self.work.run(*runner, "./cases").stdout.splitlines()]
+        assert rows, "the program has no cases"
         faults = []
-        for active, idle in zip(*self.run_cases(**options)):
+        for active, idle in zip(rows[0::2], rows[1::2]):
             name, _, expected, trace, steps = active
-            if trace != expected:
+            if trace not in expected.split(" | "):
                 faults.append(f"{name}\n  expected: {expected}\n  traced:   {trace}")
             elif idle[4] != steps or ("{" in idle[3] and "activates" not in name):
                 faults.append(f"{name}, when idle\n  expected: {steps}\n  traced:   {idle[3]}")
