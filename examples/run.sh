@@ -10,7 +10,7 @@ show() {
 }
 
 install_build_packages
-build_project
+build_project -DBUILD_TESTING=OFF
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
