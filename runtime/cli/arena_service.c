@@ -100,6 +100,9 @@ void arena_service_attach(struct arena_service *service, const struct message_he
         free_guest(service, guest);
         return;
     }
+    /* With the process's own, this gives its ticks a rate even if the file is cut short. */
+    struct clock_record clock = clock_record_now();
+    drain_write_records(&guest->drain, &clock, sizeof clock);
     guest->next = service->guests;
     service->guests = guest;
     service->guest_count++;

@@ -187,13 +187,6 @@ static struct node *find_node(struct thread *thread, uint32_t region) {
     return node;
 }
 
-static void count_untraced(struct thread *thread, unsigned modes) {
-    if (modes & MODE_TRACE)
-        thread->record->lost_trace_events++;
-    if (modes & MODE_LIVE_TRACE)
-        live_trace_count_loss();
-}
-
 /* `node` is an open one, or NULL. */
 static uint64_t enter_without_frame(struct thread *thread, struct node *node) {
     struct frameless_call call = {.depth = (uint32_t)thread_depth(thread)};
@@ -240,13 +233,17 @@ static __attribute__((noinline)) uint64_t enter_carefully(struct thread *thread,
         process_count_loss(LOSS_NO_MEMORY);
     if (thread_depth(thread) + 1 >= FRAMES_FOR_ANY_CALL &&
         (!node || node->parent != thread->top->path)) {
-        count_untraced(thread, wanted);
+        if (node && (wanted & MODE_TRACE))
+            thread->record->lost_trace_events++;
+        if (wanted & MODE_LIVE_TRACE)
+            live_trace_count_loss();
         return enter_without_frame(thread, node);
     }
     unsigned modes = region == REGION_UNRECORDED ? wanted & MODE_GATE
                      : node                      ? wanted
                                                  : wanted & ~MODES_OF_PROFILE;
-    count_untraced(thread, wanted & ~modes);
+    if (wanted & ~modes & MODE_LIVE_TRACE)
+        live_trace_count_loss();
     return push_any(thread, region, cfa, pc, node, modes);
 }
 
