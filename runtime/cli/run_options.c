@@ -2,7 +2,7 @@
 
 #include "os/environment.h"
 #include "os/event_list.h"
-#include "os/pool.h"
+#include "os/slab.h"
 #include "os/warn.h"
 
 #include <getopt.h>
@@ -50,13 +50,13 @@ static const struct option long_options[] = {{"event", required_argument, NULL, 
 
 /* An option that takes a list can be given several times. */
 static bool extend_list(const char **list, const char *option, const char *more) {
-    static struct pool memory;
+    static struct slab memory;
     if (!*more) {
         warn_always("%s needs a list that is not empty", option);
         return false;
     }
     size_t size = (*list ? strlen(*list) : 0) + sizeof "," + strlen(more);
-    char *longer = pool_take(&memory, size);
+    char *longer = slab_take(&memory, size);
     if (!longer)
         return false;
     snprintf(longer, size, "%s%s%s", *list ? *list : "", *list ? "," : "", more);

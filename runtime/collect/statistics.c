@@ -2,12 +2,12 @@
 
 enum { FIRST_BRANCH_SLOTS = 64, MAX_BRANCH_SLOTS = 8 * FORMAT_MAX_NODES };
 
-/* The old table stays in the pool: all of them together are smaller than the new one. */
+/* The old table stays in the slab: all of them together are smaller than the new one. */
 static bool resize_branches(struct thread_statistics *statistics, uint32_t slots) {
     struct branch *old = statistics->branches;
     uint32_t old_slots = old ? statistics->branch_mask + 1 : 0;
     struct branch *new =
-        slots <= MAX_BRANCH_SLOTS ? pool_take(&statistics->memory, slots * sizeof *new) : NULL;
+        slots <= MAX_BRANCH_SLOTS ? slab_take(&statistics->memory, slots * sizeof *new) : NULL;
     if (!new)
         return false;
     statistics->branches = new;
@@ -20,7 +20,7 @@ static bool resize_branches(struct thread_statistics *statistics, uint32_t slots
 
 bool statistics_start(struct thread_statistics *statistics, struct thread_record *thread) {
     *statistics = (struct thread_statistics){.thread = thread};
-    struct node *root = pool_take(&statistics->memory, sizeof *root + sizeof *root->record);
+    struct node *root = slab_take(&statistics->memory, sizeof *root + sizeof *root->record);
     if (!root)
         return false;
     root->record = (struct node_record *)(root + 1);
@@ -29,7 +29,7 @@ bool statistics_start(struct thread_statistics *statistics, struct thread_record
 }
 
 void statistics_stop(struct thread_statistics *statistics) {
-    pool_release(&statistics->memory);
+    slab_release(&statistics->memory);
 }
 
 struct node *statistics_find_ancestor(struct node *from, uint32_t region) {
@@ -40,7 +40,7 @@ struct node *statistics_find_ancestor(struct node *from, uint32_t region) {
 
 struct node *statistics_add_node(struct thread_statistics *statistics, struct node *parent,
                                  uint32_t region, struct node_record *record) {
-    struct node *node = pool_take(&statistics->memory, sizeof *node);
+    struct node *node = slab_take(&statistics->memory, sizeof *node);
     if (!node)
         return NULL;
     node->record = record;

@@ -3,7 +3,7 @@
 #define PERFREGION_COLLECT_STATISTICS_H
 
 #include "format/histogram.h"
-#include "os/pool.h"
+#include "os/slab.h"
 
 #include <stdbool.h>
 
@@ -27,7 +27,7 @@ struct thread_statistics {
     struct node *running; /* whose self time it is */
     struct thread_record *thread;
     uint32_t node_count;
-    struct pool memory;
+    struct slab memory;
     struct node *root; /* stands for "in no region"; its record is in no file */
 };
 

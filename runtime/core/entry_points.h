@@ -21,7 +21,7 @@ struct entry_points {
     /* These return 0 or an errno: EBUSY if the trace runs already, ENODATA if it never did. */
     int (*trace_start)(size_t buffer_bytes);
     void (*trace_stop)(void);
-    /* Writes a whole raw file with the calls that finished since the last take. */
+    /* Adds the calls that finished since the last take to a raw file, or to an empty one. */
     int (*trace_take)(int file);
 };
 

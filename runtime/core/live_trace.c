@@ -143,24 +143,28 @@ static bool write_record(void *context, const struct record_header *record,
     return !drain->error;
 }
 
-/* The losses are the process's, but the format has them by thread: one of them gets them all. */
 static void write_threads(struct drain *drain) {
-    struct thread_record last = {.header = record_header(RECORD_THREAD, sizeof last, 0),
-                                 .index = UINT32_MAX,
-                                 .tid = getpid()};
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         thread_refresh_name(thread);
-        last = name_of(thread);
-        drain_write_records(drain, &last, sizeof last);
+        struct thread_record record = name_of(thread);
+        drain_write_records(drain, &record, sizeof record);
     }
-    last.lost_trace_events = atomic_exchange(&live.lost_events, 0);
-    if (last.lost_trace_events)
-        drain_write_records(drain, &last, sizeof last);
+}
+
+/* The format has losses by thread, so each take's go to a thread of their own, with no events. */
+static void write_losses(struct drain *drain) {
+    static uint32_t unused_index = UINT32_MAX;
+    struct thread_record record = {.header = record_header(RECORD_THREAD, sizeof record, 0),
+                                   .lost_trace_events = atomic_exchange(&live.lost_events, 0)};
+    if (!record.lost_trace_events)
+        return;
+    record.index = unused_index--;
+    drain_write_records(drain, &record, sizeof record);
 }
 
 static int write_snapshot(int file, void *scratch) {
     struct drain drain = {&live.arena, file, scratch, 0};
-    if (!format_write_header(file, identity_nonce()))
+    if (lseek(file, 0, SEEK_END) == 0 && !format_write_header(file, identity_nonce()))
         return errno;
     profile_describe_process((struct process_record){.flags = PROCESS_TRACED}, write_record,
                              &drain);
@@ -169,6 +173,7 @@ static int write_snapshot(int file, void *scratch) {
     if (drain.error)
         return drain.error;
     write_threads(&drain);
+    write_losses(&drain);
     drain_everything(&drain);
     live.trace_chunks -= live.sealed_trace_chunks;
     live.sealed_trace_chunks = 0;

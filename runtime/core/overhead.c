@@ -46,7 +46,7 @@ static bool set_stage(struct thread *thread, uint32_t region) {
     struct thread_statistics *statistics = &thread->statistics;
     if (!statistics_start(statistics, thread->record))
         return false;
-    struct stage *stage = pool_take(&statistics->memory, sizeof *stage);
+    struct stage *stage = slab_take(&statistics->memory, sizeof *stage);
     struct node *node =
         stage ? statistics_add_node(statistics, statistics->root, region, &stage->record) : NULL;
     if (!node)

@@ -106,10 +106,10 @@ void process_remove_modes(unsigned modes) {
 
 /* Servers overwrite their environment to set their title. */
 static bool copy_settings(struct settings *settings) {
-    static struct pool memory;
+    static struct slab memory;
     const char **texts[] = {&settings->events, &settings->only, &settings->skip};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
-        if (*texts[i] && !(*texts[i] = pool_copy_text(&memory, *texts[i], strlen(*texts[i]))))
+        if (*texts[i] && !(*texts[i] = slab_copy_text(&memory, *texts[i], strlen(*texts[i]))))
             return false;
     return true;
 }

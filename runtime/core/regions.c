@@ -41,7 +41,7 @@ static struct region *_Atomic buckets[BUCKET_COUNT];
 static atomic_bool buckets_touched, skip_noted;
 static struct region **by_id;
 static _Atomic uint32_t region_count;
-static struct pool memory;
+static struct slab memory;
 
 /* Cuts a long text between two UTF-8 characters. */
 static size_t kept_length(const char *text, size_t most) {
@@ -100,13 +100,13 @@ static bool add_site(struct region *region, const struct perfregion_site *site) 
     for (; *link; link = &(*link)->next)
         if (is_at(*link, site))
             return true;
-    struct known_site *known = pool_take(&memory, sizeof *known);
+    struct known_site *known = slab_take(&memory, sizeof *known);
     if (!known)
         return false;
     known->line = site->line;
-    known->file = pool_copy_text(&memory, site->file, kept_length(site->file, MAX_FILE_NAME));
+    known->file = slab_copy_text(&memory, site->file, kept_length(site->file, MAX_FILE_NAME));
     known->function =
-        pool_copy_text(&memory, site->function, kept_length(site->function, FORMAT_MAX_NAME));
+        slab_copy_text(&memory, site->function, kept_length(site->function, FORMAT_MAX_NAME));
     if (!known->file || !known->function)
         return false;
     atomic_thread_fence(memory_order_release); /* another thread can fork at any moment */
@@ -121,7 +121,7 @@ bool regions_are_full(void) {
 static struct region *add_region(const struct key *key) {
     if (!by_id && !(by_id = memory_map((FORMAT_MAX_REGIONS + 1) * sizeof(struct region *))))
         return NULL;
-    struct region *region = regions_are_full() ? NULL : pool_take(&memory, sizeof *region);
+    struct region *region = regions_are_full() ? NULL : slab_take(&memory, sizeof *region);
     if (!region)
         return NULL;
     *region = (struct region){.next_in_bucket = buckets[key->hash % BUCKET_COUNT],
@@ -129,7 +129,7 @@ static struct region *add_region(const struct key *key) {
                               .hash = key->hash,
                               .named = !key->place,
                               .length = key->length,
-                              .name = pool_copy_text(&memory, key->name, key->length)};
+                              .name = slab_copy_text(&memory, key->name, key->length)};
     if (!region->name || (key->place && !add_site(region, key->place)))
         return NULL;
     if (key->name[key->length])

@@ -1,21 +1,21 @@
 /* Many small allocations that are released together. Safe in a signal handler; not thread-safe. */
-#ifndef PERFREGION_OS_POOL_H
-#define PERFREGION_OS_POOL_H
+#ifndef PERFREGION_OS_SLAB_H
+#define PERFREGION_OS_SLAB_H
 
 #include <stddef.h>
 
 /* Starts zeroed. */
-struct pool {
-    struct pool_block *newest;
+struct slab {
+    struct slab_block *newest;
     size_t used;
 };
 
 /* Zeroed, prefaulted and aligned to 16. NULL if there is no memory. */
-void *pool_take(struct pool *pool, size_t size);
+void *slab_take(struct slab *slab, size_t size);
 
 /* The first `length` bytes of `text`, and a NUL. */
-char *pool_copy_text(struct pool *pool, const char *text, size_t length);
+char *slab_copy_text(struct slab *slab, const char *text, size_t length);
 
-void pool_release(struct pool *pool);
+void slab_release(struct slab *slab);
 
 #endif
