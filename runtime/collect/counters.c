@@ -1,16 +1,189 @@
 #include "collect/counters.h"
 
-const struct counted_events *counters_init(const char *list) {
-    (void)list;
-    static const struct counted_events none;
-    return &none;
+#include "collect/counter_plan.h"
+#include "os/memory.h"
+#include "os/perf_refusal.h"
+#include "os/shield.h"
+#include "os/warn.h"
+
+#include <errno.h>
+
+static perf_page *switch_ring(const struct thread_counters *counters) {
+    return counters->tallies[counter_plan.switch_tally].ring;
 }
+
+static bool time_is_stale(const struct thread_counters *counters, uint64_t ticks) {
+    return counter_plan.needs_time &&
+           cpu_time_is_stale(&counters->time, switch_ring(counters), ticks);
+}
+
+/* A thread that may open perf events and still gets EPERM has run out of locked memory. */
+static void explain_shortfall(int cause, perfregion_error *why) {
+    if (cause == EBADF)
+        error_set(why, PERFREGION_ERROR_OTHER, cause, "the program closed the descriptor");
+    else if (cause == EPERM && !perf_is_filtered(cause))
+        perf_explain_mmap(cause, why);
+    else
+        perf_explain_open(cause, PERF_ACCESS_USER, why);
+}
+
+__attribute__((cold)) static void report_shortfall(struct thread_counters *counters,
+                                                   const struct counter_source *source, int cause,
+                                                   bool lost) {
+    perfregion_error why;
+    explain_shortfall(cause, &why);
+    if (!lost) {
+        WARN_ONCE("some threads are counted with getrusage, which is slower: %s", why.message);
+        return;
+    }
+    counters->record->missing_errno = cause;
+    counters->record->missing_events |= source->event_bits;
+    WARN_ONCE("cannot count %s on some threads: %s", source->how.event->name, why.message);
+}
+
+static bool is_unreported(const struct thread_counters *counters,
+                          const struct counter_source *source) {
+    return !(counters->record->missing_events & source->event_bits);
+}
+
+/* Reviews the tallies and reports what failed. The faults and switches that this causes are in no
+ * count. */
+__attribute__((cold)) static void maintain(struct thread_counters *counters) {
+    struct shield shield;
+    shield_raise(&shield);
+    for (uint32_t i = 0; i < counter_plan.tally_count; i++) {
+        struct tally *tally = &counters->tallies[i];
+        if (tally_review_is_due(tally, counters->edges))
+            tally_review(tally, counters->edges);
+        if (tally->shortfall)
+            report_shortfall(counters, &counter_plan.tallies[i], tally->shortfall,
+                             tally_is_lost(tally));
+        tally->shortfall = 0;
+    }
+    for (uint32_t i = 0; i < counter_plan.pmu_count; i++)
+        if (counters->pmus[i].failure && is_unreported(counters, &counter_plan.pmus[i]))
+            report_shortfall(counters, &counter_plan.pmus[i], counters->pmus[i].failure, true);
+    counters->time.trusted_ticks = 0;
+    counters->time.answer_waits = false;
+    counters->needs_maintenance = false;
+    for (uint32_t i = 0; i < counter_plan.tally_count; i++)
+        tally_resume(&counters->tallies[i]);
+    shield_lower(&shield);
+}
+
+static void read_tallies(struct thread_counters *counters, uint64_t *slots) {
+    for (uint32_t i = 0; i < counter_plan.tally_count; i++) {
+        struct tally *tally = &counters->tallies[i];
+        tally_read(tally);
+        if (counter_plan.tallies[i].slot != NO_SLOT)
+            slots[counter_plan.tallies[i].slot] = tally->value;
+        if (tally->shortfall || tally_review_is_due(tally, counters->edges))
+            counters->needs_maintenance = true;
+    }
+}
+
+static void sample_pmus(struct thread_counters *counters) {
+    for (uint32_t i = 0; i < counter_plan.pmu_count; i++) {
+        pmu_counter_sample(&counters->pmus[i]);
+        if (counters->pmus[i].failure && is_unreported(counters, &counter_plan.pmus[i]))
+            counters->needs_maintenance = true;
+    }
+}
+
+/* Fills the slots that depend on the time of the edge. */
+static void finish_reading(struct thread_counters *counters, uint64_t ticks, uint64_t *slots) {
+    uint64_t cpu_ns = counter_plan.needs_time ? cpu_time_at(&counters->time, ticks) : 0;
+    if (counter_plan.time_slot != NO_SLOT)
+        slots[counter_plan.time_slot] = cpu_ns;
+    for (uint32_t i = 0; i < counter_plan.pmu_count; i++) {
+        struct pmu_counter *counter = &counters->pmus[i];
+        pmu_counter_add_sample(counter, cpu_ns);
+        uint64_t *own = slots + counter_plan.pmus[i].slot;
+        own[0] = counter->total.value;
+        if (counter_plan.pmus[i].timed) {
+            own[1] = counter->total.enabled_ns;
+            own[2] = counter->total.running_ns;
+        }
+    }
+}
+
+static void prepare_shortcut(struct thread_counters *counters, const uint64_t *slots) {
+    const struct tally *tallies = counters->tallies;
+    counters->shortcut.ticks = 0;
+    if (counter_plan.has_three_slots && tallies[0].ring && tallies[1].ring &&
+        tallies[counter_plan.switch_tally].head == counters->time.switch_head)
+        counters->shortcut = (struct counters_shortcut){counters->time.trusted_ticks,
+                                                        {tallies[0].ring, tallies[1].ring},
+                                                        {tallies[0].head, tallies[1].head},
+                                                        {slots[1], slots[2]}};
+}
+
+/* The dearer a reading is and the less it minds the others, the further it is from the region. */
+uint64_t counters_read_all_at_entry(struct thread_counters *counters, uint64_t ticks,
+                                    uint64_t *slots) {
+    int program_errno = errno;
+    counters->shortcut.ticks = 0;
+    do {
+        if (counters->needs_maintenance)
+            maintain(counters);
+        if (time_is_stale(counters, ticks))
+            cpu_time_ask(&counters->time, switch_ring(counters));
+        read_tallies(counters, slots);
+        sample_pmus(counters);
+        ticks = clock_ticks();
+    } while (counters->needs_maintenance || time_is_stale(counters, ticks));
+    finish_reading(counters, ticks, slots);
+    prepare_shortcut(counters, slots);
+    errno = program_errno;
+    return ticks;
+}
+
+void counters_read_all_at_exit(struct thread_counters *counters, uint64_t ticks, uint64_t *slots) {
+    int program_errno = errno;
+    counters->shortcut.ticks = 0;
+    sample_pmus(counters);
+    read_tallies(counters, slots);
+    if (time_is_stale(counters, ticks))
+        cpu_time_ask(&counters->time, switch_ring(counters));
+    finish_reading(counters, ticks, slots);
+    if (counters->needs_maintenance)
+        maintain(counters);
+    prepare_shortcut(counters, slots);
+    errno = program_errno;
+}
+
 void counters_start_thread(struct thread_counters *counters, struct thread_record *record) {
+    memory_prefault(counters, sizeof *counters);
     counters->record = record;
+    if (counter_plan.denial.kind)
+        WARN_ONCE("counting with getrusage, which is slower, since %s",
+                  counter_plan.denial.message);
+    if (counter_plan.needs_time)
+        cpu_time_start(&counters->time);
+    for (uint32_t i = 0; i < counter_plan.tally_count; i++)
+        tally_start(&counters->tallies[i], counter_plan.tallies[i].how);
+    for (uint32_t i = 0; i < counter_plan.pmu_count; i++)
+        pmu_counter_start(&counters->pmus[i], counter_plan.pmus[i].how.event);
+    /* A rehearsal, so that no region pays for paging in this code. */
+    uint64_t slots[FORMAT_MAX_SLOTS] = {0};
+    counters->needs_maintenance = true;
+    counters_read_all_at_exit(counters, counters_read_all_at_entry(counters, 0, slots), slots);
 }
+
 void counters_stop_thread(struct thread_counters *counters) {
-    (void)counters;
+    counters->shortcut.ticks = 0;
+    for (uint32_t i = 0; i < counter_plan.tally_count; i++)
+        tally_stop(&counters->tallies[i]);
+    for (uint32_t i = 0; i < counter_plan.pmu_count; i++)
+        pmu_counter_stop(&counters->pmus[i]);
 }
+
+/* The child has the descriptors but not the mappings, whose addresses may be in use again. */
 void counters_forget_thread(struct thread_counters *counters) {
-    (void)counters;
+    counters->shortcut.ticks = 0;
+    for (uint32_t i = 0; i < counter_plan.tally_count; i++)
+        perf_handle_close(&counters->tallies[i].counter);
+    for (uint32_t i = 0; i < counter_plan.pmu_count; i++)
+        for (uint32_t part = 0; part < EVENT_MAX_PARTS; part++)
+            perf_handle_close(&counters->pmus[i].handles[part]);
 }

@@ -31,6 +31,10 @@ uint64_t clock_realtime_ns(void) {
     return read_clock(CLOCK_REALTIME);
 }
 
+uint64_t clock_thread_cpu_ns(void) {
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 /* The tightest of a few tries, since any one can be preempted. */
 struct clock_pair clock_pair_now(void) {
     struct clock_pair best = {0};

@@ -19,6 +19,9 @@ void clock_init(void);
 uint64_t clock_ns(void);
 uint64_t clock_realtime_ns(void);
 
+/* The calling thread's CPU time. Unlike the others, it takes a system call. */
+uint64_t clock_thread_cpu_ns(void);
+
 static inline uint64_t clock_ticks(void) {
 #if defined(__x86_64__)
     if (__builtin_expect(clock_uses_tsc, 1))

@@ -4,6 +4,10 @@
 
 #include "os/event.h"
 
+/* Those that a machine lacks are left out. */
+#define DEFAULT_EVENTS                                                                             \
+    "task-clock,page-faults,context-switches,cycles,instructions,branches,branch-misses"
+
 enum { EVENT_LIST_MAX = 16 };
 
 /* Starts with `rest` set to the list. */

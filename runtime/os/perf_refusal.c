@@ -10,13 +10,13 @@
 #include <unistd.h>
 
 /* The kernel itself would find fault with these arguments before it looked at permissions. */
-static bool is_filtered(int cause) {
+bool perf_is_filtered(int cause) {
     return prctl(PR_GET_SECCOMP) > 0 && syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0ul) < 0 &&
            errno == cause;
 }
 
 static int explain_denial(int cause, enum perf_access access, perfregion_error *error) {
-    if (is_filtered(cause))
+    if (perf_is_filtered(cause))
         return error_set(error, PERFREGION_ERROR_FORBIDDEN, cause,
                          "a seccomp filter denies perf_event_open; allow that call (in Docker, "
                          "with --cap-add PERFMON)");

@@ -6,6 +6,8 @@
 
 #include "perfregion/perfregion.h"
 
+#include <stdbool.h>
+
 /* What the event asked for. Each is the highest perf_event_paranoid that allows it. */
 enum perf_access { PERF_ACCESS_SYSTEM = 0, PERF_ACCESS_KERNEL = 1, PERF_ACCESS_USER = 2 };
 
@@ -14,5 +16,8 @@ int perf_explain_open(int cause, enum perf_access access, perfregion_error *erro
 
 /* `cause` is the errno of mmap on an event. */
 int perf_explain_mmap(int cause, perfregion_error *error);
+
+/* Whether a seccomp filter answers every perf_event_open with this errno. */
+bool perf_is_filtered(int cause);
 
 #endif

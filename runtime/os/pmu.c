@@ -73,6 +73,18 @@ bool machine_has_core_pmu(void) {
     return pmu_has("cpu", "", "type") || pmu_select_all_with("", "cpus", cores) > 0;
 }
 
+bool pmu_is_shared(const char *pmu) {
+    return pmu_has(pmu, "", "cpumask");
+}
+
+bool pmu_serves_cpu(const char *pmu, int cpu) {
+    char list[4096];
+    if (!pmu_read(pmu, "", "cpus", list, sizeof list) &&
+        !pmu_read(pmu, "", "cpumask", list, sizeof list))
+        return true;
+    return number_list_has(list, (unsigned long)cpu);
+}
+
 bool number_list_has(const char *list, unsigned long number) {
     for (char *end;; list = end + 1) {
         unsigned long first = strtoul(list, &end, 10), last = first;

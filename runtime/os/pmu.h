@@ -28,6 +28,12 @@ uint32_t pmu_select_all_with(const char *directory, const char *file,
 bool pmu_is_core(const char *pmu);
 bool machine_has_core_pmu(void);
 
+/* Whether it serves many cores at once, as a memory controller's does. */
+bool pmu_is_shared(const char *pmu);
+
+/* Whether it is to be opened on that CPU. `pmu` may be empty. */
+bool pmu_serves_cpu(const char *pmu, int cpu);
+
 /* Whether `list`, which is like "0-3,8", holds the number. */
 bool number_list_has(const char *list, unsigned long number);
 

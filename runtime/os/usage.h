@@ -1,0 +1,13 @@
+/* What the kernel counts for every thread, with no perf event. Safe in a signal handler. */
+#ifndef PERFREGION_OS_USAGE_H
+#define PERFREGION_OS_USAGE_H
+
+#include "os/event.h"
+
+/* Whether getrusage has the event: context switches, and page faults of all levels together. */
+bool usage_has(const struct event *event);
+
+/* `who` is RUSAGE_THREAD or RUSAGE_SELF. */
+uint64_t usage_read(const struct event *event, int who);
+
+#endif
