@@ -53,7 +53,8 @@ static bool link_row(struct builder *builder, struct row *row) {
     struct pool *pool = &builder->breakdown->pool;
     if (!row->path)
         return ARRAY_PUSH(pool, builder->breakdown->regions, row);
-    const void *around = row->path->parent;
+    const void *around = row->path->parent, *region = row->region;
+    ((struct row *)map_get(&builder->rows, &region, sizeof region))->path_count++;
     row->parent = map_get(&builder->rows, &around, sizeof around);
     return ARRAY_PUSH(pool, builder->paths, row) &&
            (row->parent ? ARRAY_PUSH(pool, row->parent->children, row)

@@ -16,6 +16,7 @@ struct row {
     const struct path *path; /* NULL in a row that sums all of a region's paths */
     struct row *parent;
     bool last_child;
+    size_t path_count; /* in a row that sums paths */
     ARRAY(struct row *) children;
 
     uint64_t calls, outermost_calls, abandoned;

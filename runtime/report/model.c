@@ -2,6 +2,8 @@
 
 #include "report/util/units.h"
 
+#include <string.h>
+
 static int thread_by_index(const void *index, const void *item) {
     return COMPARE(*(const uint32_t *)index, (*(struct thread *const *)item)->index);
 }
@@ -61,6 +63,12 @@ static void add_process_losses(struct losses *losses, const struct process *proc
             add_capped(losses->trace_events, process->threads.items[i]->lost_trace_events);
 }
 
+struct losses process_losses(const struct process *process) {
+    struct losses losses = {0};
+    add_process_losses(&losses, process);
+    return losses;
+}
+
 struct losses profile_losses(const struct profile *profile) {
     struct losses losses = {0};
     for (size_t i = 0; i < profile->processes.count; i++)
@@ -88,4 +96,28 @@ const char *event_status_name(const struct event *event) {
                                         [EVENT_FORBIDDEN] = "forbidden",
                                         [EVENT_FAILED] = "failed"};
     return event->status == EVENT_OK && event->missing_threads ? "partial" : names[event->status];
+}
+
+const char *region_label(struct pool *pool, const struct region *region) {
+    if (!region->homonym || !region->sites.count)
+        return region->name;
+    const struct site *site = region->sites.items;
+    const char *slash = region->needs_directory ? NULL : strrchr(site->file, '/');
+    return pool_printf(pool, "%s (%s:%u)", region->name, slash ? slash + 1 : site->file,
+                       site->line);
+}
+
+const char *profile_command(const struct profile *profile) {
+    for (size_t i = 0; i < profile->runs.count; i++)
+        if (profile->runs.items[i]->launches.count)
+            return profile->runs.items[i]->launches.items[0].command;
+    return profile->processes.count ? profile->processes.items[0]->program : "";
+}
+
+uint64_t run_wall_ns(const struct run *run) {
+    uint64_t longest = 0;
+    for (size_t i = 0; i < run->launches.count; i++)
+        if (run->launches.items[i].wall_ns > longest)
+            longest = run->launches.items[i].wall_ns;
+    return longest;
 }

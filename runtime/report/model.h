@@ -29,9 +29,10 @@ struct site {
 struct region {
     uint32_t id; /* from 1, in order of name */
     const char *name;
-    bool named;    /* by the user, and so not told apart by its site */
-    bool homonym;  /* another region has the same name */
-    bool selected; /* by --region */
+    bool named;           /* by the user, and so not told apart by its site */
+    bool homonym;         /* another region has the same name */
+    bool needs_directory; /* and the same line of a file with the same name */
+    bool selected;        /* by --region */
     ARRAY(struct site) sites;
 };
 
@@ -155,6 +156,7 @@ struct profile {
     thread_list threads;               /* in the order of their processes */
     ARRAY(struct profile_file) files;
     uint32_t flags; /* those of any process */
+    bool several_hosts;
     struct damage damage;
 
     struct map regions_by_identity, sites_seen, paths, runs_by_id;
@@ -164,6 +166,9 @@ struct profile {
 struct thread *process_thread(const struct process *process, uint32_t index);
 struct node *thread_node(const struct thread *thread, uint32_t id);
 const struct region *process_region(const struct process *process, uint32_t id);
+
+/* "name", or "name (file:line)" where the name alone is not enough. NULL for want of memory. */
+const char *region_label(struct pool *pool, const struct region *region);
 
 const char *event_status_name(const struct event *event);
 
@@ -181,12 +186,18 @@ bool counter_value(const struct counter *counter, const uint64_t *slots, uint32_
 /* Whether an enum process_loss counts calls that are in no node. */
 bool loss_is_of_calls(unsigned kind);
 
-/* Sums over the whole profile. */
+/* What was run, as far as that is known. */
+const char *profile_command(const struct profile *profile);
+
+/* Of its longest launch; 0 if it has none. */
+uint64_t run_wall_ns(const struct run *run);
+
 struct losses {
     uint64_t calls, trace_events, samples, processes;
     uint64_t by_kind[LOSS_KINDS];
 };
 
+struct losses process_losses(const struct process *process);
 struct losses profile_losses(const struct profile *profile);
 
 /* The mean over processes of the cost of one region; 0 if unknown. */

@@ -5,6 +5,7 @@
 
 #include "report/breakdown.h"
 #include "report/ranks.h"
+#include "report/rates.h"
 
 struct note {
     const char *kind; /* for programs: see docs/reports.md */
@@ -16,6 +17,7 @@ struct overview {
     const struct profile *profile;
     struct breakdown whole; /* its pool holds the rest too */
     struct ranks ranks;
+    struct rates rates;
     struct losses losses;
     double overhead_ns;
     ARRAY(struct note) notes;

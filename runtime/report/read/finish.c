@@ -21,6 +21,27 @@ static int by_name_and_place(const void *left, const void *right) {
     return order ? order : COMPARE(a->named, b->named);
 }
 
+static bool mark_lookalike(struct region *region, struct pool *scratch, struct map *labels) {
+    const char *label = region_label(scratch, region);
+    void **first = label ? map_slot(scratch, labels, label, strlen(label)) : NULL;
+    if (first && *first)
+        region->needs_directory = ((struct region *)*first)->needs_directory = true;
+    else if (first)
+        *first = region;
+    return first != NULL;
+}
+
+static bool mark_lookalikes(struct profile *profile) {
+    struct pool scratch = {.budget = &profile->budget};
+    struct map labels = {0};
+    bool marked = true;
+    for (size_t i = 0; marked && i < profile->regions.count; i++)
+        if (profile->regions.items[i]->homonym)
+            marked = mark_lookalike(profile->regions.items[i], &scratch, &labels);
+    pool_clear(&scratch);
+    return marked;
+}
+
 static void order_regions(struct profile *profile) {
     struct region **regions = profile->regions.items;
     for (size_t i = 0; i < profile->regions.count; i++)
@@ -81,6 +102,10 @@ static void sum_samples(const struct thread *thread) {
 /* Trace events that were in the unreadable part of a file are lost too. */
 static void count_unread_events(struct thread *thread) {
     const struct process *process = thread->process;
+    if (process->clock.ns_per_tick == 0) { /* they have no place in time */
+        thread->lost_trace_events = add_capped(thread->lost_trace_events, thread->trace_events);
+        thread->trace_events = 0;
+    }
     if (!(process->flags & PROCESS_TRACED) || (process->ended && !process->damaged))
         return;
     uint64_t returned = 0;
@@ -137,11 +162,13 @@ bool assemble_finish(struct profile *profile) {
     order_runs(profile);
     ARRAY_SORT(profile->processes, by_run_rank_and_start);
     for (size_t i = 0; i < profile->processes.count; i++) {
-        profile->flags |= profile->processes.items[i]->flags;
-        if (!list_threads(profile, profile->processes.items[i]))
+        const struct process *process = profile->processes.items[i];
+        profile->flags |= process->flags;
+        profile->several_hosts |= strcmp(process->host, profile->processes.items[0]->host) != 0;
+        if (!list_threads(profile, process))
             return false;
     }
     for (size_t i = 0; i < profile->events.count; i++)
         explain_event(&profile->events.items[i]);
-    return true;
+    return mark_lookalikes(profile);
 }

@@ -160,6 +160,7 @@ static bool assemble_named_threads(struct assembly *assembly) {
         struct thread *thread = find_thread(assembly, staging->traced.items[i]->thread);
         if (!thread)
             return false;
+        assembly->process->flags |= PROCESS_TRACED;
         thread->trace_events = staging->traced.items[i]->events;
     }
     return true;

@@ -16,7 +16,7 @@ bool array_reserve(struct pool *pool, void *items_address, size_t *capacity, siz
     memcpy(&old_items, items_address, sizeof old_items);
     if (old_items)
         memcpy(items, old_items, *capacity * item_size);
-    pool_release(pool, old_items, *capacity * item_size);
+    pool_discard(pool, old_items, *capacity * item_size);
     memcpy(items_address, &items, sizeof items);
     *capacity = grown;
     return true;

@@ -1,18 +1,14 @@
 #include "report/util/map.h"
 
+#include "common/hash.h"
+
 #include <string.h>
 
 enum { FIRST_CAPACITY = 16 };
 
-static uint32_t hash_bytes(const void *key, size_t size) {
-    uint64_t hash = size;
-    for (size_t at = 0; at < size; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)key + at, size - at < sizeof word ? size - at : sizeof word);
-        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 29;
-    }
-    return (uint32_t)(hash * UINT64_C(0xbf58476d1ce4e5b9) >> 32);
+static uint32_t hash_key(const void *key, size_t size) {
+    uint64_t hash = hash_bytes(HASH_START, key, size);
+    return (uint32_t)(hash ^ hash >> 32);
 }
 
 /* The key's entry, or the free one where it belongs. */
@@ -35,19 +31,19 @@ static bool grow(struct pool *pool, struct map *map) {
         if (entry->key)
             *probe(&grown, entry->key, entry->key_size, entry->hash) = *entry;
     }
-    pool_release(pool, map->entries, map->capacity * sizeof *map->entries);
+    pool_discard(pool, map->entries, map->capacity * sizeof *map->entries);
     *map = grown;
     return true;
 }
 
 void *map_get(const struct map *map, const void *key, size_t key_size) {
-    return map->count ? probe(map, key, key_size, hash_bytes(key, key_size))->value : NULL;
+    return map->count ? probe(map, key, key_size, hash_key(key, key_size))->value : NULL;
 }
 
 void **map_slot(struct pool *pool, struct map *map, const void *key, size_t key_size) {
     if (4 * map->count >= 3 * map->capacity && !grow(pool, map))
         return NULL;
-    uint32_t hash = hash_bytes(key, key_size);
+    uint32_t hash = hash_key(key, key_size);
     struct map_entry *entry = probe(map, key, key_size, hash);
     if (!entry->key) {
         const void *copy = pool_copy(pool, key, key_size);

@@ -84,5 +84,5 @@ bool output_close(struct output *output, bool complete, perfregion_error *error)
     output->file = NULL;
     if (complete && !cause && output->temporary[0] && rename(output->temporary, output->path) != 0)
         cause = errno;
-    return (complete && !cause) || give_up(output, cause, complete ? error : NULL);
+    return (complete && !cause) || give_up(output, cause, cause ? error : NULL);
 }

@@ -19,7 +19,7 @@ struct output {
 bool output_open(struct output *output, const char *path, perfregion_error *error);
 
 /* Closes the file, and puts it in place if it is `complete` and every write succeeded. Returns
- * whether it did. `error` is left alone if the file was not complete. */
+ * whether it did. `error` is left alone unless writing failed. */
 bool output_close(struct output *output, bool complete, perfregion_error *error);
 
 #endif

@@ -91,7 +91,7 @@ static void remove_block(struct pool *pool, struct pool_block *block) {
     free(block);
 }
 
-void pool_release(struct pool *pool, void *memory, size_t size) {
+void pool_discard(struct pool *pool, void *memory, size_t size) {
     if (memory && size >= LARGE)
         remove_block(pool, (struct pool_block *)memory - 1);
 }

@@ -26,7 +26,7 @@ char *pool_string(struct pool *pool, const char *text);
 __attribute__((format(printf, 2, 3))) char *pool_printf(struct pool *pool, const char *format, ...);
 
 /* Gives back, where that is worth while, what pool_alloc returned for this size. */
-void pool_release(struct pool *pool, void *memory, size_t size);
+void pool_discard(struct pool *pool, void *memory, size_t size);
 
 /* Frees everything. The pool can be used again. */
 void pool_clear(struct pool *pool);

@@ -3,7 +3,12 @@
 #include <string.h>
 
 const struct report_format report_formats[] = {
+    {"table", "the tree of regions, with times and counters", write_table, .groups = true,
+     .shows_notes = true},
     {"json", "everything, for scripts", write_json, .groups = true},
+    {"csv", "a row for each region, for spreadsheets", write_csv, .groups = true},
+    {"trace", "a timeline for Perfetto or Chrome (needs run --trace)", write_trace,
+     .needs = PROCESS_TRACED},
     {0},
 };
 

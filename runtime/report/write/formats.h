@@ -3,11 +3,10 @@
 #define PERFREGION_REPORT_WRITE_FORMATS_H
 
 #include "perfregion/perfregion.h"
+#include "report/groups.h"
 #include "report/overview.h"
 
 #include <stdio.h>
-
-enum grouping { BY_NOTHING, BY_THREAD, BY_PROCESS };
 
 struct report_request {
     struct profile *profile;

@@ -59,6 +59,14 @@ static void write_counters(struct document *document, const struct row *row) {
     json_end_object(json);
 }
 
+static void write_rates(struct document *document, const struct row *row) {
+    const struct rates *rates = &document->overview->rates;
+    json_begin_object(&document->json, "rates", JSON_INLINE);
+    for (size_t i = 0; i < rates->count; i++)
+        json_number(&document->json, rates->items[i].name, rate_value(&rates->items[i], row), 6);
+    json_end_object(&document->json);
+}
+
 static void write_percentile(struct json *json, const char *key, const struct row *row,
                              unsigned percent) {
     uint64_t ns = 0;
@@ -90,6 +98,7 @@ static void write_measurements(struct document *document, const struct row *row)
     json_uint_if(json, "max_ns", row->timed_calls, row->max_ns);
     json_bool(json, "too_short", row_is_too_short(row, document->overview->overhead_ns));
     write_counters(document, row);
+    write_rates(document, row);
     json_uint(json, "samples", row->samples);
     json_uint(json, "self_samples", row->self_samples);
     if (document->content == JSON_FOR_PAGE)
@@ -220,15 +229,11 @@ static bool write_processes(struct document *document) {
 /* Of a job: the first rank's command, the longest time, and the first failure. */
 static void write_launches(struct json *json, const struct run *run) {
     size_t count = run->launches.count;
-    uint64_t wall_ns = 0;
     int status = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct launch *launch = &run->launches.items[i];
-        wall_ns = launch->wall_ns > wall_ns ? launch->wall_ns : wall_ns;
-        status = status ? status : launch->wait_status;
-    }
+    for (size_t i = 0; i < count && !status; i++)
+        status = run->launches.items[i].wait_status;
     json_string(json, "command", count ? run->launches.items[0].command : NULL);
-    json_uint_if(json, "wall_ns", count, wall_ns);
+    json_uint_if(json, "wall_ns", count, run_wall_ns(run));
     json_uint_if(json, "exit_status", count,
                  (uint64_t)(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)));
 }

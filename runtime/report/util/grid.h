@@ -1,0 +1,56 @@
+/* A table for the terminal: names down the left, and aligned columns. If it is too wide, names are
+ * shortened and the columns that do not fit go in another table below. */
+#ifndef PERFREGION_REPORT_UTIL_GRID_H
+#define PERFREGION_REPORT_UTIL_GRID_H
+
+#include "report/util/array.h"
+#include "report/util/terminal.h"
+
+enum column_flag {
+    COLUMN_JOINED = 1,   /* stays beside the one before it, if that can be done */
+    COLUMN_OPTIONAL = 2, /* goes before any name is shortened */
+    COLUMN_LEFT = 4      /* words, not numbers */
+};
+
+struct grid_column {
+    const char *title;
+    unsigned flags;
+    size_t width;
+};
+
+struct grid_cell {
+    const char *text;
+    enum ink ink;
+};
+
+struct grid_row {
+    const char *branch, *name, *mark; /* tree lines, then the name, then a footnote's sign */
+    struct grid_cell *cells;          /* NULL in a heading */
+    size_t filled;
+};
+
+/* Starts as {.pool = {.budget = ...}, .title = ...}. It escapes and copies all text. A NULL string
+ * counts as want of memory, which grid_print reports. */
+struct grid {
+    struct pool pool;
+    const char *title; /* of the names */
+    ARRAY(struct grid_column) columns;
+    ARRAY(struct grid_row) rows;
+    bool failed;
+};
+
+/* First the columns, and then each row followed by its cells. */
+void grid_column(struct grid *grid, const char *title, unsigned flags);
+void grid_heading(struct grid *grid, const char *text);
+void grid_row(struct grid *grid, const char *branch, const char *name, const char *mark);
+__attribute__((format(printf, 3, 4))) void grid_cell(struct grid *grid, enum ink ink,
+                                                     const char *format, ...);
+
+/* A duration after a sign such as "" or "~", padded so that the digits of all units line up. */
+void grid_time(struct grid *grid, enum ink ink, const char *sign, double nanoseconds);
+
+/* These also free the grid. False for want of memory. */
+bool grid_print(struct grid *grid, const struct terminal *terminal);
+bool grid_print_markdown(struct grid *grid, FILE *out);
+
+#endif

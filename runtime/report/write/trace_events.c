@@ -1,0 +1,214 @@
+#include "report/write/trace_events.h"
+
+#include "report/read/load.h"
+#include "report/read/staging.h"
+#include "report/util/failure.h"
+#include "report/util/text.h"
+#include "report/util/units.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { BUFFER_SIZE = 256 * 1024, IDS_SIZE = 128 };
+
+struct span {
+    const char *text;
+    size_t size;
+};
+
+struct stream {
+    const struct report_request *request;
+    const struct process *process;
+    struct trace_place place;
+    struct pool pool;
+    struct map openings;                 /* by region id: up to the end of the name */
+    struct span keys[FORMAT_MAX_EVENTS]; /* of the process's counters */
+    const struct thread *thread;
+    char ids[IDS_SIZE]; /* the thread's pid and tid, up to the start time */
+    size_t ids_size;
+    char *buffer, *at;
+};
+
+static void flush(struct stream *stream) {
+    fwrite(stream->buffer, 1, (size_t)(stream->at - stream->buffer), stream->request->out);
+    stream->at = stream->buffer;
+}
+
+static inline void make_room(struct stream *stream, size_t size) {
+    if (size > (size_t)(stream->buffer + BUFFER_SIZE - stream->at))
+        flush(stream);
+}
+
+static inline void put(struct stream *stream, const char *text, size_t size) {
+    make_room(stream, size);
+    if (size > BUFFER_SIZE)
+        fwrite(text, 1, size, stream->request->out);
+    else
+        stream->at = mempcpy(stream->at, text, size);
+}
+
+#define PUT_LITERAL(stream, literal) put(stream, literal, sizeof(literal) - 1)
+
+static void put_number(struct stream *stream, uint64_t number) {
+    char digits[2 * 20], *end = digits + 20, *first = end;
+    for (; number >= 100; number /= 100) {
+        unsigned pair = (unsigned)(number % 100);
+        *--first = (char)('0' + pair % 10);
+        *--first = (char)('0' + pair / 10);
+    }
+    *--first = (char)('0' + number % 10);
+    if (number >= 10)
+        *--first = (char)('0' + number / 10);
+    make_room(stream, 20);
+    memcpy(stream->at, first, 20); /* a fixed size is quicker; the excess gets overwritten */
+    stream->at += end - first;
+}
+
+static void put_microseconds(struct stream *stream, uint64_t ns) {
+    unsigned rest = (unsigned)(ns % 1000);
+    char fraction[] = {'.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
+                       (char)('0' + rest % 10)};
+    put_number(stream, ns / 1000);
+    put(stream, fraction, sizeof fraction);
+}
+
+/* Never falls as `ticks` rises, so calls that nested still do. */
+static uint64_t time_ns(const struct stream *stream, uint64_t ticks) {
+    const struct process_clock *clock = &stream->process->clock;
+    uint64_t base = stream->place.first_clock_ns;
+    if (ticks >= clock->ticks)
+        return add_capped(base, round_capped((double)(ticks - clock->ticks) * clock->ns_per_tick));
+    return subtract_capped(base, round_capped((double)(clock->ticks - ticks) * clock->ns_per_tick));
+}
+
+/* `before`, then `name` escaped, then `after`. */
+static bool make_span(struct stream *stream, struct span *span, const char *before,
+                      const char *name, const char *after) {
+    const char *escaped = text_escape(&stream->pool, name, TEXT_JSON);
+    span->text = escaped ? pool_printf(&stream->pool, "%s%s%s", before, escaped, after) : NULL;
+    span->size = span->text ? strlen(span->text) : 0;
+    return span->text != NULL;
+}
+
+static bool make_opening(struct stream *stream, struct span *span, const struct region *region) {
+    const char *label = region ? region_label(&stream->pool, region) : "(name lost)";
+    return label &&
+           make_span(stream, span, ",\n{\"ph\":\"X\",\"cat\":\"region\",\"name\":\"", label, "\"");
+}
+
+/* Empty for a region that --region leaves out. NULL for want of memory. */
+static const struct span *find_opening(struct stream *stream, uint32_t id) {
+    struct span *span = map_get(&stream->openings, &id, sizeof id);
+    if (span)
+        return span;
+    const struct region *region = process_region(stream->process, id);
+    id = region ? id : 0; /* one entry for all unknown ids */
+    span = map_object(&stream->pool, &stream->openings, &id, sizeof id, sizeof *span);
+    bool wanted = region ? region->selected : !stream->request->profile->region_globs;
+    return span && (!wanted || span->text || make_opening(stream, span, region)) ? span : NULL;
+}
+
+static void select_thread(struct stream *stream, const struct thread *thread) {
+    stream->thread = thread;
+    stream->ids_size = (size_t)snprintf(
+        stream->ids, sizeof stream->ids,
+        ",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 ",\"ts\":", stream->place.pid, trace_tid(thread));
+}
+
+static void put_counters(struct stream *stream, const uint64_t *slots, uint32_t slot_count) {
+    for (size_t i = 0; i < stream->process->counters.count; i++) {
+        const struct counter *counter = &stream->process->counters.items[i];
+        put(stream, stream->keys[i].text, stream->keys[i].size);
+        uint64_t value;
+        if (thread_has_counter(stream->thread, counter) &&
+            counter_value(counter, slots, slot_count, &value))
+            put_number(stream, value);
+        else
+            PUT_LITERAL(stream, "null");
+    }
+}
+
+static void put_event(struct stream *stream, const struct span *opening,
+                      const struct trace_event *event, uint32_t slot_count) {
+    uint64_t start_ns = time_ns(stream, event->start);
+    put(stream, opening->text, opening->size);
+    put(stream, stream->ids, stream->ids_size);
+    put_microseconds(stream, start_ns);
+    PUT_LITERAL(stream, ",\"dur\":");
+    put_microseconds(stream, subtract_capped(time_ns(stream, event->end), start_ns));
+    PUT_LITERAL(stream, ",\"args\":{");
+    put_counters(stream, (const uint64_t *)(event + 1), slot_count);
+    if (event->flags & TRACE_ABANDONED) {
+        if (stream->process->counters.count)
+            PUT_LITERAL(stream, ",");
+        PUT_LITERAL(stream, "\"abandoned\":true");
+    }
+    PUT_LITERAL(stream, "}}");
+}
+
+static bool put_record(void *context, const struct record_header *record) {
+    struct stream *stream = context;
+    size_t stride, count = record->type == RECORD_TRACE ? trace_record_events(record, &stride) : 0;
+    const struct trace_record *trace = (const void *)record;
+    const struct thread *thread = count ? process_thread(stream->process, trace->thread) : NULL;
+    if (!thread)
+        return true;
+    select_thread(stream, thread);
+    for (size_t i = 0; i < count; i++) {
+        const struct trace_event *event =
+            (const void *)((const char *)record_tail(record) + i * stride);
+        const struct span *opening = find_opening(stream, event->region);
+        if (!opening)
+            return fail_for_memory(stream->request->error, stream->pool.budget);
+        if (opening->size)
+            put_event(stream, opening, event, trace->slot_count);
+    }
+    return !ferror(stream->request->out) ||
+           fail_with_errno(stream->request->error, errno, "cannot write", "the trace");
+}
+
+/* Calls that never closed have no event of their own, but they are what a crash is looked up by. */
+static bool put_open_calls(struct stream *stream, const struct thread *thread) {
+    select_thread(stream, thread);
+    for (size_t i = 0; i < thread->nodes.count; i++) {
+        const struct node *node = thread->nodes.items[i];
+        struct trace_event event = {node->open_since, stream->process->end_ticks, 0,
+                                    TRACE_ABANDONED};
+        struct span opening;
+        if (!node->open_since || !node->region->selected)
+            continue;
+        if (!make_opening(stream, &opening, node->region))
+            return fail_for_memory(stream->request->error, stream->pool.budget);
+        put_event(stream, &opening, &event, 0);
+    }
+    return true;
+}
+
+static bool prepare(struct stream *stream) {
+    const struct process *process = stream->process;
+    for (size_t i = 0; i < process->counters.count; i++) {
+        const struct event *events = stream->request->profile->events.items;
+        if (!make_span(stream, &stream->keys[i], i ? ",\"" : "\"",
+                       events[process->counters.items[i].event].name, "\":"))
+            return false;
+    }
+    stream->at = stream->buffer = pool_alloc(&stream->pool, BUFFER_SIZE);
+    return stream->buffer != NULL;
+}
+
+bool write_trace_events(const struct report_request *request, const struct process *process,
+                        struct trace_place place) {
+    struct stream stream = {request, process, place, .pool = {.budget = &request->profile->budget}};
+    bool going = prepare(&stream) || fail_for_memory(request->error, stream.pool.budget);
+    for (size_t i = 0; going && i < process->file_count; i++)
+        if (process->files[i].has_trace)
+            going = profile_scan(request->profile, &process->files[i], put_record, &stream,
+                                 request->error);
+    for (size_t i = 0; going && process->ended && i < process->threads.count; i++)
+        going = put_open_calls(&stream, process->threads.items[i]);
+    if (going)
+        flush(&stream);
+    pool_clear(&stream.pool);
+    return going;
+}
