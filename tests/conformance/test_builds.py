@@ -74,8 +74,8 @@ def test_ccache_tells_on_from_off(each_toolchain):
 
 def test_same_flags_at_every_step_under_werror(each_toolchain):
     flags = [*STRICT, "-O2", *plugin_arguments("exclude=nothing")]
-    # Clang's driver objects to these flags before any plugin is loaded.
-    if each_toolchain.compiler.family == "clang":
+    # This driver objects to the flags at steps where it loads no plugin.
+    if each_toolchain.compiler.family == "clang" and each_toolchain.compiler.major < 19:
         flags.append("-Wno-unused-command-line-argument")
     each_toolchain.invoke("c", *flags, "-S", each_toolchain.write("project.c", "c"))
     each_toolchain.invoke("c", *flags, "-c", "project.s")

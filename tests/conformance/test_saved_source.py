@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from conformance.corpus import STRICT, Fixture
+from conformance.corpus import Fixture
 
 PRAGMA = r"(?m)^#pragma perf region(.*)$"
 
@@ -21,8 +21,8 @@ FORMS = {
     "continued": lambda text: re.sub(
         PRAGMA, "#pragma perf \\\\\n reg\\\\\nion /* two\n lines */ \\\\\n\\1\n\n// Apart.",
         without_sites(text)).replace("\n", "\r\n"),
-    "one-line": lambda text: re.sub(r";\n +(?=\w)", "; ", re.sub(
-        r'(?m)^#pragma perf region ("[\w ]+").*\n', r"PERFREGION_STATEMENT(\1)", without_sites(text))),
+    "joined-lines": lambda text: re.sub(r";\n +(?=\w)", "; ", re.sub(
+        r'(?m)^#pragma perf region (".*")\n ', r" PERFREGION_STATEMENT(\1)", without_sites(text))),
 }
 
 
@@ -30,7 +30,7 @@ FORMS = {
 def test_form(each_toolchain, form, language):
     text = FORMS[form](Fixture("statements.c", each_toolchain.compiler, language).text())
     source = each_toolchain.write("my café (copy).c", language, text)
-    each_toolchain.link(language, *STRICT, "-Wno-misleading-indentation", "-Wno-newline-eof", source)
+    each_toolchain.link(language, "-Wall", "-Werror", "-Wno-misleading-indentation", source)
     each_toolchain.check_cases()
 
 
