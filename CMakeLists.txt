@@ -1,34 +1,57 @@
 cmake_minimum_required(VERSION 3.20)
+
+# Read before project() adds languages that a project which includes this one may not use.
+set(parent_compilers ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER})
+string(COMPARE EQUAL ${CMAKE_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR} is_top_level)
+
 project(perfregion VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Measure marked regions of C and C++ programs")
 
-option(PERFREGION_WERROR "Treat warnings in perfregion's own source as errors" OFF)
 set(PERFREGION_COMPILERS "" CACHE STRING
     "The compilers to build plugins for, or none. Empty means all on PATH that can be served")
+option(PERFREGION_TOOLS "Build the perfregion command and libperfregion-profile" ${is_top_level})
+option(PERFREGION_WERROR "Treat warnings in perfregion's own source as errors" OFF)
 
-if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(is_top_level)
   option(BUILD_TESTING "Build the tests" ON)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
   endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(PERFREGION_WARNINGS -Wall -Wextra $<$<BOOL:${PERFREGION_WERROR}>:-Werror>)
+else()
+  include(cmake/package/perfregion-targets.cmake)
+  _perfregion_add_targets(${PROJECT_SOURCE_DIR}/runtime/include
+                          ${PROJECT_BINARY_DIR}/lib/perfregion.so GLOBAL)
+  if(NOT PERFREGION_ENABLE)
+    return()
+  endif()
+  # The including project's warnings are not ours, and its debug builds need cheap regions too.
+  set(PERFREGION_WARNINGS -w)
+  add_compile_options(-O2)
 endif()
+add_compile_options(${PERFREGION_WARNINGS})
 
 set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+set(CMAKE_UNITY_BUILD OFF)
 
 # The build tree has the shape of the installed one, and is usable in place.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-set(PERFREGION_WARNINGS -Wall -Wextra $<$<BOOL:${PERFREGION_WERROR}>:-Werror>)
-add_compile_options(${PERFREGION_WARNINGS})
-
 add_subdirectory(runtime)
 add_subdirectory(cmake/plugins)
 
-if(BUILD_TESTING AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
-  enable_testing()
-  add_subdirectory(tests)
+if(is_top_level)
+  include(cmake/package/Install.cmake)
+  if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+else()
+  include(cmake/package/Embed.cmake)
 endif()

@@ -3,10 +3,11 @@ include(Compilers.cmake)
 
 # All of this runs inside a compiler, where flags meant for programs (sanitizers, coverage, LTO)
 # would break it.
-foreach(variable IN ITEMS CMAKE_C_FLAGS CMAKE_SHARED_LINKER_FLAGS CMAKE_MODULE_LINKER_FLAGS)
-  set(${variable} "")
-endforeach()
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+set(CMAKE_C_FLAGS -O2)
+set(CMAKE_C_FLAGS_${build_type} "")
+set(CMAKE_MODULE_LINKER_FLAGS "")
+set(CMAKE_MODULE_LINKER_FLAGS_${build_type} "")
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${PERFREGION_WARNINGS}" LINK_OPTIONS ""
                                     COMPILE_DEFINITIONS _GNU_SOURCE)
 
@@ -69,7 +70,7 @@ endfunction()
 
 # Never built: it puts the family's sources in compile_commands.json, for clang-tidy and editors.
 function(perfregion_describe_sources family flags)
-  if(NOT TARGET perfregion_sources_${family})
+  if(is_top_level AND NOT TARGET perfregion_sources_${family})
     add_library(perfregion_sources_${family} OBJECT EXCLUDE_FROM_ALL ${${family}_sources})
     target_compile_options(perfregion_sources_${family} PRIVATE ${plugin_flags} ${flags})
   endif()
@@ -79,6 +80,8 @@ if(PERFREGION_COMPILERS STREQUAL "none")
   set(wanted)
 elseif(PERFREGION_COMPILERS)
   set(wanted ${PERFREGION_COMPILERS})
+elseif(NOT is_top_level)
+  set(wanted ${parent_compilers})
 else()
   perfregion_drivers_on_path(wanted)
   list(PREPEND wanted ${CMAKE_C_COMPILER})
