@@ -118,6 +118,10 @@ static int check_on_path(const char *name) {
     }
 }
 
+bool program_is_on_path(const char *name) {
+    return check_on_path(name) == 0;
+}
+
 int program_check(const char *name) {
     int cause = !*name || strchr(name, '/') ? check_file(name) : check_on_path(name);
     return cause ? explain_exec_failure(name, cause) : 0;

@@ -31,6 +31,8 @@ void launcher_pass_signals(struct launcher_state *state, pid_t target);
 /* Once PROGRAM is gone and nothing is left to clean up, lets signals end the launcher again. */
 void launcher_end(const struct launcher_state *state);
 
+bool program_is_on_path(const char *name);
+
 /* 0 if PROGRAM can be found and executed; else says why, and returns 126 or 127. */
 int program_check(const char *name);
 

@@ -1,0 +1,23 @@
+/* What the launcher tells the exec helper, which perf starts and which then becomes PROGRAM. The
+ * helper does not stay as PROGRAM's parent: perf would have one more task to switch at each edge,
+ * and with --no-inherit would count nothing else. */
+#ifndef PERFREGION_CLI_EXEC_HELPER_H
+#define PERFREGION_CLI_EXEC_HELPER_H
+
+#include "cli/program.h"
+
+/* GROUP:PATH, for perf alone: the launcher's process group and its socket. */
+#define EXEC_HELPER_VARIABLE "PERFREGION_EXEC_HELPER"
+
+/* The answer to GATE_REQUEST_START. It undoes what the launcher and perf changed. */
+struct program_setting {
+    struct launcher_state launcher;
+    struct rlimit core_size;
+    sigset_t ignored_signals;
+    int perf_fds[2]; /* perf's ends of its control channel, which it leaves open */
+};
+
+/* The descriptors that come with it. The environment is a file of strings that end in NUL. */
+enum { HELPER_FD_STDERR, HELPER_FD_ENVIRONMENT, HELPER_FD_COMMANDS, HELPER_FD_ACKS, HELPER_FDS };
+
+#endif

@@ -1,0 +1,88 @@
+#include "cli/perf_events.h"
+
+#include "os/environment.h"
+#include "os/listing.h"
+
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* What read() gives: a value and two times, or for a group its size, two times and then each
+ * member's value and id. A lone event's reading is shorter than that of any group. */
+enum { TIME_ENABLED_WORD = 1, TIMED_WORDS = 3, LEADER_ID_WORD = 4, SMALLEST_GROUP_WORDS = 7 };
+
+enum use { USE_IT, LEAVE_IT, CANNOT_TELL };
+
+int process_open_handle(pid_t pid) {
+    return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+static bool is_event(const char *directory, const char *name) {
+    char path[64], target[32] = {0};
+    snprintf(path, sizeof path, "%s/%.16s", directory, name);
+    return readlink(path, target, sizeof target - 1) > 0 &&
+           strcmp(target, "anon_inode:[perf_event]") == 0;
+}
+
+/* An event that is running already, or that reports no times, is one of perf's own for tracking
+ * mappings and tasks. A group's members follow their leader. */
+static enum use examine(int event, uint64_t *id) {
+    uint64_t words[2048];
+    ssize_t size = read(event, words, sizeof words);
+    if (size <= 0 || ioctl(event, PERF_EVENT_IOC_ID, id) != 0)
+        return CANNOT_TELL;
+    size_t count = (size_t)size / sizeof *words;
+    if (count < TIMED_WORDS || words[TIME_ENABLED_WORD] != 0)
+        return LEAVE_IT;
+    return count >= SMALLEST_GROUP_WORDS && words[LEADER_ID_WORD] != *id ? LEAVE_IT : USE_IT;
+}
+
+/* Ids rise with each event that the kernel makes. */
+static void insert(struct gate_memory *gate, struct gate_route *route, int event, uint64_t id) {
+    uint32_t place = route->event_count++;
+    for (; place > 0 && gate->event_ids[place - 1] > id; place--) {
+        gate->event_ids[place] = gate->event_ids[place - 1];
+        route->events[place] = route->events[place - 1];
+    }
+    gate->event_ids[place] = id;
+    route->events[place] = event;
+}
+
+static bool borrow_one(int perf, int number, uint32_t most, struct gate_memory *gate,
+                       struct gate_route *route) {
+    int event = (int)syscall(SYS_pidfd_getfd, perf, number, 0);
+    if (event < 0)
+        return false;
+    uint64_t id = 0;
+    enum use use = examine(event, &id);
+    if (use == USE_IT && route->event_count < most) {
+        insert(gate, route, event, id);
+        return true;
+    }
+    close(event);
+    return use == LEAVE_IT;
+}
+
+bool perf_events_borrow(pid_t perf, uint32_t most, struct gate_memory *gate,
+                        struct gate_route *route) {
+    char directory[32];
+    snprintf(directory, sizeof directory, "/proc/%d/fd", perf);
+    int handle = process_open_handle(perf);
+    if (handle < 0)
+        return false;
+    struct listing listing;
+    bool complete = listing_open(&listing, directory);
+    for (const char *name = complete ? listing_next(&listing) : NULL; name;
+         name = listing_next(&listing)) {
+        int number;
+        if (complete && parse_count(name, &number) && is_event(directory, name))
+            complete = borrow_one(handle, number, most, gate, route);
+    }
+    close(handle);
+    if (!complete)
+        gate_close_events(gate, route);
+    return route->event_count > 0;
+}

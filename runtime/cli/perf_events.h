@@ -1,0 +1,18 @@
+/* Copies of perf's own event descriptors, with which a process can switch them without asking perf.
+ */
+#ifndef PERFREGION_CLI_PERF_EVENTS_H
+#define PERFREGION_CLI_PERF_EVENTS_H
+
+#include "format/gate_switch.h"
+
+#include <sys/types.h>
+
+/* Puts into the route and the gate the events that perf has opened and not started, oldest first.
+ * False, with none, if the kernel refuses or there are more than `most`. */
+bool perf_events_borrow(pid_t perf, uint32_t most, struct gate_memory *gate,
+                        struct gate_route *route);
+
+/* -1 where the kernel has no such descriptors. */
+int process_open_handle(pid_t pid);
+
+#endif

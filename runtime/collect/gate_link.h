@@ -1,0 +1,34 @@
+/* How a process finds its perf and its gate: from a launcher (gate_launcher.c), or from the
+ * descriptors or FIFOs of a perf started by hand (gate_manual.c). Call these behind a shield. */
+#ifndef PERFREGION_COLLECT_GATE_LINK_H
+#define PERFREGION_COLLECT_GATE_LINK_H
+
+#include "format/gate_switch.h"
+
+#include <sys/types.h>
+
+struct gate_link {
+    struct gate_memory *memory;
+    struct gate_route route;
+    enum { LINK_NONE, LINK_LAUNCHER, LINK_DESCRIPTORS, LINK_FIFOS } kind;
+};
+
+/* `setting` is the value of GATE_LAUNCHER_VARIABLE. On failure, `pipe_inode` tells which pipe the
+ * launcher serves to other clients. */
+bool gate_launcher_attach(struct gate_link *link, const char *setting, ino_t *pipe_inode);
+
+/* Settles the gate with fresh descriptors, or else by the handshake. */
+enum perf_reply gate_launcher_retry(struct gate_link *link, gate_ticket ticket);
+
+/* A forked child gives up its parent's connection, and makes its own before it first holds. */
+void gate_launcher_forget(void);
+void gate_launcher_announce(void);
+
+/* Each warns if it fails. With a `pipe_inode`, no other pipe will do. */
+bool gate_descriptors_attach(struct gate_link *link, ino_t pipe_inode);
+bool gate_fifos_attach(struct gate_link *link, const char *setting);
+
+/* Settles the gate with the FIFOs opened afresh, if that can help; else returns PERF_GONE. */
+enum perf_reply gate_fifos_retry(struct gate_link *link, gate_ticket ticket);
+
+#endif

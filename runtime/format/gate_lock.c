@@ -1,0 +1,60 @@
+#include "format/gate_lock.h"
+
+#include "os/futex.h"
+#include "os/patience.h"
+
+#define HAS_WAITERS (UINT32_C(1) << 31)
+
+/* About as long as a switch by ioctl: going to sleep would add a context switch to the count. */
+enum { SPINS = 4000 };
+
+gate_ticket gate_lock_owner(const struct gate_memory *gate) {
+    return gate->lock & ~HAS_WAITERS;
+}
+
+static bool replace(struct gate_memory *gate, uint32_t expected, uint32_t word) {
+    return atomic_compare_exchange_strong(&gate->lock, &expected, word);
+}
+
+static void sleep_while_locked(struct gate_memory *gate, uint32_t word) {
+    for (int spin = 0; spin < SPINS; spin++)
+        if (atomic_load_explicit(&gate->lock, memory_order_relaxed) != word)
+            return;
+    if (replace(gate, word, word | HAS_WAITERS))
+        futex_wait(&gate->lock, word | HAS_WAITERS, PATIENCE_SLICE_NS);
+}
+
+/* False if the lock had to be taken from a live owner. Only time behind one turn counts. */
+static bool wait_for_turn(struct gate_memory *gate, gate_ticket ticket) {
+    struct patience patience = patience_of(GATE_LOCK_TIMEOUT_SECONDS);
+    for (uint32_t turn = gate->turns;;) {
+        uint32_t word = gate->lock, owner = word & ~HAS_WAITERS;
+        if (turn != gate->turns) {
+            turn = gate->turns;
+            patience = patience_of(GATE_LOCK_TIMEOUT_SECONDS);
+        }
+        bool is_free = !owner || owner == ticket || !gate_owner_lives(gate, owner);
+        if (!is_free && patience_lasts(&patience))
+            sleep_while_locked(gate, word);
+        else if (replace(gate, word, ticket | (word & HAS_WAITERS)))
+            return is_free;
+    }
+}
+
+void gate_lock(struct gate_memory *gate, gate_ticket ticket) {
+    if (!replace(gate, 0, ticket) && !wait_for_turn(gate, ticket))
+        gate->troubles |= GATE_TROUBLE_STUCK;
+    atomic_store_explicit(&gate->turns, gate->turns + 1, memory_order_relaxed);
+}
+
+bool gate_unlock(struct gate_memory *gate, gate_ticket ticket) {
+    if (replace(gate, ticket, 0))
+        return true;
+    if (!replace(gate, ticket | HAS_WAITERS, 0)) {
+        gate_lock(gate, ticket);
+        gate->state = GATE_UNSETTLED;
+        return false;
+    }
+    futex_wake(&gate->lock);
+    return true;
+}
