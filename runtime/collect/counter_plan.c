@@ -20,16 +20,13 @@ static int take_slots(uint32_t count) {
 
 /* The source of context switches, which is added when first needed. */
 static struct counter_source *switch_source(void) {
-    static const struct event switches = {
-        .part_count = 1,
-        .parts = {{.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_CONTEXT_SWITCHES}}}};
     if (counter_plan.switch_tally == NO_SLOT) {
-        struct event dummy = switches;
+        struct event dummy = context_switches_event;
         dummy.parts[0].config[0] = PERF_COUNT_SW_DUMMY;
         bool perf_allowed = event_probe(&dummy, &counter_plan.denial) == 0;
         counter_plan.switch_tally = (int)counter_plan.tally_count++;
-        counter_plan.tallies[counter_plan.switch_tally] =
-            (struct counter_source){.how = {&switches, perf_allowed, true}, .slot = NO_SLOT};
+        counter_plan.tallies[counter_plan.switch_tally] = (struct counter_source){
+            .how = {&context_switches_event, perf_allowed, true}, .slot = NO_SLOT};
     }
     return &counter_plan.tallies[counter_plan.switch_tally];
 }

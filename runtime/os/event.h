@@ -37,6 +37,8 @@ struct event {
     struct event_part parts[EVENT_MAX_PARTS];
 };
 
+extern const struct event context_switches_event;
+
 /* Returns 0, or a kind of error. PERFREGION_ERROR_UNKNOWN_EVENT means that the text is wrong; any
  * other, that it may be right but this machine or user lacks the event. `name` is always set. */
 int event_parse(const char *text, struct event *event, perfregion_error *error);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const char *sysfs_root = "/sys";
 
@@ -78,11 +79,16 @@ bool pmu_is_shared(const char *pmu) {
 }
 
 bool pmu_serves_cpu(const char *pmu, int cpu) {
-    char list[4096];
+    char list[CPU_LIST_SIZE];
     if (!pmu_read(pmu, "", "cpus", list, sizeof list) &&
         !pmu_read(pmu, "", "cpumask", list, sizeof list))
         return true;
     return number_list_has(list, (unsigned long)cpu);
+}
+
+void read_online_cpus(char list[static CPU_LIST_SIZE]) {
+    if (!read_small_file("/sys/devices/system/cpu/online", list, CPU_LIST_SIZE))
+        snprintf(list, CPU_LIST_SIZE, "0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
 }
 
 bool number_list_has(const char *list, unsigned long number) {

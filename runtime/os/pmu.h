@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum { SYSFS_MAX_PATH = 512 };
+enum { SYSFS_MAX_PATH = 512, CPU_LIST_SIZE = 4096 };
 
 /* "/sys", unless a test has a tree of its own. */
 extern const char *sysfs_root;
@@ -33,6 +33,8 @@ bool pmu_is_shared(const char *pmu);
 
 /* Whether it is to be opened on that CPU. `pmu` may be empty. */
 bool pmu_serves_cpu(const char *pmu, int cpu);
+
+void read_online_cpus(char list[static CPU_LIST_SIZE]);
 
 /* Whether `list`, which is like "0-3,8", holds the number. */
 bool number_list_has(const char *list, unsigned long number);
