@@ -1,0 +1,97 @@
+#include "functions.h"
+
+#include "attribute.h"
+#include "frontend.h"
+#include "names.h"
+#include "plugin.h"
+#include "tag.h"
+
+#include "file-prefix-map.h"
+
+namespace perfregion {
+namespace {
+
+// Clones, thunks and inherited constructors carry the attributes of the function that they call.
+bool is_generated(tree function) {
+    if (is_cxx() && DECL_CLONED_FUNCTION_P(function))
+        return true;
+    return DECL_ARTIFICIAL(function) && !is_lambda(function);
+}
+
+bool is_selected(tree function, const std::string &name) {
+    location_t location = expansion_point_location(DECL_SOURCE_LOCATION(function));
+    if (in_system_header_at(location) || (is_cxx() && DECL_DEFAULTED_FN(function)))
+        return false;
+    // Our own inline functions, and the hooks if they are compiled with the program.
+    if (name.rfind("perfregion_", 0) == 0)
+        return false;
+    const char *file = LOCATION_FILE(location);
+    return file && plugin_options_select(&options, name.c_str(), remap_macro_filename(file));
+}
+
+// Why functions= must leave this function alone, or null.
+const char *reason_to_pass_over(tree function) {
+    if (has_attribute(function, "naked"))
+        return "it is naked";
+    if (is_coroutine(function))
+        return "it is a coroutine";
+    if (DECL_IS_RETURNS_TWICE(function))
+        return "it returns twice";
+    if (has_attribute(function, "interrupt") ||
+        has_attribute(function, "no_caller_saved_registers"))
+        return "it must keep every register";
+    if (has_attribute(function, "no_instrument_function"))
+        return "it has the attribute no_instrument_function";
+    return nullptr;
+}
+
+bool accept_selected(tree function, const std::string &name) {
+    const char *reason = reason_to_pass_over(function);
+    if (reason)
+        note_passed_over(function, name, reason);
+    return !reason;
+}
+
+bool accept_annotated(tree function) {
+    if (has_attribute(function, "naked"))
+        report(DIAGNOSTIC_NAKED, DECL_SOURCE_LOCATION(function));
+    else if (is_coroutine(function))
+        report(DIAGNOSTIC_COROUTINE, DECL_SOURCE_LOCATION(function));
+    else
+        return true;
+    return false;
+}
+
+void wrap_body(tree function, const Region &region) {
+    tree *body = &DECL_SAVED_TREE(function);
+    if (TREE_CODE(*body) == BIND_EXPR) { // the function's own scope must stay outermost
+        TREE_SIDE_EFFECTS(*body) = true;
+        body = &BIND_EXPR_BODY(*body);
+    }
+    *body = make_block(region.location, make_tag(region, Tag::fixed, function), *body);
+}
+
+} // namespace
+
+void tag_function(tree function, bool is_template) {
+    if (is_generated(function))
+        return;
+    Annotation annotation = annotation_of_definition(function);
+    if (!annotation.present && (is_template || !plugin_options_select_any(&options)))
+        return;
+
+    std::string name = default_name(function);
+    bool named = !annotation.name.empty();
+    Region region = {named ? annotation.name : name, name, DECL_SOURCE_LOCATION(function), named,
+                     true};
+    if (plugin_options_exclude(&options, region.name.c_str()))
+        return;
+    if (annotation.present ? !accept_annotated(function)
+                           : !is_selected(function, name) || !accept_selected(function, name))
+        return;
+    keep_every_call(function);
+    if (!is_template)
+        wrap_body(function, region);
+}
+
+} // namespace perfregion

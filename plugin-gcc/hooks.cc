@@ -1,0 +1,159 @@
+#include "hooks.h"
+
+#include "perfregion/site.h"
+
+#include "cgraph.h"
+#include "file-prefix-map.h"
+#include "fold-const.h"
+#include "gimple-expr.h"
+#include "stor-layout.h"
+#include "varasm.h"
+
+namespace perfregion {
+namespace {
+
+struct {
+    tree hooks[int(Hook::land) + 1];
+    tree site_type;
+} made;
+
+const ggc_root_tab roots[] = {
+    {&made, sizeof made / sizeof(tree), sizeof(tree), gt_ggc_mx_tree_node, gt_pch_nx_tree_node},
+    LAST_GGC_ROOT_TAB};
+
+tree make_external(tree declaration) {
+    TREE_PUBLIC(declaration) = true;
+    DECL_EXTERNAL(declaration) = true;
+    DECL_ARTIFICIAL(declaration) = true;
+    DECL_IGNORED_P(declaration) = true;
+    DECL_VISIBILITY(declaration) = VISIBILITY_DEFAULT;
+    DECL_VISIBILITY_SPECIFIED(declaration) = true;
+    SET_DECL_ASSEMBLER_NAME(declaration, DECL_NAME(declaration));
+    return declaration;
+}
+
+template <typename... Types> tree declare_function(const char *name, Types... types) {
+    tree function = build_fn_decl(name, build_function_type_list(types..., NULL_TREE));
+    // Any other call might longjmp, as far as GCC knows, and draw -Wclobbered.
+    add_attribute(function, "leaf");
+    add_attribute(function, "noplt");
+    return make_external(function);
+}
+
+tree make_weak(tree function) {
+    declare_weak(function);
+    return function;
+}
+
+tree declare(Hook which) {
+    tree token = uint64_type_node;
+    switch (which) {
+    case Hook::active:
+        return make_external(build_decl(BUILTINS_LOCATION, VAR_DECL,
+                                        get_identifier("perfregion_active_v1"), integer_type_node));
+    case Hook::enter:
+        return declare_function("perfregion_enter_v1", token, ptr_type_node, ptr_type_node);
+    case Hook::exit:
+        return declare_function("perfregion_exit_v1", void_type_node, token);
+    case Hook::mark:
+        return make_weak(declare_function("perfregion_mark_v1", token));
+    case Hook::land:
+        return make_weak(declare_function("perfregion_land_v1", void_type_node, token));
+    }
+    gcc_unreachable();
+}
+
+// A second declaration of a symbol is harmless, unless this file defines it.
+tree definition_or(tree declaration) {
+    symtab_node *node;
+    FOR_EACH_DEFINED_SYMBOL(node) {
+        if (TREE_PUBLIC(node->decl) && DECL_NAME(node->decl) == DECL_NAME(declaration))
+            return node->decl;
+    }
+    return declaration;
+}
+
+tree string_constant(const std::string &text) {
+    return build_string_literal(text.size() + 1, text.c_str());
+}
+
+template <typename Integer> tree integer_constant(Integer value) {
+    return build_int_cst(build_nonstandard_integer_type(sizeof value * CHAR_BIT, true), value);
+}
+
+// The integers are laid out alike on every target, and need no padding before the pointers.
+std::vector<tree> site_fields(const Region &region) {
+    constexpr size_t integers = offsetof(perfregion_site, name);
+    static_assert(integers % sizeof(uint64_t) == 0 &&
+                  sizeof(perfregion_site) == integers + 3 * sizeof(char *));
+    expanded_location where = expand_location(region.location);
+    perfregion_site site = {};
+    site.size = integers + 3 * int_size_in_bytes(ptr_type_node);
+    site.flags = region.named ? PERFREGION_SITE_NAMED : 0;
+    site.line = where.line;
+    return {integer_constant(site.size),
+            integer_constant(site.flags),
+            integer_constant(site.runtime_word),
+            integer_constant(site.line),
+            integer_constant(site.reserved),
+            string_constant(region.name),
+            string_constant(region.function),
+            string_constant(where.file ? remap_macro_filename(where.file) : "")};
+}
+
+tree make_record_type(const std::vector<tree> &values) {
+    tree fields = NULL_TREE;
+    for (tree value : values)
+        fields =
+            chainon(build_decl(BUILTINS_LOCATION, FIELD_DECL, NULL_TREE, TREE_TYPE(value)), fields);
+    tree type = make_node(RECORD_TYPE);
+    finish_builtin_struct(type, "__perfregion_site", fields, NULL_TREE);
+    return type;
+}
+
+tree make_initialiser(tree type, const std::vector<tree> &values) {
+    vec<constructor_elt, va_gc> *elements = nullptr;
+    tree field = TYPE_FIELDS(type);
+    for (tree value : values) {
+        CONSTRUCTOR_APPEND_ELT(elements, field, value);
+        field = DECL_CHAIN(field);
+    }
+    tree initialiser = build_constructor(type, elements);
+    TREE_STATIC(initialiser) = true;
+    return initialiser;
+}
+
+} // namespace
+
+tree hook(Hook which) {
+    tree &known = made.hooks[int(which)];
+    if (!known)
+        known = definition_or(declare(which));
+    return known;
+}
+
+tree make_site(const Region &region) {
+    std::vector<tree> values = site_fields(region);
+    if (!made.site_type)
+        made.site_type = make_record_type(values);
+    tree site = build_decl(region.location, VAR_DECL, create_tmp_var_name("__perfregion_site"),
+                           made.site_type);
+    TREE_STATIC(site) = true;
+    TREE_ADDRESSABLE(site) = true;
+    TREE_USED(site) = true;
+    DECL_ARTIFICIAL(site) = true;
+    DECL_IGNORED_P(site) = true;
+    SET_DECL_ALIGN(site, TYPE_ALIGN(ptr_type_node)); // whatever -fpack-struct says
+    DECL_USER_ALIGN(site) = true;
+    SET_DECL_ASSEMBLER_NAME(site, DECL_NAME(site));
+    DECL_INITIAL(site) = make_initialiser(made.site_type, values);
+    varpool_node::finalize_decl(site);
+    return site;
+}
+
+void register_hook_roots(const char *plugin) {
+    register_callback(plugin, PLUGIN_REGISTER_GGC_ROOTS, nullptr,
+                      const_cast<ggc_root_tab *>(roots));
+}
+
+} // namespace perfregion

@@ -1,0 +1,180 @@
+#include "lower.h"
+
+#include "attribute.h"
+#include "barriers.h"
+#include "code.h"
+#include "exits.h"
+#include "hooks.h"
+#include "landings.h"
+#include "pass.h"
+#include "plugin.h"
+
+#include "cgraph.h"
+#include "diagnostic-core.h"
+#include "fold-const.h"
+#include "gimple-low.h"
+
+namespace perfregion {
+namespace {
+
+void add_barrier(Code &code, Barrier barrier) {
+    if (optimize && !options.no_barriers)
+        code.add(make_barrier(barrier));
+}
+
+tree volatile_view(tree variable) {
+    tree type = build_qualified_type(TREE_TYPE(variable), TYPE_QUAL_VOLATILE);
+    TREE_ADDRESSABLE(variable) = true;
+    tree address = build_fold_addr_expr(variable);
+    tree view = build2(MEM_REF, type, address, build_int_cst(TREE_TYPE(address), 0));
+    TREE_THIS_VOLATILE(view) = true;
+    TREE_SIDE_EFFECTS(view) = true;
+    return view;
+}
+
+// Returns the token.
+tree add_entry(Code &code, const Region &region) {
+    add_barrier(code, Barrier::before_entry);
+    tree token = code.load(build_zero_cst(uint64_type_node));
+    code.if_rarely(code.load(volatile_view(hook(Hook::active))), [&] {
+        tree frame = code.temporary(ptr_type_node);
+        code.call(frame, builtin_decl_explicit(BUILT_IN_DWARF_CFA));
+        code.call(token, hook(Hook::enter), build_fold_addr_expr(make_site(region)), frame);
+    });
+    add_barrier(code, Barrier::after_entry);
+    return token;
+}
+
+gimple_seq make_exit(const Region &region, tree token) {
+    Code code(region.location);
+    add_barrier(code, Barrier::before_exit);
+    code.if_rarely(token, [&] { code.call(NULL_TREE, hook(Hook::exit), token); });
+    return gimple_seq_alloc_with_stmt(code.finish());
+}
+
+void add_body_with_exits(Code &code, gimple_seq body, const Region &region, tree token) {
+    bool falls_through = gimple_seq_may_fallthru(body);
+    std::vector<gimple_seq> detours = divert_exits(&body, code);
+    if (flag_exceptions)
+        code.add(gimple_build_try(body, make_exit(region, token), GIMPLE_TRY_CATCH));
+    else
+        code.append(body);
+
+    tree end = create_artificial_label(region.location);
+    if (falls_through) {
+        code.append(make_exit(region, token));
+        code.add(gimple_build_goto(end));
+    }
+    for (gimple_seq detour : detours) {
+        gimple_stmt_iterator label = gsi_start(detour);
+        gsi_insert_seq_after_without_update(&label, make_exit(region, token), GSI_SAME_STMT);
+        code.append(detour);
+    }
+    if (falls_through)
+        code.add(gimple_build_label(end));
+}
+
+// Keeps callers from inlining the function, or from learning anything that lets them skip a call.
+void make_opaque(tree function) {
+    // An external inline definition may be the only one there is.
+    if (options.no_barriers || DECL_EXTERNAL(function) || has_attribute(function, "always_inline"))
+        return;
+    for (const char *attribute : {"noipa", "noinline"})
+        if (!has_attribute(function, attribute))
+            add_attribute(function, attribute);
+    DECL_UNINLINABLE(function) = true;
+}
+
+// Templates and constructors are lowered more than once.
+void list_once(const Region &region) {
+    static std::set<std::pair<location_t, std::string>> listed;
+    if (listed.emplace(get_pure_location(region.location), region.name).second)
+        note(region.location, "perf region '" + region.name + "'");
+}
+
+// A resolver may run before the dynamic linker has bound the hooks. The attribute that makes it one
+// is on another function, which may come later in the file.
+bool is_ifunc_resolver(tree function) {
+    static const std::set<std::string> resolvers = [] {
+        std::set<std::string> names;
+        cgraph_node *node;
+        FOR_EACH_FUNCTION(node) {
+            if (tree ifunc = lookup_attribute("ifunc", DECL_ATTRIBUTES(node->decl)))
+                if (TREE_VALUE(ifunc) && TREE_CODE(TREE_VALUE(TREE_VALUE(ifunc))) == STRING_CST)
+                    names.insert(TREE_STRING_POINTER(TREE_VALUE(TREE_VALUE(ifunc))));
+        }
+        return names;
+    }();
+    return !resolvers.empty() && resolvers.count(IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(function)));
+}
+
+bool is_wanted(const Region &region) {
+    tree function = current_function_decl;
+    if (plugin_options_exclude(&options, region.name.c_str()))
+        return false;
+    if (!region.whole_function || has_attribute(function, "perf_region") ||
+        !is_ifunc_resolver(function))
+        return true;
+    note_passed_over(function, region.name, "it is an ifunc resolver");
+    return false;
+}
+
+void lower_block(gbind *block, const Region &region, bool in_openmp) {
+    keep_every_call(current_function_decl);
+    if (region.whole_function)
+        make_opaque(current_function_decl);
+
+    Code code(region.location);
+    tree token = add_entry(code, region);
+    gimple_seq body = gimple_bind_body(block);
+    if (in_openmp) // `omp cancel` becomes a jump only in the next pass
+        code.add(gimple_build_try(body, make_exit(region, token), GIMPLE_TRY_FINALLY));
+    else
+        add_body_with_exits(code, body, region, token);
+    gimple_bind_set_body(block, gimple_seq_alloc_with_stmt(code.finish()));
+}
+
+void lower_sequence(gimple_seq *sequence, bool in_openmp);
+
+// Inner regions go first, so that their exits are diverted again by the outer ones.
+bool lower_statement(gimple_stmt_iterator &at, bool in_openmp) {
+    gimple *statement = gsi_stmt(at);
+    if (auto *block = dyn_cast<gbind *>(statement)) {
+        tree tag = find_tag(gimple_bind_vars(block));
+        if (!tag || !is_wanted(region_of(tag)))
+            return true;
+        if (options.list)
+            list_once(region_of(tag));
+        lower_sequence(gimple_bind_body_ptr(block), in_openmp);
+        lower_block(block, region_of(tag), in_openmp);
+        return false;
+    }
+    if (is_gimple_omp(statement) && gimple_has_substatements(statement) && !in_openmp) {
+        lower_sequence(gimple_omp_body_ptr(statement), true);
+        return false;
+    }
+    if (!is_gimple_call(statement))
+        return true;
+    hook_setjmp(at);
+    return false;
+}
+
+void lower_sequence(gimple_seq *sequence, bool in_openmp) {
+    walk_statements(sequence,
+                    [=](gimple_stmt_iterator &at) { return lower_statement(at, in_openmp); });
+}
+
+unsigned lower_function(function *current) {
+    if (!seen_error())
+        lower_sequence(&current->gimple_body, false);
+    return 0;
+}
+
+} // namespace
+
+void register_lowering(const char *plugin) {
+    register_hook_roots(plugin);
+    insert_pass(plugin, "perfregion", lower_function, PASS_POS_INSERT_BEFORE, "omplower");
+}
+
+} // namespace perfregion

@@ -1,0 +1,130 @@
+// The entry point. A region is made in three steps:
+//
+//   1. While parsing, attribute.cc, pragma.cc and functions.cc put its body in a tagged block
+//      (tag.h). Calls inserted this early would break constexpr functions.
+//   2. lower.cc turns each tagged block into calls of the runtime. Looking for the bodies only this
+//      late would count the clones of constructors and destructors twice.
+//   3. barriers.cc ties the region's values to its edges, so that the optimiser keeps the work in.
+#include "plugin.h"
+
+#include "attribute.h"
+#include "barriers.h"
+#include "frontend.h"
+#include "functions.h"
+#include "lower.h"
+#include "pending.h"
+#include "pragma.h"
+#include "precompiled.h"
+#include "statements.h"
+
+#include "diagnostic-core.h"
+
+int plugin_is_GPL_compatible;
+
+namespace perfregion {
+
+plugin_options options;
+
+void report(diagnostic_id id, location_t location, location_t jump) {
+    auto_diagnostic_group group;
+    error_at(location, "%s", diagnostic_message(id));
+    inform(location, "%s", diagnostic_hint(id));
+    if (jump != UNKNOWN_LOCATION)
+        inform(jump, "the jump is here");
+}
+
+void note(location_t location, const std::string &text) {
+    inform(location, "%s", text.c_str());
+}
+
+void note_passed_over(tree function, const std::string &name, const char *reason) {
+    if (options.list)
+        note(DECL_SOURCE_LOCATION(function), "passed over '" + name + "': " + reason);
+}
+
+namespace {
+
+// Functions that went through PLUGIN_PRE_GENERICIZE and are about to be finished, by DECL_UID.
+std::set<unsigned> genericized;
+
+void finish_body(tree function, bool is_template) {
+    if (!DECL_SAVED_TREE(function))
+        return;
+    apply_pending_to_member(function);
+    tag_statements(function, is_template);
+    tag_function(function, is_template);
+}
+
+void before_genericize(void *function, void *) {
+    genericized.insert(DECL_UID(tree(function)));
+    finish_body(tree(function), false);
+}
+
+// Templates and C's nested functions come here without PLUGIN_PRE_GENERICIZE.
+void after_function(void *data, void *) {
+    tree function = tree(data);
+    if (!function || TREE_CODE(function) != FUNCTION_DECL)
+        return;
+    if (!genericized.erase(DECL_UID(function)))
+        finish_body(function, is_cxx());
+    close_statements(function);
+}
+
+void before_function(void *function, void *) {
+    apply_pending_to_definition(tree(function));
+}
+
+void after_declaration(void *declaration, void *) {
+    refuse_pending_before(tree(declaration));
+    check_declaration(tree(declaration));
+}
+
+void after_type(void *type, void *) {
+    refuse_pending_before(tree(type));
+}
+
+void follow_parser(const char *plugin) {
+    register_callback(plugin, PLUGIN_START_PARSE_FUNCTION, before_function, nullptr);
+    register_callback(plugin, PLUGIN_PRE_GENERICIZE, before_genericize, nullptr);
+    register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, after_function, nullptr);
+    register_callback(plugin, PLUGIN_FINISH_DECL, after_declaration, nullptr);
+    register_callback(plugin, PLUGIN_FINISH_TYPE, after_type, nullptr);
+    register_callback(
+        plugin, PLUGIN_FINISH, [](void *, void *) { refuse_all_pending(); }, nullptr);
+}
+
+bool read_options(const plugin_name_args &plugin) {
+    for (int i = 0; i < plugin.argc; i++) {
+        const plugin_argument &argument = plugin.argv[i];
+        if (const char *problem = plugin_options_add(&options, argument.key, argument.value)) {
+            error_at(UNKNOWN_LOCATION, "%s", problem);
+            return false;
+        }
+    }
+    return true;
+}
+
+} // namespace
+} // namespace perfregion
+
+int plugin_init(plugin_name_args *plugin, plugin_gcc_version *) {
+    using namespace perfregion;
+    if (!read_options(*plugin))
+        return 1;
+    const char *name = plugin->base_name;
+    if (is_c_family()) {
+        register_callback(
+            name, PLUGIN_ATTRIBUTES, [](void *, void *) { register_attributes(); }, nullptr);
+        register_callback(
+            name, PLUGIN_PRAGMAS, [](void *, void *) { register_pragma(); }, nullptr);
+    }
+    if (options.off)
+        return 0;
+    if (is_c_family()) {
+        follow_parser(name);
+        register_lowering(name);
+        guard_precompiled_headers();
+    }
+    register_barriers(name);
+    return 0;
+}
