@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.scenarios import ALL_MODES, GATE_MODES, LAUNCHER_MODES, PROFILE_MODES, Outcome
-from support.workspace import by_name
+from support.workspace import by_name, calls_by_name
 
 PROGRAMS = Path(__file__).parent / "programs"
 every_mode = pytest.mark.parametrize("mode", ALL_MODES)
@@ -66,7 +66,7 @@ def test_the_static_library_serves_the_whole_life_of_a_program(each_user, linkin
     app = each_user.compile(PROGRAMS / "processes.c", "-D_GNU_SOURCE", "-Wl,--fatal-warnings",
                             *linking, link=["-l:libperfregion.a"])
     each_user.run(app, "edges_of_life", env={"PERFREGION_OUTPUT": "perfregion.data"})
-    assert {region["name"]: region["calls"] for region in each_user.report()["regions"]} == \
+    assert calls_by_name(each_user.report()) == \
         {"constructor": 1, "destructor": 1, "atexit": 1, "detached": 4, "forever": 1}
 
 

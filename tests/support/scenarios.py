@@ -2,8 +2,9 @@
 whatever that kind can tell."""
 import json
 from collections import Counter
+from functools import cached_property
 
-from support.workspace import by_name
+from support.workspace import by_name, calls_by_name
 
 GATE_MODES = ("stat", "handshake")
 LAUNCHER_MODES = ("run", "trace", "sample")
@@ -57,7 +58,10 @@ class Outcome:
                                program.path(mode), *arguments, env=env, status=None, **options)
         self.warnings = (work / "stderr.txt").read_text(errors="replace").splitlines()
         assert self.result.returncode == status, f"{self.warnings}\n{self.result.stderr}"
-        self.report = work.report() if mode in PROFILE_MODES else None
+
+    @cached_property
+    def report(self):
+        return self.work.report() if self.mode in PROFILE_MODES else None
 
     def traced_calls(self):
         if self.mode == "trace":
@@ -80,7 +84,7 @@ class Outcome:
             assert self.perf_counts() == [inside, 0]
         if self.report:
             regions = by_name(self.report["regions"])
-            assert {name: region["calls"] for name, region in regions.items()} == calls
+            assert calls_by_name(self.report) == calls
             assert {name: region["abandoned"] for name, region in regions.items()
                     if region["abandoned"]} == (abandoned or {})
         if self.mode in ("trace", "in-process"):

@@ -82,9 +82,19 @@ class Workspace:
         """The parsed output of `perfregion report -f json`."""
         return json.loads(self.run(self.perfregion, "report", "-f", "json", *arguments).stdout)
 
+    def count_trace_events(self):
+        """The calls in `perfregion report -f trace`, without holding them all."""
+        script = '''set -o pipefail; perfregion report -f trace | grep -cF '"ph":"X"' '''
+        return int(self.run("bash", "-c", script).stdout)
+
 
 def by_name(regions):
     """A report's list of regions as a dictionary, for tests in which no name repeats."""
     named = {region["name"]: region for region in regions}
     assert len(named) == len(regions)
     return named
+
+
+def calls_by_name(rows):
+    """The calls of each region of a report, or of one of its runs, processes or threads."""
+    return {name: region["calls"] for name, region in by_name(rows["regions"]).items()}
