@@ -6,34 +6,44 @@
 #include "format/gate_troubles.h"
 #include "os/channel.h"
 #include "os/clock.h"
-#include "os/patience.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/time.h>
+#include <unistd.h>
 
-/* Two sockets, since on one a client that waits for its ack is also woken when perf reads. */
-static bool open_control(struct descriptor *ours, int *perfs) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+/* Another opening of a pipe, with a mode of its own. */
+static bool reopen(struct descriptor *descriptor, int fd, int mode) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    return descriptor_remember(descriptor, open(path, mode | O_NONBLOCK | O_CLOEXEC));
+}
+
+/* Pipes, since perf reads a byte at a time and a socket would add a third to the cost. */
+static bool open_control(struct gate_keeper *keeper, int perf_fds[2]) {
+    struct perf_control *control = &keeper->route.control;
+    int commands[2], acks[2];
+    if (pipe2(commands, O_CLOEXEC) != 0 || pipe2(acks, O_CLOEXEC) != 0)
         return false;
-    const struct timeval slice = {.tv_usec = PATIENCE_SLICE_NS / 1000};
-    *perfs = ends[1];
-    return setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &slice, sizeof slice) == 0 &&
-           descriptor_remember(ours, ends[0]);
+    close(commands[1]);
+    perf_fds[0] = commands[0];
+    perf_fds[1] = acks[1];
+    keeper->blocking_acks = acks[0];
+    control->transport = PERF_OVER_READ_WRITE_FIFO;
+    return reopen(&control->commands, commands[0], O_RDWR) &&
+           reopen(&control->acks, acks[0], O_RDONLY);
 }
 
 bool gate_keeper_open(struct gate_keeper *keeper, int perf_fds[2]) {
-    *keeper = (struct gate_keeper){.route.control.transport = PERF_OVER_OWN_SOCKETS};
+    *keeper = (struct gate_keeper){0};
     keeper->gate = gate_memory_create(&keeper->memory_fd);
     if (!keeper->gate)
         return false;
     keeper->ticket = gate_claim_slot(keeper->gate, 0);
     /* When perf ends, the launcher knows better why. */
     keeper->gate->troubles_told = GATE_TROUBLE_GONE;
-    return open_control(&keeper->route.control.commands, &perf_fds[0]) &&
-           open_control(&keeper->route.control.acks, &perf_fds[1]);
+    return open_control(keeper, perf_fds);
 }
 
 static bool write_commands(char commands[GATE_COMMANDS_SIZE], const char *verb, const char *names) {
@@ -98,7 +108,7 @@ void gate_keeper_admit(const struct gate_keeper *keeper, int connection) {
     int fds[GATE_FD_FIRST_EVENT + GATE_MAX_EVENTS] = {[GATE_FD_MEMORY] = keeper->memory_fd,
                                                       [GATE_FD_COMMANDS] =
                                                           route->control.commands.fd,
-                                                      [GATE_FD_ACKS] = route->control.acks.fd};
+                                                      [GATE_FD_ACKS] = keeper->blocking_acks};
     memcpy(fds + GATE_FD_FIRST_EVENT, route->events, route->event_count * sizeof *fds);
     if (!channel_send(connection, "", 1, fds, GATE_FD_FIRST_EVENT + route->event_count))
         channel_send(connection, "", 1, NULL, 0);
@@ -111,8 +121,22 @@ static bool is_left_on(struct gate_memory *gate) {
            !(switcher && gate_owner_lives(gate, switcher));
 }
 
+/* A process that waits for an ack can only tell the time when its read returns. The pipe is not
+ * kept open for this, or perf's end would not show as the end of the pipe. */
+static void wake_waiter(const struct gate_keeper *keeper) {
+    enum gate_channel channel = keeper->gate->channel;
+    struct pollfd unread = {.fd = keeper->blocking_acks, .events = POLLIN};
+    struct descriptor waker;
+    if ((channel == GATE_CHANNEL_OUT_OF_STEP || channel == GATE_CHANNEL_SILENT) &&
+        poll(&unread, 1, 0) == 0 && reopen(&waker, keeper->blocking_acks, O_WRONLY)) {
+        write_fully(waker.fd, "", 1);
+        close(waker.fd);
+    }
+}
+
 /* Silence is no trouble here: when PROGRAM dies in a region, perf stops listening. */
 void gate_keeper_do_round(struct gate_keeper *keeper) {
+    wake_waiter(keeper);
     if (is_left_on(keeper->gate)) {
         gate_lock(keeper->gate, keeper->ticket);
         gate_settle_and_unlock(keeper->gate, &keeper->route, keeper->ticket);

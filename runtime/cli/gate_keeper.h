@@ -11,7 +11,7 @@
 
 struct gate_keeper {
     struct gate_memory *gate;
-    int memory_fd;
+    int memory_fd, blocking_acks;
     gate_ticket ticket;
     struct gate_route route;
     bool needs_names; /* the handshake should switch events by name, and cannot */

@@ -79,7 +79,7 @@ static __attribute__((cold, noinline)) void recover_from(enum perf_reply reply,
         reply = gate_launcher_retry(&to_perf, ticket);
     if (to_perf.kind == LINK_FIFOS && (reply == PERF_DESCRIPTORS_LOST || reply == PERF_GONE))
         reply = gate_fifos_retry(&to_perf, ticket);
-    if (reply == PERF_DESCRIPTORS_LOST) {
+    if (reply == PERF_DESCRIPTORS_LOST || (reply == PERF_GONE && to_perf.kind != LINK_FIFOS)) {
         is_cut_off = true;
         gate_drop_holds_of_process(to_perf.memory, process_number);
     }

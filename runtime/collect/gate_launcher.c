@@ -94,7 +94,7 @@ bool gate_launcher_attach(struct gate_link *link, const char *setting, ino_t *pi
         return false;
     }
     link->kind = LINK_LAUNCHER;
-    link->route.control.transport = PERF_OVER_OWN_SOCKETS;
+    link->route.control.transport = PERF_OVER_WATCHED_PIPES;
     install(link, &delivery);
     return true;
 }

@@ -80,7 +80,7 @@ struct gate_memory {
 
     /* Under the lock. */
     enum gate_method method;
-    enum gate_channel channel;
+    _Atomic enum gate_channel channel;
     uint64_t on_since_ns;
     _Atomic uint64_t on_total_ns;
     uint32_t event_count;

@@ -5,17 +5,31 @@
 #include "os/patience.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/sockios.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
 
 static const char ack_line[] = "ack\n";
+
+/* Asks for the inode alone: once a FIFO's times have been read, its next write has to store new
+ * ones, which costs more than the rest of the handshake's checks together. */
+static bool is_intact(const struct descriptor *descriptor) {
+    struct statx status;
+    if (!descriptor->known || syscall(SYS_statx, descriptor->fd, "",
+                                      AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) != 0)
+        return descriptor_is_intact(descriptor);
+    return status.stx_ino == descriptor->inode &&
+           makedev(status.stx_dev_major, status.stx_dev_minor) == descriptor->device;
+}
 
 static bool poll_for(struct pollfd *watched, int count, long ns) {
     return syscall(SYS_ppoll, watched, count, &(struct timespec){.tv_nsec = ns}, NULL, 0) > 0;
@@ -23,10 +37,6 @@ static bool poll_for(struct pollfd *watched, int count, long ns) {
 
 static bool ack_arrives(const struct perf_control *control, long ns) {
     return poll_for(&(struct pollfd){.fd = control->acks.fd, .events = POLLIN}, 1, ns);
-}
-
-static bool is_socket(const struct perf_control *control) {
-    return control->transport == PERF_OVER_SOCKET || control->transport == PERF_OVER_OWN_SOCKETS;
 }
 
 static int count_lines(const char *text, long size) {
@@ -40,7 +50,7 @@ static int count_lines(const char *text, long size) {
 static enum perf_reply drain_acks(const struct perf_control *control, int *ack_count) {
     if (!control->acks.known)
         return PERF_DONE;
-    if (!descriptor_is_intact(&control->acks))
+    if (!is_intact(&control->acks))
         return PERF_DESCRIPTORS_LOST;
     for (int reads = 0; reads < 4096 && ack_arrives(control, 0); reads++) {
         char bytes[256];
@@ -59,7 +69,7 @@ static enum perf_reply look_ahead(const struct perf_control *control, bool *has_
                             {.fd = control->acks.known ? control->acks.fd : -1, .events = POLLIN}};
     poll_for(ends, 2, 0);
     *has_stale_acks = ends[1].revents != 0;
-    if (ends[0].revents & (POLLERR | POLLHUP))
+    if (ends[0].revents & (POLLERR | POLLHUP) || ends[1].revents == POLLHUP)
         return PERF_GONE;
     return ends[0].revents & POLLOUT ? PERF_DONE : PERF_SILENT;
 }
@@ -68,12 +78,12 @@ static enum perf_reply write_lines(const struct perf_control *control, const cha
     int fd = control->commands.fd;
     size_t size = strlen(lines);
     bool sent;
-    if (is_socket(control))
+    if (control->transport == PERF_OVER_SOCKET)
         sent = syscall(SYS_sendto, fd, lines, size, MSG_NOSIGNAL | MSG_DONTWAIT, NULL, 0) > 0;
-    else if (control->transport == PERF_OVER_READ_WRITE_FIFO)
-        sent = syscall(SYS_write, fd, lines, size) > 0;
-    else
+    else if (control->transport == PERF_OVER_PIPE)
         sent = write_fully(fd, lines, size);
+    else
+        sent = syscall(SYS_write, fd, lines, size) > 0;
     if (sent)
         return PERF_DONE;
     return errno == EAGAIN ? PERF_SILENT : PERF_GONE;
@@ -81,11 +91,11 @@ static enum perf_reply write_lines(const struct perf_control *control, const cha
 
 static enum perf_reply send_lines(const struct perf_control *control, const char *lines,
                                   bool drop_stale_acks) {
-    if (!descriptor_is_intact(&control->commands))
+    if (!is_intact(&control->commands))
         return PERF_DESCRIPTORS_LOST;
     enum perf_reply reply = PERF_DONE;
     bool has_stale_acks = false;
-    if (control->transport != PERF_OVER_OWN_SOCKETS)
+    if (control->transport != PERF_OVER_WATCHED_PIPES)
         reply = look_ahead(control, &has_stale_acks);
     if (reply == PERF_DONE && has_stale_acks && drop_stale_acks)
         reply = drain_acks(control, NULL);
@@ -98,8 +108,8 @@ enum perf_reply perf_control_post(struct perf_control *control, const char *line
 
 bool perf_control_has_backlog(const struct perf_control *control) {
     int unread = 0;
-    return descriptor_is_intact(&control->commands) &&
-           ioctl(control->commands.fd, is_socket(control) ? SIOCOUTQ : FIONREAD, &unread) == 0 &&
+    unsigned long request = control->transport == PERF_OVER_SOCKET ? SIOCOUTQ : FIONREAD;
+    return is_intact(&control->commands) && ioctl(control->commands.fd, request, &unread) == 0 &&
            unread > 0;
 }
 
@@ -144,9 +154,10 @@ static enum perf_reply await_acks(struct perf_control *control, int ack_count) {
     struct patience patience = patience_of(PERF_CONTROL_TIMEOUT_SECONDS);
     size_t matched = 0;
     do {
-        if (!descriptor_is_intact(&control->acks))
+        if (!is_intact(&control->acks))
             return PERF_DESCRIPTORS_LOST;
-        if (control->transport != PERF_OVER_OWN_SOCKETS && !ack_arrives(control, PATIENCE_SLICE_NS))
+        if (control->transport != PERF_OVER_WATCHED_PIPES &&
+            !ack_arrives(control, PATIENCE_SLICE_NS))
             continue;
         char bytes[64];
         long size = syscall(SYS_read, control->acks.fd, bytes, sizeof bytes);

@@ -22,7 +22,9 @@ enum perf_transport {
     PERF_OVER_PIPE,
     PERF_OVER_READ_WRITE_FIFO, /* we count as a reader, so a write cannot raise SIGPIPE */
     PERF_OVER_SOCKET,
-    PERF_OVER_OWN_SOCKETS /* used by no other client, and a read times out by itself */
+    /* As a read-write FIFO, but no other client uses them and a waiting reader is sent a NUL now
+     * and then. So neither end needs a poll, which would add a fifth to the cost. */
+    PERF_OVER_WATCHED_PIPES
 };
 
 struct perf_control {
