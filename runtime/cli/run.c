@@ -8,15 +8,11 @@
 #include "format/writer.h"
 #include "os/clock.h"
 #include "os/warn.h"
-#if __has_include("report/summary.h")
 #include "report/summary.h"
-#else
-#include <stdio.h>
-#define report_summary(directory, out) (void)0
-#endif
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>

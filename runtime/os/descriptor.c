@@ -60,7 +60,7 @@ static int write_parts(int fd, struct iovec *parts, int count) {
 
 bool write_parts_fully(int fd, struct iovec *parts, int count) {
     struct shield shield;
-    shield_raise(&shield);
+    shield_raise_for_writing(&shield);
     int cause = write_parts(fd, parts, count);
     shield_absorb(cause);
     shield_lower(&shield);

@@ -12,6 +12,10 @@ struct shield {
 };
 
 void shield_raise(struct shield *shield);
+
+/* For work too long to keep signals waiting: holds back only those that a write can raise. */
+void shield_raise_for_writing(struct shield *shield);
+
 void shield_lower(const struct shield *shield);
 
 /* Behind a shield, takes back the signal that came with a write's EPIPE or EFBIG. */

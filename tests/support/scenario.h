@@ -60,6 +60,18 @@ static inline void *join_thread(pthread_t thread) {
     return result;
 }
 
+/* Not getrusage, whose peak includes that of the program before exec. */
+static inline long peak_kilobytes(void) {
+    char line[256];
+    long peak = -1;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            peak = atol(line + 6);
+    CHECK(peak > 0 && fclose(status) == 0);
+    return peak;
+}
+
 struct scenario {
     const char *name;
     void (*run)(void);

@@ -66,8 +66,29 @@ PERFREGION_INLINE_ void perfregion_scope_end_(const perfregion_token *token) {
         perfregion_exit_v1(*token);
 }
 
+/* Under -pedantic, newer versions of Clang call __COUNTER__ an extension. */
+#define PERFREGION_QUIET_
+#define PERFREGION_LOUD_
+#ifdef __has_warning
+#if __has_warning("-Wc2y-extensions")
+#undef PERFREGION_QUIET_
+#undef PERFREGION_LOUD_
+#define PERFREGION_QUIET_                                                                          \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"")
+#define PERFREGION_LOUD_ _Pragma("clang diagnostic pop")
+#endif
+#endif
+
+/* Elsewhere, Clang's builtin gives the frame pointer rather than the frame's address. */
+#if defined(__clang__) && !defined(__x86_64__) && !defined(__i386__)
+#define PERFREGION_FRAME_() ((void *)0)
+#else
+#define PERFREGION_FRAME_() __builtin_dwarf_cfa()
+#endif
+
 #define PERFREGION_SCOPE(name)                                                                     \
-    PERFREGION_SCOPE_(name, PERFREGION_JOIN_(perfregion_scope_, __COUNTER__))
+    PERFREGION_QUIET_ PERFREGION_SCOPE_(name, PERFREGION_JOIN_(perfregion_scope_, __COUNTER__))    \
+        PERFREGION_LOUD_
 #define PERFREGION_SCOPE_(name, id)                                                                \
     static struct perfregion_site PERFREGION_JOIN_(id, _site) = {sizeof(struct perfregion_site),   \
                                                                  PERFREGION_SITE_NAMED,            \
@@ -79,7 +100,7 @@ PERFREGION_INLINE_ void perfregion_scope_end_(const perfregion_token *token) {
                                                                  __FILE__};                        \
     const perfregion_token id __attribute__((__cleanup__(perfregion_scope_end_), __unused__)) =    \
         __builtin_expect(__atomic_load_n(&perfregion_active_v1, __ATOMIC_RELAXED), 0)              \
-            ? perfregion_enter_v1(&PERFREGION_JOIN_(id, _site), __builtin_dwarf_cfa())             \
+            ? perfregion_enter_v1(&PERFREGION_JOIN_(id, _site), PERFREGION_FRAME_())               \
             : 0
 
 #else

@@ -4,7 +4,6 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
@@ -32,12 +31,6 @@ static NOINLINE void jump_out_of_both(void) {
     if (!sigsetjmp(landing, 0))
         outer();
     LANDED();
-}
-
-static long peak_kilobytes(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss;
 }
 
 static void jumps_often(void) {

@@ -1,8 +1,6 @@
 /* Recursion, and more depth, names and calls than anyone needs. */
 #include "scenario.h"
 
-#include <sys/resource.h>
-
 static NOINLINE void pong(long depth);
 
 static NOINLINE void ping(long depth) {
@@ -66,9 +64,7 @@ static void prints_peak_memory(void) {
     for (long i = atol(*arguments); i > 0; i--) {
         PERFREGION_SCOPE("tiny");
     }
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%ld\n", usage.ru_maxrss);
+    printf("%ld\n", peak_kilobytes());
 }
 
 SCENARIO_MAIN(SCENARIO(recurses), SCENARIO(nests), SCENARIO(many_names),

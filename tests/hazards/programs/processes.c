@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 extern char **environ;
 
@@ -164,9 +163,7 @@ static void lists_descriptors(void) {
 static void locks_memory(void) {
     CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0 || errno == ENOMEM || errno == EPERM);
     CALL_REGION("locked", 2);
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    CHECK(usage.ru_maxrss < 32 * 1024);
+    CHECK(peak_kilobytes() < 32 * 1024);
 }
 
 static void overwrites_environment(void) {
