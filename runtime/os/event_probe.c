@@ -37,9 +37,9 @@ int event_probe(struct event *event, perfregion_error *error) {
 int event_explain(const struct event *event, pid_t pid, int cause, perfregion_error *error) {
     const struct event_part *part = &event->parts[0];
     if (event_is_hardware(event) && !part->pmu[0] && !machine_has_core_pmu())
-        return error_set(error, PERFREGION_ERROR_UNSUPPORTED, cause,
-                         "this machine has no hardware counters (a virtual machine needs its PMU "
-                         "switched on)");
+        return error_set(
+            error, PERFREGION_ERROR_UNSUPPORTED, cause,
+            "this machine has no hardware counters; in a virtual machine, switch on its PMU");
     if (cause == EINVAL && pid != -1 && pmu_is_shared(part->pmu))
         return error_set(error, PERFREGION_ERROR_BAD_SCOPE, cause,
                          "the PMU '%s' counts for the whole system, not for threads", part->pmu);

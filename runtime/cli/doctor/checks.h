@@ -1,0 +1,23 @@
+/* The checks of `perfregion doctor`, each of which prints its own findings. */
+#ifndef PERFREGION_CLI_DOCTOR_CHECKS_H
+#define PERFREGION_CLI_DOCTOR_CHECKS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum verdict { WORKS, LIMITED, MISSING };
+
+/* As in a perfregion_error, what follows the first "; " of the text is the cure. */
+__attribute__((format(printf, 3, 4))) void print_finding(enum verdict verdict, const char *subject,
+                                                         const char *format, ...);
+
+/* Runs a command from PATH for a bounded time, and keeps the start of what it writes to stdout and
+ * stderr. True if it succeeds. */
+bool capture_command(const char *const *argv, char *output, size_t size);
+
+void check_compilers(void);
+void check_perf(void);
+void check_events(void);
+void check_sampling(void);
+
+#endif

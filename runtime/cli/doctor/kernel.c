@@ -1,0 +1,138 @@
+/* The events and sampling, tried the way the runtime uses them. */
+#include "cli/doctor/checks.h"
+
+#include "os/clock.h"
+#include "os/counting_ring.h"
+#include "os/event_parser.h"
+#include "os/event_probe.h"
+#include "os/perf_refusal.h"
+#include "os/sample_ring.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* Prints the finding only if the event cannot be counted. */
+static bool can_count(const char *subject, const char *name, struct event *event) {
+    perfregion_error error;
+    if (event_parse(name, event, &error) == 0 && event_probe(event, &error) == 0)
+        return true;
+    print_finding(MISSING, subject, "%s", error.message);
+    return false;
+}
+
+static void check_event(const char *subject, const char *name, const char *gain) {
+    struct event event;
+    if (can_count(subject, name, &event))
+        print_finding(WORKS, subject, "%s", gain);
+}
+
+static void check_rings(void) {
+    const char *subject = "software", *names = "task-clock, page-faults, context-switches";
+    perf_page *ring = switch_ring_open();
+    perfregion_error error;
+    if (ring) {
+        print_finding(WORKS, subject, "%s, read with no system call", names);
+    } else {
+        perf_explain_mmap(errno, &error);
+        print_finding(LIMITED, subject, "%s, by getrusage: %s", names, error.message);
+    }
+    perf_unmap(ring, PERF_MAP_RING);
+}
+
+static bool allows_rdpmc(const struct event *event) {
+    struct perf_handle handle;
+    if (!perf_handle_open(&handle, event_attributes(event, 0), 0, -1))
+        return false;
+    perf_page *page = perf_handle_map(&handle, PERF_MAP_PAGE);
+    bool allowed = page && page->cap_user_rdpmc;
+    perf_unmap(page, PERF_MAP_PAGE);
+    perf_handle_close(&handle);
+    return allowed;
+}
+
+static void check_hardware(void) {
+    const char *subject = "hardware";
+    struct event event;
+    if (!can_count(subject, "instructions", &event))
+        return;
+    const char *names = event.part_count > 1 ? "cycles, instructions... on every kind of core"
+                                             : "cycles, instructions...";
+#if defined(__x86_64__)
+    const char *cure = "; 'echo 1 | sudo tee /sys/bus/event_source/devices/cpu*/rdpmc'";
+#else
+    const char *cure = "";
+#endif
+    if (allows_rdpmc(&event))
+        print_finding(WORKS, subject, "%s, read with rdpmc", names);
+    else
+        print_finding(LIMITED, subject, "%s, read by system call%s", names, cure);
+}
+
+static void check_breakpoints(void) {
+    static const int watched;
+    char name[64];
+    snprintf(name, sizeof name, "mem:%p:w", (const void *)&watched);
+    check_event("breakpoints", name, "mem:ADDRESS:x and the like");
+}
+
+static void check_whole_system(void) {
+    struct perf_handle handle;
+    perfregion_error error;
+    if (perf_handle_open(&handle, dummy_event_attributes(), -1, sched_getcpu())) {
+        print_finding(WORKS, "whole system", "PERFREGION_TARGET_SYSTEM");
+    } else {
+        perf_explain_open(errno, PERF_ACCESS_SYSTEM, &error);
+        print_finding(MISSING, "whole system", "%s", error.message);
+    }
+    perf_handle_close(&handle);
+}
+
+static void check_clock(void) {
+    clock_init();
+    print_finding(WORKS, "time", "from %s", clock_uses_tsc ? "the TSC" : "clock_gettime");
+}
+
+void check_events(void) {
+    check_clock();
+    struct event event;
+    if (!can_count("perf events", "dummy", &event)) {
+        print_finding(LIMITED, "software",
+                      "task-clock, page-faults, context-switches, by getrusage");
+        return;
+    }
+    check_rings();
+    check_event("kernel's share", "page-faults:k", "events count in the kernel too");
+    check_hardware();
+    if (vendor_events_available())
+        print_finding(WORKS, "vendors' names", "through libpfm4");
+    else
+        print_finding(MISSING, "vendors' names", "libpfm4 is missing; 'sudo apt install libpfm4'");
+    check_breakpoints();
+    check_event("tracepoints", "sched:sched_switch", "sched:sched_switch and the like");
+    check_whole_system();
+}
+
+void check_sampling(void) {
+    enum { PERIOD_NS = 1000000, STACK_BYTES = 1024 };
+    const char *subject = "sampling";
+    struct sample_event event = {.cpu = -1, .period_ns = PERIOD_NS, .stack_bytes = STACK_BYTES};
+    struct sample_ring ring;
+    perfregion_error error;
+    int fd = sample_event_open(&event, &error);
+    bool mapped = fd >= 0 && sample_ring_map(&ring, fd, (size_t)getpagesize());
+    if (fd >= 0 && !mapped)
+        perf_explain_mmap(errno, &error);
+    if (fd >= 0)
+        close(fd);
+    if (!mapped) {
+        print_finding(MISSING, subject, "%s", error.message);
+        return;
+    }
+    sample_ring_unmap(&ring);
+    if (event.user_only && perf_explain_open(EACCES, PERF_ACCESS_KERNEL, &error))
+        print_finding(LIMITED, subject, "time in the kernel is left out: %s", error.message);
+    else
+        print_finding(WORKS, subject, "time in user space and in the kernel");
+}
