@@ -1,13 +1,9 @@
 #include "cli/commands.h"
 #include "cli/reporting.h"
 #include "os/warn.h"
-#include "report/read/load.h"
-#include "report/util/failure.h"
 #include "report/util/output.h"
-#include "report/util/progress.h"
 #include "report/write/formats.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <signal.h>
 #include <string.h>
@@ -131,25 +127,17 @@ static bool write_report(const struct options *options, struct profile *profile,
     return true;
 }
 
-static bool report(const struct options *options, perfregion_error *error) {
-    struct progress progress = {.terminal = stderr};
-    struct load_options load = {.region_globs = options->region_globs,
-                                .progress = isatty(STDERR_FILENO) ? &progress : NULL};
-    struct profile *profile = profile_load(options->directory, &load, error);
-    if (!profile) {
-        if (error->os_errno == ENOENT)
-            error_set(error, error->kind, ENOENT,
-                      "there is no profile at %.160s; make one with 'perfregion run PROGRAM'",
-                      options->directory);
-        return false;
-    }
+static int report(const struct options *options) {
+    struct progress progress;
     struct overview overview;
-    bool done = overview_build(&overview, profile)
-                    ? write_report(options, profile, &overview, error)
-                    : fail_for_memory(error, &profile->budget);
-    overview_clear(&overview);
-    profile_free(profile);
-    return done;
+    struct profile *profile =
+        open_profile(options->directory, options->region_globs, &progress, &overview);
+    if (!profile)
+        return EXIT_ERROR;
+    perfregion_error error;
+    int status = write_report(options, profile, &overview, &error) ? 0 : print_error(&error);
+    close_profile(profile, &overview);
+    return status;
 }
 
 int report_command(int argc, char **argv) {
@@ -160,6 +148,5 @@ int report_command(int argc, char **argv) {
         print_help();
         return 0;
     }
-    perfregion_error error;
-    return report(&options, &error) ? 0 : print_error(&error);
+    return report(&options);
 }

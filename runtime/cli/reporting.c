@@ -1,10 +1,40 @@
 #include "cli/reporting.h"
 
 #include "cli/commands.h"
+#include "report/read/load.h"
+#include "report/util/failure.h"
 #include "report/util/text.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>
+#include <unistd.h>
+
+struct profile *open_profile(const char *directory, const char *region_globs,
+                             struct progress *progress, struct overview *overview) {
+    *progress = (struct progress){.terminal = stderr};
+    struct load_options options = {region_globs,
+                                   .progress = isatty(STDERR_FILENO) ? progress : NULL};
+    perfregion_error error;
+    struct profile *profile = profile_load(directory, &options, &error);
+    if (profile && overview_build(overview, profile))
+        return profile;
+    if (profile)
+        fail_for_memory(&error, &profile->budget);
+    else if (error.os_errno == ENOENT)
+        error_set(&error, error.kind, ENOENT,
+                  "there is no profile at %.160s; make one with 'perfregion run PROGRAM'",
+                  directory);
+    close_profile(profile, overview);
+    print_error(&error);
+    return NULL;
+}
+
+void close_profile(struct profile *profile, struct overview *overview) {
+    if (profile)
+        overview_clear(overview);
+    profile_free(profile);
+}
 
 bool usage_error(const char *command, const char *format, ...) {
     char problem[512];

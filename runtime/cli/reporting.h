@@ -1,9 +1,18 @@
-/* What `report` and `diff` say on stderr. */
+/* What `report` and `diff` share: opening a profile, and what they say on stderr. */
 #ifndef PERFREGION_CLI_REPORTING_H
 #define PERFREGION_CLI_REPORTING_H
 
 #include "perfregion/perfregion.h"
 #include "report/overview.h"
+#include "report/util/progress.h"
+
+/* Loads a profile and fills in its overview, or prints why not and returns NULL. `progress` need
+ * not be set, but must outlive the profile. */
+struct profile *open_profile(const char *directory, const char *region_globs,
+                             struct progress *progress, struct overview *overview);
+
+/* Does nothing if `profile` is NULL. */
+void close_profile(struct profile *profile, struct overview *overview);
 
 /* These two return false. `option` is what getopt_long returned, given a leading `:`. */
 __attribute__((format(printf, 2, 3))) bool usage_error(const char *command, const char *format,

@@ -40,12 +40,11 @@ const char *process_label(struct pool *pool, const struct profile *profile,
     return label;
 }
 
-const char *group_label(struct pool *pool, const struct profile *profile,
-                        const struct group *group) {
-    const char *process = process_label(pool, profile, group->process);
-    if (!process || !group->thread)
-        return process;
-    const char *thread = with_id(pool, group->thread->name, "tid", group->thread->tid);
-    return thread && profile->processes.count > 1 ? pool_printf(pool, "%s, %s", process, thread)
-                                                  : thread;
+const char *thread_label(struct pool *pool, const struct profile *profile,
+                         const struct thread *thread) {
+    const char *label = with_id(pool, thread->name, "tid", thread->tid);
+    if (!label || profile->processes.count == 1)
+        return label;
+    const char *process = process_label(pool, profile, thread->process);
+    return process ? pool_printf(pool, "%s, %s", process, label) : NULL;
 }

@@ -23,7 +23,7 @@ bool visit_groups(const struct profile *profile, enum grouping by, group_visitor
  * for want of memory. */
 const char *process_label(struct pool *pool, const struct profile *profile,
                           const struct process *process);
-const char *group_label(struct pool *pool, const struct profile *profile,
-                        const struct group *group);
+const char *thread_label(struct pool *pool, const struct profile *profile,
+                         const struct thread *thread);
 
 #endif

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-enum severity { NOTE, WARNING };
+enum severity { NOTE, CAUTION, WARNING };
 enum { NOTE_SIZE = 1024 };
 
 struct writer {
@@ -26,7 +26,7 @@ __attribute__((format(printf, 4, 5))) static void add(struct writer *writer, enu
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     struct pool *pool = &writer->overview->whole.pool;
-    struct note note = {kind, severity == WARNING, pool_string(pool, text)};
+    struct note note = {kind, severity == WARNING, severity == CAUTION, pool_string(pool, text)};
     writer->failed |= !note.text || !ARRAY_PUSH(pool, writer->overview->notes, note);
 }
 
@@ -169,7 +169,7 @@ static void note_runs(struct writer *writer) {
         add(writer, WARNING, "program-failed", "The program was killed by signal %d%s.",
             WTERMSIG(status), others);
     else if (failures)
-        add(writer, NOTE, "program-failed", "The program exited with status %d%s.",
+        add(writer, CAUTION, "program-failed", "The program exited with status %d%s.",
             WEXITSTATUS(status), others);
     if (separate > 1)
         add(writer, NOTE, "several-runs", "This directory holds %zu runs; they are summed.",
@@ -192,10 +192,11 @@ static void note_abandoned(struct writer *writer) {
         open += rows->items[i]->open_calls;
     }
     if (abandoned)
-        add(writer, NOTE, "abandoned", "%s call%s %s abandoned: left by longjmp, exit or a crash.",
+        add(writer, CAUTION, "abandoned",
+            "%s call%s %s abandoned: left by longjmp, exit or a crash.",
             units_exact(abandoned).text, plural(abandoned), was(abandoned));
     if (open)
-        add(writer, NOTE, "open-calls",
+        add(writer, CAUTION, "open-calls",
             "%s call%s %s still open at the end. Time is counted up to there, if that is known%s.",
             units_exact(open).text, plural(open), was(open),
             writer->profile->events.count ? "; counters are missing" : "");
@@ -229,7 +230,7 @@ static void note_multiplexing(struct writer *writer, size_t index) {
         least = coverage < least ? coverage : least;
     }
     if (least < 1)
-        add(writer, NOTE, "multiplexed",
+        add(writer, CAUTION, "multiplexed",
             "%.200s shared a hardware counter, and is scaled up from as little as %s of the time.",
             writer->profile->events.items[index].name, units_percent(least).text);
 }

@@ -10,6 +10,7 @@
 struct note {
     const char *kind; /* for programs: see docs/reports.md */
     bool warning;     /* measurements are missing, rather than in need of care */
+    bool skews;       /* figures that are there may mislead */
     const char *text; /* a sentence, which can hold users' names */
 };
 

@@ -61,7 +61,7 @@ struct number_text units_count(double count) {
         return scaled(count, (const char *[]){"", "k", "M", "G", "T", "P", "E", NULL});
     if (count >= 99.95 || count == floor(count))
         return units_exact(round_capped(count));
-    unsigned leading_zeros = count > 0 && count < 0.1 ? (unsigned)-log10(count) : 0;
+    unsigned leading_zeros = count > 0 && count < 0.1 ? (unsigned)ceil(-log10(count)) - 1 : 0;
     return leading_zeros ? units_fixed(count, leading_zeros + 2) : three_digits(count);
 }
 

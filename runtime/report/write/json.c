@@ -16,7 +16,16 @@ struct document {
     const struct overview *overview;
     const struct profile *profile;
     enum json_content content;
+    struct pool labels;
+    bool out_of_memory;
 };
+
+/* `label` is from the document's pool, or NULL if there was no memory for it. */
+static void write_label(struct document *document, const char *label) {
+    document->out_of_memory |= !label;
+    json_string(&document->json, "label", label);
+    pool_clear(&document->labels);
+}
 
 static void write_events(struct document *document) {
     struct json *json = &document->json;
@@ -105,8 +114,7 @@ static void write_measurements(struct document *document, const struct row *row)
         write_histogram(json, &row->durations);
 }
 
-static void write_identity(struct json *json, const struct region *region) {
-    json_uint(json, "id", region->id);
+void write_json_region(struct json *json, const struct region *region) {
     json_string(json, "name", region->name);
     json_begin_array(json, "sites", JSON_INLINE);
     for (size_t i = 0; i < region->sites.count; i++) {
@@ -140,7 +148,11 @@ static void write_regions(struct document *document, const struct breakdown *bre
     for (size_t i = 0; i < breakdown->regions.count; i++) {
         const struct row *row = breakdown->regions.items[i];
         json_begin_object(json, NULL, JSON_INLINE);
-        write_identity(json, row->region);
+        json_uint(json, "id", row->region->id);
+        if (document->content == JSON_PUBLIC || breakdown == &overview->whole)
+            write_json_region(json, row->region);
+        if (document->content == JSON_FOR_PAGE && breakdown == &overview->whole)
+            write_label(document, region_label(&document->labels, row->region));
         write_measurements(document, row);
         if (breakdown == &overview->whole && overview->ranks.count)
             write_spread(json, &overview->ranks.spreads[row->region->id]);
@@ -170,10 +182,10 @@ static void write_tree(struct document *document, const struct breakdown *breakd
 static bool write_part(struct document *document, struct thread *const *threads, size_t count) {
     struct breakdown breakdown;
     bool built = breakdown_build(&breakdown, document->profile, threads, count);
+    if (built)
+        write_regions(document, &breakdown);
     if (built && document->content == JSON_FOR_PAGE)
         write_tree(document, &breakdown);
-    else if (built)
-        write_regions(document, &breakdown);
     breakdown_clear(&breakdown);
     progress_advance(document->profile->progress, count);
     return built;
@@ -197,6 +209,8 @@ static bool write_threads(struct document *document) {
         json_uint_if(json, "tid", thread->tid, (uint64_t)thread->tid);
         json_string(json, "name", thread->name);
         write_place(json, thread->process);
+        if (document->content == JSON_FOR_PAGE)
+            write_label(document, thread_label(&document->labels, document->profile, thread));
         if (!write_part(document, &thread, 1))
             return false;
         json_end_object(json);
@@ -216,6 +230,8 @@ static bool write_processes(struct document *document) {
         json_uint_if(json, "pid", process->pid, (uint64_t)process->pid);
         json_string(json, "name", process->program);
         write_place(json, process);
+        if (document->content == JSON_FOR_PAGE)
+            write_label(document, process_label(&document->labels, document->profile, process));
         json_string(json, "end", process->ended ? endings[process->how_ended] : NULL);
         json_bool(json, "complete", process->ended && !process->damaged);
         if (!write_part(document, process->threads.items, process->threads.count))
@@ -255,7 +271,7 @@ static bool write_runs(struct document *document) {
     return true;
 }
 
-static void write_doubts(struct document *document) {
+static void write_losses(struct document *document) {
     struct json *json = &document->json;
     const struct overview *overview = document->overview;
     json_begin_object(json, "lost", JSON_INLINE);
@@ -265,7 +281,9 @@ static void write_doubts(struct document *document) {
     json_uint(json, "processes", overview->losses.processes);
     json_uint(json, "files", document->profile->damage.files);
     json_end_object(json);
+}
 
+void write_json_notes(struct json *json, const struct overview *overview) {
     json_begin_array(json, "notes", JSON_LINES);
     for (size_t i = 0; i < overview->notes.count; i++) {
         json_begin_object(json, NULL, JSON_INLINE);
@@ -279,7 +297,8 @@ static void write_doubts(struct document *document) {
 
 bool write_json_document(FILE *out, const struct overview *overview, enum json_content content) {
     const struct profile *profile = overview->profile;
-    struct document document = {{.out = out}, overview, profile, content};
+    struct document document = {
+        {.out = out}, overview, profile, content, .labels = {.budget = profile->pool.budget}};
     struct json *json = &document.json;
     json_begin_object(json, NULL, JSON_LINES);
     json_uint(json, "schema", SCHEMA);
@@ -287,7 +306,8 @@ bool write_json_document(FILE *out, const struct overview *overview, enum json_c
     json_bool(json, "traced", profile->flags & PROCESS_TRACED);
     json_bool(json, "sampled", profile->flags & PROCESS_SAMPLED);
     json_uint(json, "ranks", overview->ranks.count);
-    write_doubts(&document);
+    write_losses(&document);
+    write_json_notes(json, overview);
     write_events(&document);
     write_regions(&document, &overview->whole);
     write_tree(&document, &overview->whole);
@@ -296,7 +316,7 @@ bool write_json_document(FILE *out, const struct overview *overview, enum json_c
     progress_end(profile->progress);
     if (written)
         json_end_object(json);
-    return written;
+    return written && !document.out_of_memory;
 }
 
 bool write_json(const struct report_request *request) {

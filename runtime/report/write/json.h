@@ -3,14 +3,18 @@
 
 #include "report/overview.h"
 
-#include <stdio.h>
+#include "report/util/json.h"
 
 enum json_content {
     JSON_PUBLIC,  /* what -f json promises */
-    JSON_FOR_PAGE /* trees with histograms everywhere, and no sums that the page does not show */
+    JSON_FOR_PAGE /* with labels, histograms, and the trees of threads and processes */
 };
 
 /* False for want of memory. */
 bool write_json_document(FILE *out, const struct overview *overview, enum json_content content);
+
+/* Fields that a comparison has too: "name" and "sites"; "notes". */
+void write_json_region(struct json *json, const struct region *region);
+void write_json_notes(struct json *json, const struct overview *overview);
 
 #endif

@@ -185,7 +185,9 @@ static void add_sums(struct table *table, const struct breakdown *breakdown) {
 
 static bool add_group(void *context, const struct group *group) {
     struct table *table = context;
-    grid_heading(table->grid, group_label(&table->grid->pool, table->profile, group));
+    struct pool *pool = &table->grid->pool;
+    grid_heading(table->grid, group->thread ? thread_label(pool, table->profile, group->thread)
+                                            : process_label(pool, table->profile, group->process));
     add_tree(table, &group->breakdown);
     return !table->grid->failed;
 }

@@ -1,0 +1,17 @@
+/* Which region of one profile is which of another, though lines and directories have moved. */
+#ifndef PERFREGION_REPORT_DIFF_MATCHING_H
+#define PERFREGION_REPORT_DIFF_MATCHING_H
+
+#include "report/overview.h"
+
+enum side { BASE, NEW, SIDES };
+
+struct matching {
+    const struct region **partners[SIDES]; /* by region id; NULL if the other side has none */
+};
+
+/* Only regions that were entered take part. False for want of memory. */
+bool match_regions(struct matching *matching, struct pool *pool,
+                   const struct overview sides[SIDES]);
+
+#endif
