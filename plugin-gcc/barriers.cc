@@ -15,19 +15,17 @@ constexpr int barrier_base = 0x70657200;
 
 bool barriers_made;
 
-// The statements of one region. Regions nest properly on every path, so counting the barriers
-// passed finds the ends, whatever has been inlined or duplicated.
+// The statements between one region's inner barriers. Regions nest properly on every path, so
+// counting the barriers passed finds the ends, whatever has been inlined or duplicated.
 class Span {
-public:
+  public:
     explicit Span(gimple *before_entry) {
-        gimple_stmt_iterator next = gsi_for_stmt(before_entry);
-        gsi_next(&next);
-        follow(next, 1);
+        follow(gsi_for_stmt(before_entry), 0);
         while (!waiting.empty()) {
             auto [block, depth] = waiting.back();
             waiting.pop_back();
             for (gphi_iterator phi = gsi_start_phis(block); !gsi_end_p(phi); gsi_next(&phi))
-                add(phi.phi());
+                add(phi.phi(), depth);
             follow(gsi_start_bb(block), depth);
         }
     }
@@ -36,9 +34,9 @@ public:
 
     std::vector<gimple *> statements, entries, exits;
 
-private:
-    void add(gimple *statement) {
-        if (!is_gimple_debug(statement) && members.insert(statement).second)
+  private:
+    void add(gimple *statement, int depth) {
+        if (depth > 0 && !is_gimple_debug(statement) && members.insert(statement).second)
             statements.push_back(statement);
     }
 
@@ -47,12 +45,11 @@ private:
         for (; !gsi_end_p(at); gsi_next(&at)) {
             gimple *statement = gsi_stmt(at);
             Barrier barrier = barrier_of(statement);
-            if (barrier == Barrier::before_exit && --depth == 0)
-                return exits.push_back(statement);
-            if (barrier == Barrier::after_entry && depth == 1)
+            if (barrier == Barrier::after_entry && depth++ == 0)
                 entries.push_back(statement);
-            depth += barrier == Barrier::before_entry;
-            add(statement);
+            if (barrier == Barrier::before_exit && --depth <= 0)
+                return exits.push_back(statement);
+            add(statement, depth);
         }
         for (unsigned i = 0; i < EDGE_COUNT(block->succs); i++) {
             edge onward = EDGE_SUCC(block, i);
@@ -115,12 +112,6 @@ std::vector<tree> outputs_of(const Span &span) {
     return outputs.list;
 }
 
-// What comes after the entry in the span is the user's; what comes before it makes the token.
-bool is_users(tree value, const Span &span) {
-    return std::any_of(span.entries.begin(), span.entries.end(),
-                       [&](gimple *entry) { return !is_available_at(value, entry); });
-}
-
 void pin_region(gimple *before_entry) {
     const Span span(before_entry);
     std::vector<tree> inputs = inputs_of(span), outputs = outputs_of(span);
@@ -132,8 +123,6 @@ void pin_region(gimple *before_entry) {
     for (gimple *statement : span.statements)
         disguise_constant_call(statement);
     for (tree output : outputs) {
-        if (!is_users(output, span))
-            continue;
         for (gimple *exit : span.exits) {
             require_at(output, exit);
             disguise_at(output, exit, [&](gimple *user) { return !span.contains(user); });

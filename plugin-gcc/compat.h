@@ -34,4 +34,7 @@ inline void register_scoped_attribute(const char *scope, const attribute_spec &s
 // Whether the C parser takes a pragma after `if (...)`, `else`, `do` and the like for the body.
 constexpr bool c_takes_pragma_for_statement = BUILDING_GCC_VERSION < 12000;
 
+// Whether `#pragma GCC ivdep` and `unroll` are lost when the loop's test has a call that may throw.
+constexpr bool loop_hint_must_be_in_first_block = BUILDING_GCC_VERSION < 14000;
+
 } // namespace perfregion

@@ -51,7 +51,7 @@ inline bool is_coroutine(tree function) {
 // The template whose text `function` was made from, or else the function itself.
 inline tree as_written(tree function) {
     if (is_cxx() && DECL_LANG_SPECIFIC(function) && DECL_TEMPLATE_INFO(function) &&
-        DECL_TEMPLOID_INSTANTIATION(function))
+        !DECL_TEMPLATE_SPECIALIZATION(function))
         return DECL_TEMPLATE_RESULT(template_for_substitution(function));
     return function;
 }

@@ -3,6 +3,8 @@
 #include "frontend.h"
 #include "plugin.h"
 
+#include "internal-fn.h"
+
 namespace perfregion {
 namespace {
 
@@ -15,6 +17,13 @@ struct Jump {
     tree label; // null for a computed goto
     bool is_asm;
 };
+
+// Outside templates, GCC has already turned both operators into an internal call.
+bool is_suspension(tree node) {
+    if (TREE_CODE(node) == CALL_EXPR)
+        return !CALL_EXPR_FN(node) && CALL_EXPR_IFN(node) == IFN_CO_YIELD;
+    return TREE_CODE(node) == CO_AWAIT_EXPR || TREE_CODE(node) == CO_YIELD_EXPR;
+}
 
 class JumpChecker {
 public:
@@ -60,11 +69,9 @@ private:
             if (TREE_CODE(TREE_OPERAND(node, 0)) == LABEL_DECL)
                 addressed_labels.push_back(TREE_OPERAND(node, 0));
             break;
-        case CO_AWAIT_EXPR:
-        case CO_YIELD_EXPR:
-            refuse_from(here, 0, DIAGNOSTIC_SUSPENSION, UNKNOWN_LOCATION);
-            break;
         default:
+            if (is_suspension(node))
+                refuse_from(here, 0, DIAGNOSTIC_SUSPENSION, UNKNOWN_LOCATION);
             break;
         }
         return true;
@@ -108,9 +115,6 @@ private:
         if (jump.is_asm || !jump.label) {
             refuse_from(from, shared, DIAGNOSTIC_COMPUTED_GOTO, jump.location);
             refuse_from(to, shared, DIAGNOSTIC_COMPUTED_GOTO, jump.location);
-        } else if (is_coroutine(function) && DECL_ARTIFICIAL(label)) {
-            // GCC has already turned a co_await into a label to resume at.
-            refuse_from(to, shared, DIAGNOSTIC_SUSPENSION, UNKNOWN_LOCATION);
         } else {
             refuse_from(to, shared, DIAGNOSTIC_JUMP_INTO, jump.location);
         }

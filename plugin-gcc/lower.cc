@@ -6,6 +6,7 @@
 #include "exits.h"
 #include "hooks.h"
 #include "landings.h"
+#include "loop_hints.h"
 #include "pass.h"
 #include "plugin.h"
 
@@ -127,6 +128,8 @@ void lower_block(gbind *block, const Region &region, bool in_openmp) {
     Code code(region.location);
     tree token = add_entry(code, region);
     gimple_seq body = gimple_bind_body(block);
+    if (flag_exceptions && loop_hint_must_be_in_first_block)
+        keep_loop_hints(&body);
     if (in_openmp) // `omp cancel` becomes a jump only in the next pass
         code.add(gimple_build_try(body, make_exit(region, token), GIMPLE_TRY_FINALLY));
     else

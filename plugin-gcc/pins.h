@@ -18,10 +18,7 @@ gasm *make_asm(tree input, tree output, bool clobbers_memory);
 bool is_pin(const gimple *statement);
 bool can_pin(tree value);
 
-// Whether the value is computed on every path to `place`. Needs dominators, as do those below.
-bool is_available_at(tree value, gimple *place);
-
-// The value must be computed before `place`.
+// The value must be computed before `place`. Needs dominators, as does disguise_at.
 void require_at(tree value, gimple *place);
 
 // The chosen statements get, right after `place`, a copy that the optimiser cannot see through.

@@ -80,19 +80,26 @@ void handle_unknown_pragma(cpp_reader *reader, location_t location) {
         report(DIAGNOSTIC_UNKNOWN_PRAGMA, location);
 }
 
+// The callback would tell the debug information of -g3, which has not been started yet.
+void predefine_macros(cpp_callbacks *callbacks) {
+    auto on_define = callbacks->define;
+    callbacks->define = nullptr;
+    cpp_define(parse_in, "__PERFREGION__=1");
+    if (options.off)
+        cpp_define(parse_in, "PERFREGION_OFF=1");
+    callbacks->define = on_define;
+}
+
 } // namespace
 
 void register_pragma() {
-    if (!cpp_get_options(parse_in)->preprocessed) {
-        cpp_define(parse_in, "__PERFREGION__=1");
-        if (options.off)
-            cpp_define(parse_in, "PERFREGION_OFF=1");
-    }
+    cpp_callbacks *callbacks = cpp_get_callbacks(parse_in);
+    if (!cpp_get_options(parse_in)->preprocessed)
+        predefine_macros(callbacks);
     if (flag_preprocess_only)
         return;
     if (!options.off)
         c_register_pragma("perf", "region", handle_pragma);
-    cpp_callbacks *callbacks = cpp_get_callbacks(parse_in);
     warn_of_unknown_pragma = callbacks->def_pragma;
     callbacks->def_pragma = handle_unknown_pragma;
 }
