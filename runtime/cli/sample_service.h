@@ -1,4 +1,4 @@
-/* The launcher's side of `run --sample`: it drains the rings that processes hand it. */
+/* The launcher's side of `run --sample`: it samples the threads that ask for it. */
 #ifndef PERFREGION_CLI_SAMPLE_SERVICE_H
 #define PERFREGION_CLI_SAMPLE_SERVICE_H
 
@@ -19,7 +19,7 @@ void sample_service_receive(struct sample_service *service, const void *message,
 int sample_service_fd(const struct sample_service *service);
 void sample_service_work(struct sample_service *service);
 
-/* Drains what is left, replaces the copied stacks with their symbols, and frees the service.
+/* Drains what is left, stores the stacks with their symbols, and frees the service.
  * Says why and returns false if samples could not be stored. */
 bool sample_service_finish(struct sample_service *service);
 

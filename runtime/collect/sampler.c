@@ -8,6 +8,7 @@
 #include "os/futex.h"
 #include "os/identity.h"
 #include "os/memory.h"
+#include "os/patience.h"
 #include "os/sample_ring.h"
 #include "os/shield.h"
 #include "os/warn.h"
@@ -50,10 +51,9 @@ static struct edge_log *map_log(int fd) {
 }
 
 static bool await_answer(struct edge_log *log) {
-    const uint64_t timeout_ns = CHANNEL_TIMEOUT_SECONDS * UINT64_C(1000000000);
-    uint64_t start = clock_ns();
-    while (atomic_load(&log->state) == EDGE_LOG_WAITING && clock_ns() - start < timeout_ns)
-        futex_wait(&log->state, EDGE_LOG_WAITING, timeout_ns);
+    struct patience patience = patience_of(CHANNEL_TIMEOUT_SECONDS);
+    while (atomic_load(&log->state) == EDGE_LOG_WAITING && patience_lasts(&patience))
+        futex_wait(&log->state, EDGE_LOG_WAITING, PATIENCE_SLICE_NS);
     uint32_t answer = EDGE_LOG_WAITING;
     if (atomic_compare_exchange_strong(&log->state, &answer, EDGE_LOG_REFUSED)) {
         atomic_store(&launcher_is_gone, true);

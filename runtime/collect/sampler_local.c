@@ -84,7 +84,7 @@ void local_sampler_prepare(void) {
 /* Starting a thread calls malloc, so it waits for this constructor: an earlier first region could
  * be inside the program's own malloc. A forked child starts it at its first region, when libc has
  * the parent's to reuse. */
-__attribute__((constructor)) static void start_drainer(void) {
+__attribute__((constructor(102))) static void start_drainer(void) {
     if (!local || local->drainer_started)
         return;
     local->drainer_started = true;
@@ -116,7 +116,8 @@ void local_sampler_start(const struct sampler_setup *setup) {
     lock();
     recorder_drain(local->recorder); /* drops what the snapshot will have anyway */
     local->recording = create_file(setup);
-    mappings_snapshot(&local->recorder->mappings, getpid(), 0, local->recorder->sink);
+    mappings_snapshot(&local->recorder->mappings, setup->process_nonce, getpid(), 0,
+                      local->recorder->sink);
     flush_and_unlock();
 }
 

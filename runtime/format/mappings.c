@@ -1,8 +1,5 @@
 #include "format/mappings.h"
 
-#include "format/writer.h"
-#include "os/clock.h"
-
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
@@ -87,7 +84,7 @@ static void finish_record(struct mapping_buffers *buffers) {
     size_t length = strnlen(buffers->path, PATH_MAX - 1);
     memset(buffers->path + length, 0, 8);
     buffers->record.header =
-        record_header((enum record_type)RECORD_MAPPING, sizeof buffers->record, length + 1);
+        sample_record_header(RECORD_MAPPING, sizeof buffers->record, length + 1);
 }
 
 static void copy_path(char *path, const char *escaped) {
@@ -116,13 +113,13 @@ static bool parse_line(struct mapping_buffers *buffers, char *at) {
     return true;
 }
 
-bool mappings_snapshot(struct mapping_buffers *buffers, pid_t pid, pid_t tid,
-                       struct record_sink sink) {
+bool mappings_snapshot(struct mapping_buffers *buffers, uint64_t process_nonce, pid_t pid,
+                       pid_t tid, struct record_sink sink) {
     struct address_space_record space = {
-        record_header((enum record_type)RECORD_ADDRESS_SPACE, sizeof space, 0), pid,
+        sample_record_header(RECORD_ADDRESS_SPACE, sizeof space, 0), process_nonce, pid,
         SAMPLE_MACHINE};
     sink.take(sink.context, &space.header);
-    buffers->record = (struct mapping_record){.pid = pid, .time = clock_ns()};
+    buffers->record = (struct mapping_record){.pid = pid};
 
     char *lines = buffers->lines;
     if (pid == getpid())

@@ -22,8 +22,8 @@ static inline uint64_t modified_ns(const struct stat *status) {
 }
 
 /* Starts the address space of `pid`, with the mappings that its live thread `tid` has now. */
-bool mappings_snapshot(struct mapping_buffers *buffers, pid_t pid, pid_t tid,
-                       struct record_sink sink);
+bool mappings_snapshot(struct mapping_buffers *buffers, uint64_t process_nonce, pid_t pid,
+                       pid_t tid, struct record_sink sink);
 
 /* Translates the PERF_RECORD_MMAP2 at `position`. */
 const struct mapping_record *mapping_from_ring(struct mapping_buffers *buffers,

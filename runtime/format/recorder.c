@@ -56,54 +56,54 @@ static uint32_t stack_bytes_for(size_t ring_size, uint32_t period_ns) {
     return bytes;
 }
 
-static int open_and_map(struct recorded_ring *ring, size_t most, perfregion_error *error) {
+static bool open_and_map(struct recorded_ring *ring, size_t most, struct perf_handle *handle,
+                         perfregion_error *error) {
     size_t size = LARGEST_RING;
     while (size > SMALLEST_RING &&
            (size > most || size > LARGEST_RING_PER_KHZ * kilohertz(ring->event.period_ns)))
         size /= 2;
     for (;; size /= 2) {
         ring->event.stack_bytes = stack_bytes_for(size, ring->event.period_ns);
-        int fd = sample_event_open(&ring->event, error);
-        if (fd < 0 || sample_ring_map(&ring->ring, fd, size))
-            return fd;
-        int cause = errno;
-        close(fd);
+        if (!sample_event_open(&ring->event, handle, error))
+            return false;
+        if (sample_ring_map(&ring->ring, handle->fd, size))
+            return true;
+        perf_handle_close(handle);
         if (size == SMALLEST_RING) {
-            perf_explain_mmap(cause, error);
-            return -1;
+            perf_explain_mmap(errno, error);
+            return false;
         }
     }
 }
 
-int recorder_add_ring(struct recorder *recorder, struct sample_event event, size_t size,
-                      perfregion_error *error) {
+bool recorder_add_ring(struct recorder *recorder, struct sample_event event, size_t size,
+                       struct perf_handle *handle, perfregion_error *error) {
     struct recorded_ring *ring = memory_map(sizeof *ring);
     if (!ring) {
         perf_explain_mmap(ENOMEM, error);
-        return -1;
+        return false;
     }
     if (event.period_ns && event.period_ns < SHORTEST_PERIOD_NS)
         event.period_ns = SHORTEST_PERIOD_NS;
     ring->event = event;
     ring->label.period_ns = event.period_ns;
-    int fd = open_and_map(ring, size, error);
-    if (fd < 0) {
+    if (!open_and_map(ring, size, handle, error)) {
         memory_unmap(ring, sizeof *ring);
-        return -1;
+        return false;
     }
     ring->next = recorder->rings;
     recorder->rings = ring;
     recorder->sampling_rings += event.period_ns != 0;
     recorder->user_only |= ring->event.user_only;
-    return fd;
+    return true;
 }
 
 void recorder_follow_libraries(struct recorder *recorder, bool after_exec) {
     for (int cpu = (int)sysconf(_SC_NPROCESSORS_CONF) - 1; cpu >= 0; cpu--) {
         struct sample_event event = {.cpu = cpu, .after_exec = after_exec};
-        int fd = recorder_add_ring(recorder, event, SMALLEST_RING, NULL);
-        if (fd >= 0)
-            close(fd);
+        struct perf_handle handle;
+        if (recorder_add_ring(recorder, event, SMALLEST_RING, &handle, NULL))
+            perf_handle_close(&handle);
     }
 }
 
@@ -123,10 +123,10 @@ static void sample_thread(struct recorder *recorder, const struct sampling_reque
                           struct edge_log *log, perfregion_error *refusal) {
     struct sample_event event = {
         .tid = request->tid, .cpu = -1, .period_ns = 1000000000 / (uint32_t)request->frequency};
-    int fd = recorder_add_ring(recorder, event, next_ring_size(recorder), refusal);
-    if (fd < 0)
+    struct perf_handle handle;
+    if (!recorder_add_ring(recorder, event, next_ring_size(recorder), &handle, refusal))
         return;
-    close(fd);
+    perf_handle_close(&handle);
 
     log->shortest_stay =
         request->uses_tsc ? shortest_stay_in_ticks(recorder) : EDGE_SHORTEST_STAY_NS;
@@ -150,10 +150,14 @@ static void emit_thread(const struct recorder *recorder, const struct sampling_r
     struct {
         struct sampled_thread_record fields;
         char tail[sizeof refusal->message];
-    } record = {.fields = {record_header((enum record_type)RECORD_SAMPLED_THREAD,
-                                         sizeof record.fields, record_strings_size(strings)),
-                           request->header.process_nonce, request->thread,
-                           !refusal->kind && recorder->rings->event.user_only}};
+    } record = {
+        .fields = {.process_nonce = request->header.process_nonce, .thread = request->thread}};
+    record.fields.header = sample_record_header(RECORD_SAMPLED_THREAD, sizeof record.fields,
+                                                record_strings_size(strings));
+    if (!refusal->kind) {
+        record.fields.user_only = recorder->rings->event.user_only;
+        record.fields.period_ns = recorder->rings->event.period_ns;
+    }
     record_put_strings(&record.fields.header, strings);
     recorder->sink.take(recorder->sink.context, &record.fields.header);
 }

@@ -53,9 +53,9 @@ bool recorder_add_thread(struct recorder *recorder, const struct sampling_reques
                          struct edge_log *log, perfregion_error *refusal);
 
 /* Opens `event` with as deep a stack as suits a ring of at most `size` bytes, or of less if that
- * much cannot be had. Returns the event's descriptor or -1. The ring is then first in the list. */
-int recorder_add_ring(struct recorder *recorder, struct sample_event event, size_t size,
-                      perfregion_error *error);
+ * much cannot be had. The ring is then first in the list, and the caller closes the handle. */
+bool recorder_add_ring(struct recorder *recorder, struct sample_event event, size_t size,
+                       struct perf_handle *handle, perfregion_error *error);
 
 /* Returns the nanoseconds within which it should be called again. */
 uint64_t recorder_drain(struct recorder *recorder);

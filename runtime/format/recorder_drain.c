@@ -1,8 +1,6 @@
 /* Reading a recorder's rings, and finding each sample's node. */
 #include "format/recorder.h"
 
-#include "format/writer.h"
-
 #include <string.h>
 
 enum {
@@ -113,8 +111,7 @@ static void take_sample(struct recorder *recorder, const struct recorded_ring *r
         sample->label.flags = SAMPLE_IN_KERNEL;
     if (taken.register_abi != PERF_SAMPLE_REGS_ABI_NONE)
         copy_registers_and_stack(recorder, ring, position);
-    sample->header =
-        record_header((enum record_type)RECORD_RAW_SAMPLE, sizeof *sample, sample->stack_size);
+    sample->header = sample_record_header(RECORD_RAW_SAMPLE, sizeof *sample, sample->stack_size);
     emit(recorder, &sample->header);
 }
 
@@ -176,18 +173,6 @@ static void mark_what_to_drain(struct recorded_ring *ring) {
     ring->drain_until = sample_ring_head(&ring->ring);
 }
 
-static void emit_losses(struct recorder *recorder) {
-    for (uint32_t kind = 0; kind < SAMPLE_LOSS_KINDS; kind++) {
-        struct sample_loss_record record = {
-            .header = record_header((enum record_type)RECORD_SAMPLE_LOSS, sizeof record, 0),
-            .kind = kind,
-            .count = recorder->losses[kind]};
-        if (record.count)
-            emit(recorder, &record.header);
-        recorder->losses[kind] = 0;
-    }
-}
-
 /* A quarter of the time in which the first ring could fill. */
 static uint64_t drain_interval(const struct recorder *recorder) {
     uint64_t interval = LONGEST_INTERVAL_NS;
@@ -201,8 +186,8 @@ static uint64_t drain_interval(const struct recorder *recorder) {
 
 /* Mappings go first and from every ring, since one thread can run what another has loaded. */
 uint64_t recorder_drain(struct recorder *recorder) {
-    struct drained_record drained = {
-        record_header((enum record_type)RECORD_DRAINED, sizeof drained, 0), clock_ns()};
+    struct drained_record drained = {sample_record_header(RECORD_DRAINED, sizeof drained, 0),
+                                     clock_ns()};
     for (struct recorded_ring *ring = recorder->rings; ring; ring = ring->next)
         mark_what_to_drain(ring);
     read_clock(recorder);
@@ -217,7 +202,7 @@ uint64_t recorder_drain(struct recorder *recorder) {
         else
             link = &(*link)->next;
     }
-    emit_losses(recorder);
+    emit_sample_losses(recorder->sink, recorder->losses);
     if (new_mappings)
         emit(recorder, &drained.header);
     return drain_interval(recorder);

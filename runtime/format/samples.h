@@ -9,6 +9,9 @@
 
 #include "format/records.h"
 
+#include <stdbool.h>
+#include <stddef.h>
+
 #define SAMPLES_FILE_KIND ".samples"
 #define SAMPLES_VDSO_PATH "[vdso]"
 
@@ -23,6 +26,10 @@ enum sample_record_type {
     RECORD_STACK = 39,
     RECORD_LAST_OF_SAMPLING = 63
 };
+
+static inline bool record_is_raw(const struct record_header *record) {
+    return record->type >= RECORD_ADDRESS_SPACE && record->type <= RECORD_DRAINED;
+}
 
 enum {
     SAMPLE_MAX_REGISTERS = 33,
@@ -58,6 +65,7 @@ struct sampled_thread_record {
     uint64_t process_nonce;
     uint32_t thread;
     uint32_t user_only; /* time in the kernel gave no samples */
+    uint32_t period_ns, reserved;
 };
 
 enum sample_loss {
@@ -77,6 +85,7 @@ struct sample_loss_record {
 /* From here on, `pid` is a process that has no mappings yet. */
 struct address_space_record {
     struct record_header header;
+    uint64_t process_nonce;
     int32_t pid;
     uint32_t machine; /* as in an ELF header */
 };
@@ -88,7 +97,8 @@ struct file_identity {
     uint8_t build_id[SAMPLE_MAX_BUILD_ID];
 };
 
-/* Executable memory, from `time` until a later mapping takes its place. Tail: path. */
+/* Executable memory, from `time` (0 if it was there from the start) until a later mapping takes its
+ * place. Tail: path. */
 struct mapping_record {
     struct record_header header;
     int32_t pid;
@@ -136,5 +146,11 @@ struct stack_record {
     uint64_t count;
     uint32_t depth, reserved;
 };
+
+struct record_header sample_record_header(enum sample_record_type type, size_t fixed_size,
+                                          size_t tail_size);
+
+/* Emits a record for each count that is not 0, and clears it. */
+void emit_sample_losses(struct record_sink sink, uint64_t losses[SAMPLE_LOSS_KINDS]);
 
 #endif

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 enum {
+    FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which older headers lack */
     LARGEST_BUDGET = 128 << 20,
     ALLOWANCE_PER_CPU = 516 << 10 /* the default of kernel.perf_event_mlock_kb */
 };
@@ -41,6 +43,7 @@ static struct perf_event_attr attributes_of(const struct sample_event *event) {
                                          .wakeup_watermark = UINT32_MAX};
     if (event->period_ns) {
         attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+        attributes.read_format = event->cpu >= 0 ? FORMAT_LOST : 0;
         attributes.sample_period = event->period_ns;
         attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attributes.sample_regs_user = SAMPLE_REGISTER_MASK;
@@ -49,27 +52,39 @@ static struct perf_event_attr attributes_of(const struct sample_event *event) {
     return attributes;
 }
 
-int sample_event_open(struct sample_event *event, perfregion_error *error) {
+bool sample_event_open(struct sample_event *event, struct perf_handle *handle,
+                       perfregion_error *error) {
     if (!SAMPLE_REGISTER_MASK) {
         error_set(error, PERFREGION_ERROR_UNSUPPORTED, EOPNOTSUPP,
                   "sampling is supported on x86-64 and AArch64 only");
-        return -1;
+        return false;
     }
     struct perf_event_attr attributes = attributes_of(event);
-    for (;;) {
-        int fd = (int)syscall(SYS_perf_event_open, &attributes, event->tid, event->cpu, -1,
-                              PERF_FLAG_FD_CLOEXEC);
-        if (fd >= 0)
-            return fd;
-        if (errno == EINVAL && attributes.build_id) /* before Linux 5.13 */
+    while (!perf_handle_open(handle, attributes, event->tid, event->cpu)) {
+        if (errno == EINVAL && attributes.read_format) { /* before Linux 6.0 */
+            attributes.read_format = 0;
+        } else if (errno == EINVAL && attributes.build_id) { /* before Linux 5.13 */
             attributes.build_id = attributes.inherit_thread = 0;
-        else if ((errno == EACCES || errno == EPERM) && !attributes.exclude_kernel)
+        } else if ((errno == EACCES || errno == EPERM) && !attributes.exclude_kernel) {
             attributes.exclude_kernel = event->user_only = true;
-        else
-            break;
+        } else {
+            perf_explain_open(errno, PERF_ACCESS_USER, error);
+            return false;
+        }
     }
-    perf_explain_open(errno, PERF_ACCESS_USER, error);
-    return -1;
+    return true;
+}
+
+uint64_t sample_event_close(struct perf_handle *handle) {
+    struct {
+        uint64_t value, lost;
+    } reading = {0};
+    /* A forked child may have a copy of the descriptor, so closing would not stop it. */
+    if (perf_handle_control(handle, PERF_EVENT_IOC_DISABLE, 0) &&
+        read(handle->fd, &reading, sizeof reading) != sizeof reading)
+        reading.lost = 0;
+    perf_handle_close(handle);
+    return reading.lost;
 }
 
 static bool may_lock_any_amount(void) {

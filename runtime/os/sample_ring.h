@@ -3,6 +3,7 @@
 #ifndef PERFREGION_OS_SAMPLE_RING_H
 #define PERFREGION_OS_SAMPLE_RING_H
 
+#include "os/perf_handle.h"
 #include "perfregion/perfregion.h"
 
 #include <elf.h>
@@ -41,8 +42,12 @@ struct sample_ring {
     size_t size; /* of the data; a power of two */
 };
 
-/* Returns a close-on-exec descriptor, or -1. */
-int sample_event_open(struct sample_event *event, perfregion_error *error);
+bool sample_event_open(struct sample_event *event, struct perf_handle *handle,
+                       perfregion_error *error);
+
+/* Stops and closes an event that samples on one CPU. Returns how many samples it lost, or 0 before
+ * Linux 6.0. */
+uint64_t sample_event_close(struct perf_handle *handle);
 
 /* How much memory this process can hope to get for all its rings. */
 size_t sample_ring_budget(bool user_only);

@@ -40,6 +40,9 @@ static bool add_node(struct pool *pool, struct row *row, const struct thread *th
     row->max_ns = node->max_ns > row->max_ns ? node->max_ns : row->max_ns;
     row->samples = add_capped(row->samples, node->samples);
     row->self_samples = add_capped(row->self_samples, node->self_samples);
+    row->on_sampled_thread |= thread->sample_period_ns != 0;
+    row->on_unsampled_thread |=
+        !thread->sample_period_ns && thread->process->flags & PROCESS_SAMPLED;
     add_counts(row, thread, node);
     for (size_t i = 0; i < node->durations.bins.count; i++) {
         const struct duration_bin *bin = &node->durations.bins.items[i];

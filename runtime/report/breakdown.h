@@ -24,6 +24,7 @@ struct row {
     uint64_t timed_calls; /* outermost calls that are in the times */
     uint64_t total_ns, self_ns, min_ns, max_ns;
     uint64_t samples, self_samples;
+    bool on_sampled_thread, on_unsampled_thread; /* of a process that asked for samples */
     struct durations durations;
     struct count counts[]; /* one for each of the profile's events */
 };
@@ -55,5 +56,10 @@ double count_coverage(const struct count *count);
 bool row_is_too_short(const struct row *row, double overhead_ns);
 
 enum { TOO_SHORT_FACTOR = 10 };
+
+/* False if samples were asked for, but none of the row's threads could be sampled. */
+static inline bool row_has_samples(const struct row *row) {
+    return row->on_sampled_thread || !row->on_unsampled_thread;
+}
 
 #endif

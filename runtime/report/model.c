@@ -55,7 +55,6 @@ static void add_process_losses(struct losses *losses, const struct process *proc
             calls = add_capped(calls, process->losses[kind]);
     }
     losses->calls = add_capped(losses->calls, calls);
-    losses->samples = add_capped(losses->samples, process->lost_samples);
     if (process->flags & PROCESS_TRACED)
         losses->trace_events = add_capped(losses->trace_events, calls);
     for (size_t i = 0; i < process->threads.count; i++)
@@ -70,7 +69,7 @@ struct losses process_losses(const struct process *process) {
 }
 
 struct losses profile_losses(const struct profile *profile) {
-    struct losses losses = {0};
+    struct losses losses = {.samples = profile->sampling.losses[SAMPLE_LOSS_SAMPLES]};
     for (size_t i = 0; i < profile->processes.count; i++)
         add_process_losses(&losses, profile->processes.items[i]);
     for (size_t i = 0; i < profile->runs.count; i++) {

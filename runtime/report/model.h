@@ -6,6 +6,7 @@
 
 #include "format/records.h"
 #include "report/durations.h"
+#include "report/sampling.h"
 #include "report/util/array.h"
 #include "report/util/map.h"
 
@@ -72,6 +73,7 @@ struct thread {
     uint32_t missing_events; /* bit N: no valid count of the process's counter with index N */
     int missing_errno;
     uint64_t trace_events, lost_trace_events;
+    uint32_t sample_period_ns;  /* 0 if it was not sampled */
     ARRAY(struct node *) nodes; /* by id, so parents come first */
 };
 
@@ -103,7 +105,6 @@ struct process {
     uint32_t flags; /* enum process_flag */
     uint32_t skipped_sites;
     uint64_t losses[LOSS_KINDS];
-    uint64_t lost_samples;
     double overhead_ns; /* of one region; 0 if unknown */
     struct process_clock clock;
     bool ended; /* it has an end record */
@@ -158,8 +159,9 @@ struct profile {
     uint32_t flags; /* those of any process */
     bool several_hosts;
     struct damage damage;
+    struct sampling sampling;
 
-    struct map regions_by_identity, sites_seen, paths, runs_by_id;
+    struct map regions_by_identity, sites_seen, paths, runs_by_id, processes_by_nonce;
 };
 
 /* These take the numbers in the process's records, and return NULL for unknown ones. */

@@ -30,6 +30,10 @@ __attribute__((format(printf, 4, 5))) static void add(struct writer *writer, enu
     writer->failed |= !note.text || !ARRAY_PUSH(pool, writer->overview->notes, note);
 }
 
+static void add_sampling_note(void *writer, bool warning, const char *kind, const char *text) {
+    add(writer, warning ? WARNING : NOTE, kind, "%s", text);
+}
+
 static const char *was(uint64_t count) {
     return count == 1 ? "was" : "were";
 }
@@ -79,7 +83,7 @@ static void note_emptiness(struct writer *writer) {
     else if (!whole->regions.count)
         add(writer, WARNING, "empty", "No region matches --region '%.200s'.",
             profile->region_globs);
-    else if ((profile->flags & PROCESS_SAMPLED) && !samples)
+    else if (profile->sampling.threads > profile->sampling.unsampled_threads && !samples)
         add(writer, WARNING, "no-samples",
             "No samples were taken in a region: run for longer, or raise --sample=HZ.");
 }
@@ -142,9 +146,6 @@ static void note_losses(struct writer *writer) {
         add(writer, WARNING, "lost-trace-events", "%s trace event%s %s lost.",
             units_exact(losses->trace_events).text, plural(losses->trace_events),
             was(losses->trace_events));
-    if (losses->samples)
-        add(writer, WARNING, "lost-samples", "%s sample%s %s lost.",
-            units_exact(losses->samples).text, plural(losses->samples), was(losses->samples));
     if (losses->processes)
         add(writer, WARNING, "lost-processes",
             "The measurements of %s process%s could not be kept whole.",
@@ -257,6 +258,7 @@ bool notes_build(struct overview *overview) {
     note_emptiness(&writer);
     note_files(&writer);
     note_losses(&writer);
+    sampling_explain(&writer.profile->sampling, add_sampling_note, &writer);
     note_runs(&writer);
     note_abandoned(&writer);
     for (size_t i = 0; i < writer.profile->events.count; i++)

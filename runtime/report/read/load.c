@@ -2,11 +2,13 @@
 
 #include "report/read/assemble.h"
 #include "report/read/directory.h"
+#include "report/read/samples.h"
 #include "report/util/failure.h"
 #include "report/util/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct read_result read_file(const struct profile *profile, const struct profile_file *file,
@@ -45,36 +47,20 @@ static bool stage_file(struct profile *profile, struct profile_file *file, struc
     return !result.stopped;
 }
 
+/* A launcher's has no run record, and no record at all if nothing was sampled. */
+static bool is_samples_file(const struct profile_file *file) {
+    return file->has_samples || strstr(file->name, SAMPLES_FILE_KIND FORMAT_SUFFIX);
+}
+
 static bool load_launch(struct profile *profile, struct profile_file *file,
                         struct staging *staging) {
     const char *cause;
     if (!stage_file(profile, file, staging, &cause))
         return false;
     bool found = staging->records[RECORD_RUN].count != 0;
-    if (cause || !found)
+    if (cause || (!found && !is_samples_file(file)))
         note_damage(profile, file->name, cause ? cause : "cut short");
     return !found || assemble_launch(profile, (void *)staging->records[RECORD_RUN].items[0]);
-}
-
-struct sample_pass {
-    struct profile *profile;
-    struct process *process;
-};
-
-/* Gets each sample record of a process whose threads and nodes are complete, to fill in their
- * self_samples and its lost_samples. */
-static bool count_samples(void *context, const struct record_header *record) {
-    (void)context, (void)record;
-    return true;
-}
-
-static bool load_samples(struct profile *profile, struct process *process) {
-    struct sample_pass pass = {profile, process};
-    for (size_t i = 0; i < process->file_count; i++)
-        if (process->files[i].has_samples &&
-            read_file(profile, &process->files[i], NULL, count_samples, &pass).stopped)
-            return false;
-    return true;
 }
 
 static bool is_empty(const struct staging *staging) {
@@ -103,7 +89,7 @@ static bool load_process(struct profile *profile, struct profile_file *files, si
         return false;
     *process = (struct process){.files = files, .file_count = count, .damaged = noted};
     if (!assemble_process(profile, process, staging) ||
-        !assemble_threads(profile, process, staging) || !load_samples(profile, process))
+        !assemble_threads(profile, process, staging))
         return false;
     if (process->damaged && !noted)
         note_damage(profile, files[0].name, "records are missing or make no sense");
@@ -135,7 +121,7 @@ static bool load_files(struct profile *profile) {
         pool_clear(&staging.pool);
     }
     progress_end(profile->progress);
-    return loaded && assemble_finish(profile);
+    return loaded && count_samples(profile) && assemble_finish(profile);
 }
 
 static struct profile *load(const char *directory, int descriptor,

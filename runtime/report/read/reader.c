@@ -133,7 +133,15 @@ struct read_result read_records(int file, uint64_t size, struct budget *budget,
 }
 
 bool record_strings(const struct record_header *record, const char **strings, size_t count) {
-    const char *at = record_tail(record), *end = at + record_tail_size(record);
+    return record_strings_after(record, 0, strings, count);
+}
+
+bool record_strings_after(const struct record_header *record, size_t skipped, const char **strings,
+                          size_t count) {
+    if (skipped > record_tail_size(record))
+        return false;
+    const char *at = (const char *)record_tail(record) + skipped,
+               *end = (const char *)record + record->size;
     for (size_t i = 0; i < count; i++) {
         const char *nul = memchr(at, '\0', (size_t)(end - at));
         if (!nul)

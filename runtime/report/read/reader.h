@@ -48,4 +48,8 @@ static inline size_t record_tail_size(const struct record_header *record) {
 /* Points at the first `count` strings of the tail. False if it has fewer. */
 bool record_strings(const struct record_header *record, const char **strings, size_t count);
 
+/* The same, where they follow so many bytes of something else. */
+bool record_strings_after(const struct record_header *record, size_t skipped, const char **strings,
+                          size_t count);
+
 #endif

@@ -1,8 +1,10 @@
 #include "report/read/staging.h"
 
+#include "format/samples.h"
+
 #include <string.h>
 
-enum { FIRST_SAMPLE_TYPE = 32, LAST_SAMPLE_TYPE = 63, MAX_IDENTITY_WORDS = 3 };
+enum { MAX_IDENTITY_WORDS = 3 };
 
 /* A record's identity is its first 32-bit fields; MANY marks types whose records all count. */
 enum { MANY = -1 };
@@ -109,7 +111,7 @@ static bool count_trace_events(struct staging *staging, const struct record_head
 }
 
 bool is_sample_record(const struct record_header *record) {
-    return record->type >= FIRST_SAMPLE_TYPE && record->type <= LAST_SAMPLE_TYPE;
+    return record->type >= RECORD_SAMPLED_THREAD && record->type <= RECORD_LAST_OF_SAMPLING;
 }
 
 bool staging_take(void *context, const struct record_header *record) {

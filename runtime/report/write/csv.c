@@ -66,7 +66,7 @@ static void write_measurements(FILE *out, const struct profile *profile, const s
     write_percentile(out, row, 50);
     write_percentile(out, row, 99);
     write_number(out, row->timed_calls, row->max_ns);
-    write_number(out, profile->flags & PROCESS_SAMPLED, row->samples);
+    write_number(out, profile->flags & PROCESS_SAMPLED && row_has_samples(row), row->samples);
     for (size_t i = 0; i < profile->events.count; i++)
         write_number(out, row->counts[i].calls, row->counts[i].value);
 }

@@ -10,6 +10,12 @@ const struct report_format report_formats[] = {
     {"trace", "a timeline for Perfetto or Chrome (needs run --trace)", write_trace,
      .needs = PROCESS_TRACED},
     {"html", "one page that works offline, with histograms", write_html, .shows_notes = false},
+    {"flamegraph", "an interactive SVG of the stacks (needs run --sample)", write_flamegraph,
+     .needs = PROCESS_SAMPLED},
+    {"folded", "a line for each stack, for other tools (needs run --sample)", write_folded,
+     .needs = PROCESS_SAMPLED},
+    {"pprof", "the stacks for Google's pprof (needs run --sample)", write_pprof,
+     .needs = PROCESS_SAMPLED, .binary = true},
     {0},
 };
 

@@ -34,5 +34,6 @@ extern const struct report_format report_formats[];
 const struct report_format *report_format_named(const char *name);
 
 report_writer write_table, write_json, write_csv, write_trace, write_html;
+report_writer write_folded, write_flamegraph, write_pprof;
 
 #endif

@@ -108,8 +108,8 @@ static void write_measurements(struct document *document, const struct row *row)
     json_bool(json, "too_short", row_is_too_short(row, document->overview->overhead_ns));
     write_counters(document, row);
     write_rates(document, row);
-    json_uint(json, "samples", row->samples);
-    json_uint(json, "self_samples", row->self_samples);
+    json_uint_if(json, "samples", row_has_samples(row), row->samples);
+    json_uint_if(json, "self_samples", row_has_samples(row), row->self_samples);
     if (document->content == JSON_FOR_PAGE)
         write_histogram(json, &row->durations);
 }

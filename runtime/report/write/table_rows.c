@@ -147,8 +147,11 @@ static void add_row(struct table *table, const struct row *row, double all_ns) {
     add_times(table, row, all_ns);
     if (table->shows_abandoned)
         add_number(table, INK_YELLOW, "", row->abandoned);
-    if (is_sampled(table))
-        add_number(table, INK_PLAIN, "", row->samples);
+    if (is_sampled(table) && !row_has_samples(row))
+        add_unknown(table);
+    else if (is_sampled(table))
+        add_number(table, INK_PLAIN, sign_for(table, row->on_unsampled_thread, false),
+                   row->samples);
     for (size_t i = 0; i < table->profile->events.count; i++)
         if (table->profile->events.items[i].status == EVENT_OK)
             add_count(table, row, i);

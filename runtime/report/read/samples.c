@@ -1,0 +1,112 @@
+#include "report/read/samples.h"
+
+#include "report/util/progress.h"
+#include "report/util/units.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct thread *sampled_thread(const struct profile *profile, uint64_t process_nonce,
+                              uint32_t index) {
+    const struct process *process =
+        map_get(&profile->processes_by_nonce, &process_nonce, sizeof process_nonce);
+    return process ? process_thread(process, index) : NULL;
+}
+
+bool scan_samples(struct profile *profile, const char *task, record_visitor *visit, void *context,
+                  perfregion_error *error) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < profile->files.count; i++)
+        bytes += profile->files.items[i].has_samples ? profile->files.items[i].size : 0;
+    progress_begin(profile->progress, task, bytes);
+    bool read = true;
+    for (size_t i = 0; read && i < profile->files.count; i++)
+        if (profile->files.items[i].has_samples)
+            read = profile_scan(profile, &profile->files.items[i], visit, context, error);
+    progress_end(profile->progress);
+    return read;
+}
+
+static void count(struct profile *profile, const struct sample_label *label, uint64_t samples) {
+    struct thread *thread = sampled_thread(profile, label->process_nonce, label->thread);
+    struct node *node = thread ? thread_node(thread, label->node) : NULL;
+    uint64_t *total = node ? &node->self_samples : &profile->sampling.losses[SAMPLE_LOSS_SAMPLES];
+    *total = add_capped(*total, samples);
+}
+
+static bool take_thread(struct profile *profile, const struct sampled_thread_record *record) {
+    struct sampling *sampling = &profile->sampling;
+    struct thread *thread = sampled_thread(profile, record->process_nonce, record->thread);
+    const char *refusal;
+    if (!thread || !record_strings(&record->header, &refusal, 1))
+        return true;
+    if (*refusal)
+        return sampling->refusal || (sampling->refusal = pool_string(&profile->pool, refusal));
+    thread->sample_period_ns = record->period_ns;
+    sampling->user_only |= record->user_only != 0;
+    sampling->periods_differ |= sampling->period_ns && sampling->period_ns != record->period_ns;
+    sampling->period_ns = record->period_ns;
+    return true;
+}
+
+static bool take_record(void *context, const struct record_header *record) {
+    struct profile *profile = context;
+    const struct raw_sample_record *sample = RECORD_AS(struct raw_sample_record, record);
+    const struct stack_record *stack = RECORD_AS(struct stack_record, record);
+    if (record->type == RECORD_SAMPLED_THREAD && RECORD_AS(struct sampled_thread_record, record))
+        return take_thread(profile, (const void *)record);
+    if (record->type == RECORD_RAW_SAMPLE && sample)
+        count(profile, &sample->label, 1);
+    else if (record->type == RECORD_STACK && stack)
+        count(profile, &stack->label, stack->count);
+    else
+        sampling_add_losses(&profile->sampling, record);
+    return true;
+}
+
+static const struct counter *cpu_clock_of(const struct profile *profile,
+                                          const struct thread *thread) {
+    for (size_t i = 0; i < thread->process->counters.count; i++) {
+        const struct counter *counter = &thread->process->counters.items[i];
+        if (profile->events.items[counter->event].flags & EVENT_NANOSECONDS &&
+            thread_has_counter(thread, counter))
+            return counter;
+    }
+    return NULL;
+}
+
+static void weigh_thread(struct profile *profile, const struct thread *thread) {
+    struct sampling *sampling = &profile->sampling;
+    sampling->threads++;
+    sampling->unsampled_threads += !thread->sample_period_ns;
+    const struct counter *clock = thread->sample_period_ns ? cpu_clock_of(profile, thread) : NULL;
+    for (size_t i = 0; clock && i < thread->nodes.count; i++) {
+        const struct node *node = thread->nodes.items[i];
+        uint64_t cpu_ns;
+        if (!node->parent && counter_value(clock, node->slots, node->slot_count, &cpu_ns))
+            sampling->cpu_ns += (double)cpu_ns;
+        sampling->sampled_ns += (double)node->self_samples * thread->sample_period_ns;
+    }
+}
+
+bool count_samples(struct profile *profile) {
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        struct process *process = profile->processes.items[i];
+        if (process->flags & PROCESS_SAMPLED &&
+            !map_put(&profile->pool, &profile->processes_by_nonce, &process->files->process_nonce,
+                     sizeof process->files->process_nonce, process))
+            return false;
+    }
+    /* A file that can no longer be read leaves its threads unsampled, which is reported. */
+    perfregion_error error = {.os_errno = ENOMEM};
+    if (!scan_samples(profile, "Counting samples", take_record, profile, &error) &&
+        error.os_errno == ENOMEM)
+        return false;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const struct process *process = profile->processes.items[i];
+        for (size_t k = 0; process->flags & PROCESS_SAMPLED && k < process->threads.count; k++)
+            if (process->threads.items[k]->nodes.count)
+                weigh_thread(profile, process->threads.items[k]);
+    }
+    return true;
+}

@@ -1,0 +1,40 @@
+/* The outputs made of samples, as formats of `perfregion report`. */
+#include "report/write/stack_formats.h"
+
+#include "report/util/failure.h"
+#include "report/write/formats.h"
+
+static void warn_of(void *context, bool warning, const char *kind, const char *text) {
+    (void)context, (void)warning, (void)kind;
+    warn_always("%s", text);
+}
+
+static const char *title_of(const struct profile *profile) {
+    const char *program = profile->processes.count ? profile->processes.items[0]->program : "";
+    return program && *program ? program : "Flame graph";
+}
+
+static bool write_stacks(const struct report_request *request, stacks_writer *write) {
+    struct profile *profile = request->profile;
+    struct flamegraph_style style = {title_of(profile), FLAMEGRAPH_DEFAULT_WIDTH, false};
+    struct stacks stacks;
+    bool written =
+        stacks_load(&stacks, profile, request->error) &&
+        (write(request->out, &stacks, &style) || fail_for_memory(request->error, &profile->budget));
+    if (written)
+        stacks_explain(&stacks, warn_of, NULL);
+    pool_clear(&stacks.pool);
+    return written;
+}
+
+bool write_folded(const struct report_request *request) {
+    return write_stacks(request, folded_write);
+}
+
+bool write_flamegraph(const struct report_request *request) {
+    return write_stacks(request, flamegraph_write);
+}
+
+bool write_pprof(const struct report_request *request) {
+    return write_stacks(request, pprof_write);
+}

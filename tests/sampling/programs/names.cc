@@ -1,0 +1,28 @@
+// C++ names: a template in a namespace, an inlined member with no linker symbol, and a C function
+// whose name a demangler would take for the type `float`.
+#include "burn.h"
+
+#include <perfregion/perfregion.h>
+
+extern "C" NOINLINE void f() {
+    burn_ms(40);
+}
+
+namespace geometry {
+namespace {
+struct Hidden {
+    __attribute__((always_inline)) static void step() { burn_ms(40); }
+};
+} // namespace
+
+template <typename T> struct Solver {
+    NOINLINE static void run(T /*unused*/) { Hidden::step(); }
+};
+} // namespace geometry
+
+int main() {
+    PERFREGION_SCOPE("names");
+    f();
+    geometry::Solver<double>::run(1);
+    return 0;
+}
