@@ -1,0 +1,42 @@
+/* Uses every public function and macro. It is linked but not run, as C99 and as C++11. */
+#include <perfregion/counter.h>
+#include <perfregion/perfregion.h>
+#include <perfregion/profile.h>
+
+PERFREGION_FUNCTION static void regions(void) {
+    PERFREGION_SCOPE("first");
+    PERFREGION_SCOPE("second");
+    perfregion_name_thread("main");
+    PERFREGION_STATEMENT("statement")
+    perfregion_end(perfregion_begin("by call"));
+    perfregion_pause();
+    perfregion_resume();
+}
+
+static void counters(perfregion_error *error) {
+    perfregion_reading reading;
+    uint64_t previous;
+    perfregion_counter *counter = perfregion_counter_open("page-faults", NULL, error);
+    perfregion_counter_start(counter, error);
+    perfregion_counter_stop(counter, error);
+    {
+        PERFREGION_COUNTING(counter);
+        regions();
+    }
+    perfregion_counter_read(counter, &reading, error);
+    perfregion_counter_set(counter, reading.value, &previous, error);
+    perfregion_counter_close(counter);
+}
+
+static int profiles(perfregion_error *error) {
+    perfregion_trace_start(NULL, error);
+    perfregion_trace_stop();
+    perfregion_trace_write("trace.json", error);
+    return perfregion_profiler_stop(perfregion_profiler_start(NULL, error), "profile", error);
+}
+
+int main(void) {
+    perfregion_error error;
+    counters(&error);
+    return profiles(&error);
+}

@@ -1,0 +1,36 @@
+# A user's project, which gets perfregion in the way that FROM names.
+cmake_minimum_required(VERSION 3.20)
+project(app LANGUAGES ${LANGUAGES})
+
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+add_compile_options(-pedantic -Wconversion -Werror)
+
+if(FROM STREQUAL "package")
+  find_package(perfregion 0.1 REQUIRED)
+  find_package(perfregion REQUIRED)
+elseif(FROM STREQUAL "subdirectory")
+  add_subdirectory(${LOCATION} perfregion)
+else()
+  include(FetchContent)
+  FetchContent_Declare(perfregion GIT_REPOSITORY ${LOCATION} GIT_TAG main)
+  FetchContent_MakeAvailable(perfregion)
+endif()
+
+add_library(warnings INTERFACE)
+target_compile_options(warnings INTERFACE -Wall -Wextra)
+
+add_executable(app app.c)
+target_link_libraries(app PRIVATE perfregion::instrument warnings)
+if(LANGUAGES STREQUAL "CXX")
+  set_source_files_properties(app.c PROPERTIES LANGUAGE CXX)
+endif()
+
+if(FROM STREQUAL "package")
+  add_executable(traced traced.c)
+  target_link_libraries(traced PRIVATE perfregion::profile warnings)
+  if(LANGUAGES STREQUAL "CXX")
+    set_source_files_properties(traced.c PROPERTIES LANGUAGE CXX)
+  endif()
+endif()
