@@ -31,36 +31,33 @@ add_dependencies(perfregion_plugins perfregion_loader)
 file(GLOB gcc_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/plugin-gcc/*.cc)
 file(GLOB clang_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/plugin-clang/*.cc)
 
-# Reading Clang's headers is most of the cost, so its plugin is compiled as one file.
-set(gcc_units ${gcc_sources})
-set(clang_units ${CMAKE_CURRENT_BINARY_DIR}/plugin-clang.cc)
-list(TRANSFORM clang_sources REPLACE ".*/(.*)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
-string(JOIN "" includes ${includes})
-file(CONFIGURE OUTPUT ${clang_units} CONTENT "${includes}")
-set(clang_flags -iquote ${PROJECT_SOURCE_DIR}/plugin-clang -fvisibility=hidden)
-
 # The compilers' headers are huge: more optimisation or debug information would cost minutes.
 set(plugin_flags -std=gnu++17 -O1 -fPIC -fno-rtti -fno-exceptions ${PERFREGION_WARNINGS}
                  -I${PROJECT_SOURCE_DIR}/runtime -I${PROJECT_SOURCE_DIR}/runtime/include)
 
-# A plugin is built by the compiler it serves, the only one sure to understand those headers.
-function(perfregion_add_plugin name builder sources flags)
+# Reading those headers is most of the cost, so each plugin is compiled as one file.
+foreach(family IN ITEMS gcc clang)
+  list(TRANSFORM ${family}_sources REPLACE ".*/(.*)" "#include \"\\1\"\n" OUTPUT_VARIABLE lines)
+  string(JOIN "" lines ${lines})
+  file(CONFIGURE OUTPUT plugin-${family}.cc CONTENT "${lines}")
+endforeach()
+
+# A plugin is built by the compiler it serves, the only one sure to understand its headers.
+function(perfregion_add_plugin family major builder flags)
+  set(name ${family}-${major})
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/plugin-${family}.cc)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
   set(plugin ${PROJECT_BINARY_DIR}/lib/perfregion/${name}.so)
-  set(objects)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source STEM stem)
-    set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}-${stem}.o)
-    add_custom_command(
-      OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d
-      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${builder} ${plugin_flags} ${flags}
-              -MD -MF ${object}.d -c ${source} -o ${object}
-      COMMENT "Building ${stem}.cc for ${name}" COMMAND_EXPAND_LISTS VERBATIM)
-    list(APPEND objects ${object})
-  endforeach()
   add_custom_command(
-    OUTPUT ${plugin} DEPENDS ${objects} perfregion_plugin_common
+    OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d
+    COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${builder} ${plugin_flags} ${flags}
+            -iquote ${PROJECT_SOURCE_DIR}/plugin-${family} -MD -MF ${object}.d -c ${source}
+            -o ${object}
+    COMMENT "Building the plugin for ${name}" COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_command(
+    OUTPUT ${plugin} DEPENDS ${object} perfregion_plugin_common
     COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/lib/perfregion
-    COMMAND ${builder} -shared -Wl,--as-needed ${objects} $<TARGET_FILE:perfregion_plugin_common>
+    COMMAND ${builder} -shared -Wl,--as-needed ${object} $<TARGET_FILE:perfregion_plugin_common>
             -o ${plugin}
     COMMENT "Linking the plugin for ${name}" VERBATIM)
   add_custom_target(perfregion_plugin_${name} DEPENDS ${plugin})
@@ -109,7 +106,7 @@ foreach(request IN LISTS wanted)
     if(NOT cxx)
       set(cxx ${CMAKE_CXX_COMPILER})
     endif()
-    perfregion_add_plugin(${name} ${cxx} "${${family}_units}" "${flags};${${family}_flags}")
+    perfregion_add_plugin(${family} ${major} ${cxx} "${flags}")
     perfregion_describe_sources(${family} "${flags}")
     list(APPEND served ${name})
     string(APPEND listing "${family}\t${major}\t${cc}\t${cxx}\n")

@@ -90,7 +90,7 @@ function(perfregion_find_clang_headers driver major)
       file(STRINGS ${version_file} same_version REGEX "CLANG_VERSION_MAJOR ${major}$")
       if(same_version)
         # NDEBUG changes the layout of some classes, and released compilers have it.
-        set(flags -DNDEBUG)
+        set(flags -DNDEBUG -fvisibility=hidden)
         if(NOT directory STREQUAL "/usr/include")
           list(APPEND flags -isystem ${directory})
         endif()
