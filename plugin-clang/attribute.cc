@@ -85,7 +85,8 @@ public:
             {ParsedAttr::PERFREGION_C_ATTRIBUTE_SYNTAX, "gnu::perf_region"},
         };
         Spellings = spellings;
-        OptArgs = 15; // any number, so that too many get the same error as under GCC
+        IsStmt = true; // or the parser would take what follows it for a declaration
+        OptArgs = 15;  // any number, so that too many get the same error as under GCC
     }
 
     bool diagAppertainsToStmt(clang::Sema &, const ParsedAttr &attribute,

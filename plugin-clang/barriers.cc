@@ -118,15 +118,16 @@ public:
 
     bool is_at_risk(const CallBase &call) {
         if (call.getType()->isVoidTy() || call.isInlineAsm() || call.isMustTailCall() ||
-            isa<llvm::IntrinsicInst>(call) || call.hasFnAttr(llvm::Attribute::AlwaysInline))
+            isa<llvm::IntrinsicInst>(call) || call.hasFnAttr(llvm::Attribute::AlwaysInline) ||
+            call.hasFnAttr(llvm::Attribute::ReturnsTwice))
             return false;
         const Function *callee = call.getCalledFunction();
-        if (!callee || !callee->isDeclaration())
-            return !callee || is_costly(*callee);
+        if (callee && !callee->isDeclaration())
+            return is_costly(*callee);
         // The linker's optimiser can find that any function of the program has no side effects.
         llvm::LibFunc known;
         return call.onlyReadsMemory() ||
-               (link_time_optimised && !library.getLibFunc(*callee, known));
+               (link_time_optimised && callee && !library.getLibFunc(*callee, known));
     }
 
 private:
@@ -161,24 +162,25 @@ private:
     llvm::DenseMap<const Function *, bool> costly;
 };
 
-// The operand to disguise so that a call looks unlike any other, chosen to lose the least.
-Use &operand_to_disguise(CallBase &call) {
-    const Function *callee = call.getCalledFunction();
-    if (!callee || callee->hasFnAttribute(llvm::Attribute::NoInline))
-        return call.getCalledOperandUse();
-    Use *constant = nullptr;
-    for (Use &argument : call.args()) {
-        if (argument->getType()->isPointerTy() || !Pins::can_hold(argument->getType()))
-            continue;
-        if (!isa<llvm::Constant>(argument))
-            return argument;
-        constant = constant ? constant : &argument;
-    }
-    if (constant)
-        return *constant;
-    bool can_be_inlined = !callee->isDeclaration();
-    return can_be_inlined && !call.arg_empty() ? call.getArgOperandUse(0)
-                                               : call.getCalledOperandUse();
+bool points_to_variable(const Value *value) {
+    if (!value->getType()->isPointerTy())
+        return false;
+    const auto *global = dyn_cast<llvm::GlobalVariable>(value->stripInBoundsOffsets());
+    return global ? !global->isConstant() : !isa<llvm::Constant>(value);
+}
+
+// The operand whose disguise makes a call unlike any other, and hides the least from the optimiser.
+// Null if the call works on memory, since to the optimiser that changes at the region's edges.
+Use *operand_to_disguise(CallBase &call) {
+    if (!call.doesNotAccessMemory() && llvm::any_of(call.args(), points_to_variable))
+        return nullptr;
+    Use *choice = &call.getCalledOperandUse();
+    for (Use &argument : llvm::reverse(call.args()))
+        if (Pins::can_hold(argument->getType()) &&
+            (call.isCallee(choice) || isa<llvm::Constant>(*choice) ||
+             !isa<llvm::Constant>(argument)))
+            choice = &argument;
+    return choice;
 }
 
 // The barriers of one region.
@@ -237,12 +239,12 @@ public:
         for (BasicBlock *block : blocks)
             for (Instruction &instruction : *block)
                 if (auto *call = dyn_cast<CallBase>(&instruction))
-                    if (loops.getLoopDepth(block) <= loops.getLoopDepth(first) && !is_hook(*call) &&
+                    if (loops.getLoopDepth(block) <= loops.getLoopDepth(first) &&
                         judge.is_at_risk(*call))
                         calls.push_back(call);
         for (CallBase *call : calls) {
-            Use &operand = operand_to_disguise(*call);
-            operand.set(Pins(call).disguise(operand));
+            if (Use *operand = operand_to_disguise(*call))
+                operand->set(Pins(call).disguise(*operand));
             if (call->use_empty() && Pins::can_hold(call->getType()))
                 if (Instruction *next = next_instruction(*call))
                     Pins(next).need(call);
@@ -250,10 +252,6 @@ public:
     }
 
 private:
-    static bool is_hook(const CallBase &call) {
-        return call.getCalledOperand()->stripPointerCasts()->getName().contains("perfregion_");
-    }
-
     static Instruction *next_instruction(CallBase &call) {
         auto *invoke = dyn_cast<llvm::InvokeInst>(&call);
         if (!invoke)

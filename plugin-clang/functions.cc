@@ -22,6 +22,9 @@ using llvm::isa;
 
 namespace {
 
+// A function can be visited again, even by another compilation that loads it precompiled.
+constexpr char marked_topic[] = "perfregion.marked";
+
 // An instantiation may be located at the template's declaration rather than at its definition.
 SourceLocation name_location(const FunctionDecl &function) {
     const FunctionDecl *pattern = function.getTemplateInstantiationPattern();
@@ -126,19 +129,20 @@ void Functions::visit_function(FunctionDecl &function) {
     if ((function.hasAttr<clang::ConstAttr>() || function.hasAttr<clang::PureAttr>()) &&
         function_marker(function))
         drop_purity(function);
-    if (!function.doesThisDeclarationHaveABody() || !function.getBody() ||
-        !finished.insert(&function).second)
-        return;
-
     FunctionDecl *pattern = function.getTemplateInstantiationPattern();
     claim_pragmas(pattern ? *pattern : function);
+    if (!function.doesThisDeclarationHaveABody() || !function.getBody() ||
+        !find_memos(function, marked_topic).empty())
+        return;
+
     llvm::ArrayRef<StatementRegion> regions = statements.regions_of(function);
     std::optional<Marker> marker = function_marker(function);
     if (marker && !can_be_region(function, *marker))
         marker.reset();
-    if (function.isDependentContext() || function.isConsteval())
+    if (function.isDependentContext() || function.isConsteval() || (!marker && regions.empty()))
         return;
 
+    add_memo(function, marked_topic, {});
     if (marker)
         mark_function(function, *marker);
     wrap_statements(function, regions, [&](const StatementRegion &region, Stmt *statement) {
@@ -147,7 +151,8 @@ void Functions::visit_function(FunctionDecl &function) {
 }
 
 void Functions::claim_pragmas(FunctionDecl &function) {
-    if (!pragmas.any_unclaimed() || function.isImplicit() || clang::isLambdaCallOperator(&function))
+    if (!pragmas.any_unclaimed() || function.isImplicit() ||
+        !function.isThisDeclarationADefinition() || clang::isLambdaCallOperator(&function))
         return;
     const clang::FunctionTemplateDecl *generic = function.getDescribedFunctionTemplate();
     for (SourceLocation start : {function.getOuterLocStart(), function.getInnerLocStart(),

@@ -2,8 +2,6 @@
 #ifndef PERFREGION_PLUGIN_CLANG_FUNCTIONS_H
 #define PERFREGION_PLUGIN_CLANG_FUNCTIONS_H
 
-#include <llvm/ADT/DenseSet.h>
-
 #include "attribute.h"
 #include "common/plugin_options.h"
 #include "marker.h"
@@ -37,7 +35,6 @@ private:
     Pragmas &pragmas;
     Reporter &reporter;
     Statements statements;
-    llvm::DenseSet<const clang::FunctionDecl *> finished;
     clang::FunctionDecl *statement_end = nullptr;
 };
 

@@ -151,6 +151,9 @@ private:
         } else if (const auto *loops = dyn_cast<clang::OMPLoopBasedDirective>(&directive)) {
             for (unsigned depth = 0; body && depth < loops->getLoopsNumber(); depth++)
                 body = survey_openmp_loop(directive, body);
+            // `tile` and its kind have already built new loops around the same body.
+            if (body && !isa<clang::OMPLoopDirective>(directive))
+                owned_by_openmp[body] = &directive;
         }
     }
 
@@ -178,7 +181,7 @@ private:
             return {DIAGNOSTIC_STATEMENT_VALUE};
         if (const Stmt *directive = owned_by_openmp.lookup(bare))
             return {DIAGNOSTIC_NOT_APPLIED, directive,
-                    "nothing may come between this directive and its statement"};
+                    "this OpenMP directive needs the statement as it is"};
 
         NodeSet inside{statement};
         walk(statement, [&](Slot slot) { inside.insert(*slot.child); });
