@@ -65,7 +65,7 @@ def test_an_empty_profile_says_why(work, steps):
         note, = (note["text"] for note in report["notes"])
         assert report["regions"] == [] and note in " ".join(stderr.split())
         reasons.append(note)
-    assert len(set(reasons)) == 3 and "typo" in reasons[2]
+    assert len(set(reasons)) == 3 and "--only" in reasons[2]
 
 
 def test_pause_is_said_once_to_have_no_effect(work, steps):

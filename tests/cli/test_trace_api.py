@@ -52,5 +52,5 @@ def test_past_the_buffer_calls_are_dropped_and_counted(each_user, app):
     first, second = (json.loads((each_user / name).read_text()) for name in ("1.json", "2.json"))
     kept = names(each_user / "1.json")["flood"]
     assert 0.95 * 65536 / 24 < kept <= 65536 / 24
-    assert first["metadata"]["lost_events"] == 10000 - kept
-    assert (names(each_user / "2.json"), second["metadata"]["lost_events"]) == ({"trickle": 1000}, 0)
+    assert first["otherData"]["lost_trace_events"] == 10000 - kept
+    assert (names(each_user / "2.json"), second["otherData"]["lost_trace_events"]) == ({"trickle": 1000}, 0)

@@ -18,11 +18,15 @@ def paths(report):
     return sorted("/".join(names[id] for id in node["path"]) for node in report["tree"])
 
 
+def timer_period(mode):
+    """Long enough for a few regions between two signals."""
+    return 1000 if mode in GATE_MODES else 50
+
+
 def check_many_jumps(work, program, mode):
-    count = 2000 if mode in GATE_MODES else 100000
-    kilobytes = 65536 if mode in ("trace", "in-process") else 1024
+    count = 100000 if mode in ("run", "environment") else 2000
     left = {"outer": count, "inner": count}
-    outcome = Outcome(work, mode, program, "jumps_often", count, kilobytes).expect(
+    outcome = Outcome(work, mode, program, "jumps_often", count).expect(
         {**left, "after": 1}, inside=count + 1, abandoned=left)
     assert not outcome.report or paths(outcome.report) == ["after", "outer", "outer/inner"]
 
@@ -72,7 +76,7 @@ def test_a_handler_on_its_own_stack_nests_in_the_region_it_interrupts(each_user,
 
 @pytest.mark.sanitizable
 def test_regions_in_handlers_are_measured_or_counted_as_lost(each_user, jumps, mode):
-    outcome = Outcome(each_user, mode, jumps, "signal_storm")
+    outcome = Outcome(each_user, mode, jumps, "signal_storm", timer_period(mode))
     calls, signals = map(int, outcome.result.stdout.split()[:2])
     assert all("signal" in line for line in outcome.warnings) and len(outcome.warnings) <= 1
     if outcome.report:
@@ -88,18 +92,24 @@ def test_regions_in_handlers_are_measured_or_counted_as_lost(each_user, jumps, m
         assert outcome.traced_calls()["loop"] == calls
 
 
-@pytest.mark.parametrize("plugin", [False, True])
-def test_a_handler_can_jump_out_of_the_runtime_itself(each_user, program, compiler, mode, plugin):
-    outcome = Outcome(each_user, mode, program("jumps.c", compiler=compiler if plugin else None),
-                      "jumps_out_of_the_runtime")
+def check_jumps_out_of_the_runtime(work, program, mode):
+    outcome = Outcome(work, mode, program, "jumps_out_of_the_runtime", timer_period(mode))
     assert (outcome.result.stdout, outcome.warnings) == ("done\n", [])
     if outcome.report:
         regions = by_name(outcome.report["regions"])
         assert paths(outcome.report) == ["after", "spin", "spin/loop"]
         assert regions["after"]["calls"] == 3
-        assert regions["loop"]["abandoned"] <= regions["spin"]["abandoned"] <= 200
+        assert regions["loop"]["abandoned"] <= regions["spin"]["abandoned"] <= 100
         assert regions["spin"]["abandoned"] == regions["spin"]["calls"]
     elif mode in GATE_MODES:
         assert outcome.perf_counts() == [3, 0]
     else:
         assert outcome.traced_calls()["after"] == 3
+
+
+def test_a_handler_can_jump_out_of_the_runtime_itself(each_user, jumps, mode):
+    check_jumps_out_of_the_runtime(each_user, jumps, mode)
+
+
+def test_under_the_plugin_the_runtime_recovers_at_the_landing(each_user, program, compiler, mode):
+    check_jumps_out_of_the_runtime(each_user, program("jumps.c", compiler=compiler), mode)

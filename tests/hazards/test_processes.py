@@ -39,13 +39,13 @@ def test_spawned_programs_have_their_own_data(each_user, processes, mode):
 @pytest.mark.parametrize("mode", GATE_MODES + LAUNCHER_MODES)
 def test_exec_keeps_what_came_before(each_user, processes, mode):
     Outcome(each_user, mode, processes, "execs").expect(
-        {"before": 2, "outer": 1, "child": 3}, inside=5, abandoned={"outer": 1},
-        untraced={"outer": 1}, stdout="")
+        {"before": 2, "outer": 1, "child": 3}, inside=5, abandoned={"outer": 1}, stdout="")
 
 
 @pytest.mark.parametrize("mode", (*GATE_MODES, "run", "trace"))
 def test_workers_that_dropped_their_privileges_are_measured(work, processes, mode):
-    Outcome(work, mode, processes, "drops_privileges").expect({"worker": 4}, inside=4)
+    Outcome(work, mode, processes, "drops_privileges", env={"PERFREGION_EVENTS": "none"}).expect(
+        {"worker": 4}, inside=4)
 
 
 @pytest.mark.parametrize("mode", PROFILE_MODES)
@@ -58,7 +58,7 @@ def test_a_relative_output_is_under_the_starting_directory(each_user, processes,
 def test_regions_before_and_after_main_are_included(each_user, processes, mode):
     Outcome(each_user, mode, processes, "edges_of_life").expect(
         {"constructor": 1, "destructor": 1, "atexit": 1, "detached": 4, "forever": 1}, inside=7,
-        abandoned={"forever": 1}, untraced={"forever": 1})
+        abandoned={"forever": 1}, untraced={"forever": int(mode == "in-process")})
 
 
 @pytest.mark.parametrize("linking", [["-static"], []])
@@ -79,8 +79,7 @@ DEATHS = {"exit": 3, "_exit": 3, "abort": 128 + signal.SIGABRT, "segfault": 128 
 def test_every_finished_region_survives_a_death(each_user, processes, mode, death):
     open_calls = {"outer": 1, "inner": 1}
     outcome = Outcome(each_user, mode, processes, "dies", death, status=DEATHS[death]).expect(
-        {"finished": 110, **open_calls}, inside=110, abandoned=open_calls, stdout="",
-        untraced=None if death == "exit" else open_calls)
+        {"finished": 110, **open_calls}, inside=110, abandoned=open_calls, stdout="")
     regions = by_name(outcome.report["regions"])
     assert regions["outer"]["total_ns"] >= regions["inner"]["total_ns"] > 0
 

@@ -76,7 +76,7 @@ class Outcome:
         return [0 if count == "<not counted>" else int(count) for count in counts]
 
     def expect(self, calls, inside, abandoned=None, untraced=None, warning=None, stdout="done\n"):
-        """`untraced` are the calls that never ended, or that are past the trace's depth limit."""
+        """`untraced` are the calls that the trace cannot hold, as past its depth limit."""
         assert self.result.stdout == stdout
         assert [bool(warning) and warning in line for line in self.warnings] == \
             [True] * bool(warning), self.warnings

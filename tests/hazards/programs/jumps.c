@@ -36,9 +36,9 @@ static NOINLINE void jump_out_of_both(void) {
 static void jumps_often(void) {
     jump_out_of_both();
     long before = peak_kilobytes();
-    for (int i = atoi(arguments[0]); i > 1; i--)
+    for (int i = atoi(*arguments); i > 1; i--)
         jump_out_of_both();
-    CHECK(peak_kilobytes() - before < atoi(arguments[1]));
+    CHECK(peak_kilobytes() - before < 1024);
     CALL_REGION("after", 1);
     outside();
 }
@@ -152,18 +152,19 @@ static void signal_stack_above(void) {
     sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }
 
-static void set_timer(void (*handler)(int), long microseconds) {
+/* The argument is the period in microseconds. */
+static void set_timer(void (*handler)(int)) {
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = handler}, NULL);
-    struct timeval period = {.tv_usec = microseconds};
+    struct timeval period = {.tv_usec = handler == SIG_IGN ? 0 : atoi(*arguments)};
     setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
 }
 
 static void signal_storm(void) {
     long calls = 0;
-    set_timer(handler_with_region, 500);
+    set_timer(handler_with_region);
     for (; handled < 100; calls++)
         CALL_REGION("loop", 1);
-    set_timer(SIG_IGN, 0);
+    set_timer(SIG_IGN);
     outside();
     printf("%ld %d\n", calls, (int)handled);
 }
@@ -187,15 +188,15 @@ static void jumps_out_of_the_runtime(void) {
     sigemptyset(&alarm);
     sigaddset(&alarm, SIGALRM);
     sigprocmask(SIG_BLOCK, &alarm, NULL);
-    set_timer(jump_from_handler, 300);
-    while (handled < 200) {
+    set_timer(jump_from_handler);
+    while (handled < 100) {
         if (!sigsetjmp(landing, 1)) {
             sigprocmask(SIG_UNBLOCK, &alarm, NULL);
             spin();
         }
         LANDED();
     }
-    set_timer(SIG_IGN, 0);
+    set_timer(SIG_IGN);
     CALL_REGION("after", 3);
     outside();
 }

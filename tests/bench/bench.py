@@ -1,0 +1,223 @@
+"""The benchmarks. Each group runs its commands in turn, round after round, and takes the median of
+each figure; a ratio only ever compares figures of one group."""
+import argparse
+import os
+import shutil
+import statistics
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+from subprocess import DEVNULL
+
+from support.compilers import BUILD, default_compiler
+from support.workspace import Workspace
+
+PROGRAMS = Path(__file__).parent / "programs"
+SOFTWARE_EVENTS = "task-clock,page-faults,context-switches"
+RUN_MODES = {"-e none": ["-e", "none"], "-e none --trace": ["-e", "none", "--trace"],
+             "with 3 counters": ["-e", SOFTWARE_EVENTS],
+             "--trace --sample": ["--trace", "--sample"]}
+HAND_STARTED = """rm -f ctl ack; mkfifo ctl ack; exec 8<>ctl 9<>ack; tool=$1; shift
+    PERF_CTL_FD=8 PERF_ACK_FD=9 perf $tool --delay=-1 --control fd:8,9 -- "$@" 2>/dev/null"""
+STAT, RECORD = "stat -e task-clock", "record -e cpu-clock -g --no-bpf-event"
+
+
+class Bench:
+    def __init__(self, work, rounds, scale):
+        self.work, self.rounds, self.scale = work, rounds, scale
+        self.gcc, self.clang = default_compiler("gcc"), default_compiler("clang")
+        self.edge = self.build("edge.c", "edge", compiler=self.gcc)
+
+    def build(self, source, output, *flags, **options):
+        return self.work.compile(PROGRAMS / source, "-D_GNU_SOURCE", "-Wno-attributes", *flags,
+                                 output=output, **options)
+
+    def scaled(self, count):
+        return max(int(count * self.scale), 1)
+
+    def edge_of(self, calls, *subjects, threads=0, program=None):
+        return [program or self.edge, self.scaled(calls), threads, *subjects]
+
+    def compare(self, commands, rounds=1):
+        """For each command, the median of each figure it prints, and of its time in ns as `wall`."""
+        figures = {name: defaultdict(list) for name in commands}
+        for _ in range(self.rounds * rounds):
+            for name, command in commands.items():
+                start = time.perf_counter_ns()
+                output = self.work.run(*command, timeout=600).stdout
+                figures[name]["wall"].append(time.perf_counter_ns() - start)
+                for figure, value in map(str.split, output.splitlines()):
+                    figures[name][figure].append(float(value))
+        return {name: {figure: statistics.median(values) for figure, values in found.items()}
+                for name, found in figures.items()}
+
+
+def show_time(ns):
+    unit, size = next(pair for pair in (("s", 1e9), ("ms", 1e6), ("us", 1e3), ("ns", 0))
+                      if ns >= pair[1])
+    return f"{ns / (size or 1):.3g} {unit}"
+
+
+def row(what, ours, other, other_name, at_most=None, cheaper_by=None):
+    ratio = other / ours if cheaper_by is not None else ours / other
+    text = f"{ratio:.1f}x cheaper" if cheaper_by is not None else f"{ratio:.2f}x"
+    target = f"at least {cheaper_by}x" if cheaper_by else f"at most {at_most}x" if at_most else ""
+    missed = (cheaper_by and ratio < cheaper_by) or (at_most and ratio > at_most)
+    print(f"| {what} | {show_time(ours)} | {other_name}, {show_time(other)} | {text} | {target}"
+          f"{' (missed)' if missed else ''} |", flush=True)
+
+
+def idle(bench):
+    by_clang = bench.build("edge.c", "edge-clang", compiler=bench.clang)
+    found = bench.compare({name: bench.edge_of(1e6, "call", "region", program=program)
+                           for name, program in (("GCC", bench.edge), ("Clang", by_clang))})
+    for name, figures in found.items():
+        row(f"Nothing collecting, {name}", figures["region"], figures["call"], "empty call", 1.5)
+
+
+def gate(bench):
+    def by_hand(tool, calls):
+        return ["bash", "-c", HAND_STARTED, "bash", tool,
+                *bench.edge_of(calls, "region", "handshake")]
+
+    def launched(tool, *command):
+        return ["perfregion", *tool.split(), "--", *command]
+
+    found = bench.compare({
+        "nested": launched(STAT, *bench.edge_of(1e6, "call", "nested")),
+        "hand stat": by_hand(STAT, 500), "hand record": by_hand(RECORD, 100),
+        "forced": launched(STAT.replace(" ", " --handshake ", 1), *bench.edge_of(500, "region")),
+        "stat": launched(STAT, *bench.edge_of(5000, "region")),
+        "record": launched(RECORD, *bench.edge_of(2000, "region"))})
+    by_hand_stat = found["hand stat"]["handshake"], "hand-written handshake"
+    row("Nested, under perf", found["nested"]["nested"], found["nested"]["call"], "empty call", 5)
+    row("Outermost, hand-started perf", found["hand stat"]["region"], *by_hand_stat, 1.1)
+    row("Outermost, `stat --handshake`", found["forced"]["region"], *by_hand_stat, 1.1)
+    row(f"Outermost, `stat` ({found['stat']['region-switches']:.3f} context switches)",
+        found["stat"]["region"], *by_hand_stat, cheaper_by=10)
+    row("Outermost, `record -g`", found["record"]["region"], found["hand record"]["handshake"],
+        "handshake under record", cheaper_by=10)
+
+
+def run(bench):
+    papi = bench.build("edge.c", "edge-papi", "-DWITH_PAPI", link=["-lpapi"])
+    uftrace = bench.build("edge.c", "edge-uftrace", "-DWITH_UFTRACE", link=None)
+    bench.work.run(bench.clang.cc, "-O2", "-D_GNU_SOURCE", "-DWITH_XRAY", "-fxray-instrument",
+                   "-fxray-instruction-threshold=100000", PROGRAMS / "edge.c", "-o", "edge-xray")
+    found = bench.compare({
+        **{name: ["perfregion", "run", *options, *bench.edge_of(2e5, "clocks", "region")]
+           for name, options in RUN_MODES.items()},
+        "PAPI": ["env", "PAPI_EVENTS=perf::TASK-CLOCK,perf::PAGE-FAULTS,perf::CONTEXT-SWITCHES",
+                 *bench.edge_of(5000, "region", program=papi)],
+        "uftrace": ["uftrace", "record", "--no-libcall", "--no-event", "-P", "^region$",
+                    *bench.edge_of(1e5, "region", program=uftrace)],
+        "XRay": ["env", "XRAY_OPTIONS=patch_premain=true xray_mode=xray-basic",
+                 "XRAY_BASIC_OPTIONS=func_duration_threshold_us=0",
+                 *bench.edge_of(1e4, "region", program="./edge-xray")]})
+    for name, at_most in zip(RUN_MODES, (1.6, 1.75, None, None)):
+        row(f"`run {name}`".replace(" with 3 counters`", "` with 3 counters"),
+            found[name]["region"], found[name]["clocks"], "two `rdtsc`", at_most)
+    traced = found["-e none --trace"]["region"]
+    row("`run -e none --trace`", traced, found["uftrace"]["region"], "uftrace", cheaper_by=3)
+    row("`run -e none --trace`", traced, found["XRay"]["region"], "XRay", cheaper_by=0)
+    row("`run` with 3 counters", found["with 3 counters"]["region"], found["PAPI"]["region"],
+        "PAPI", cheaper_by=25)
+
+
+def threads(bench):
+    for name, options in RUN_MODES.items():
+        found = bench.compare({count: ["perfregion", "run", *options,
+                                       *bench.edge_of(2e5, "region", threads=count)]
+                               for count in (1, 2)})
+        row(f"Two threads, {name}", found[2]["region"], found[1]["region"], "one thread", 1.15)
+
+
+def jobs(bench):
+    marked = bench.build("jobs.c", "jobs", compiler=bench.gcc, link=["-lperfregion", "-lcjson"])
+    plain = bench.build("jobs.c", "jobs-plain", link=["-lcjson"])
+
+    def slowdown(what, options, *arguments):
+        found = bench.compare({"plain": [plain, *arguments],
+                               "run": ["perfregion", "run", *options, marked, *arguments]}, 3)
+        row(what, found["run"]["job"], found["plain"]["job"], "plain build", 1.05)
+
+    slowdown("JSON parse, `run --sample=1000 --trace`", ["--sample=1000", "--trace"], "parse",
+             bench.scaled(15000))
+    per_page = float(bench.work.run(plain, "fault", 10, 4000).stdout.split()[1]) / 4000
+    slowdown("Page faults in 10 ms regions, `run`", [], "fault", bench.scaled(30),
+             int(10e6 / per_page))
+
+
+def start_up(bench):
+    for name, compiler in (("GCC", bench.gcc), ("Clang", bench.clang)):
+        command = [compiler.cxx, "-O2", "-c", PROGRAMS / "unannotated.cc"]
+        found = bench.compare({"plain": command,
+                               "plugin": [*command, f"-fplugin={bench.work.plugin}"]}, 2)
+        row(f"Compiling with no annotations, {name}", found["plugin"]["wall"],
+            found["plain"]["wall"], "no plugin", 1.03)
+    trivial = [bench.edge, 1, 0, "region"]
+    found = bench.compare({"run": ["perfregion", "run", *trivial],
+                           "perf": ["perf", "stat", *trivial]}, 10)
+    row("A trivial program under `run`", found["run"]["wall"], found["perf"]["wall"],
+        "`perf stat`", 1)
+
+
+def timed_report(bench, *arguments):
+    """Nanoseconds of CPU time, and peak megabytes."""
+    bench.work.run("/usr/bin/time", "-o", "time.txt", "-f", "%U %S %M", "perfregion", "report",
+                   *arguments, stdout=DEVNULL, timeout=600)
+    user, system, kilobytes = map(float, (bench.work / "time.txt").read_text().split())
+    return max(user + system, 0.01) * 1e9, kilobytes / 1024
+
+
+def report(bench):
+    def scaling(what, count, make_profile, *arguments):
+        costs = []
+        for size in (bench.scaled(count / 10), bench.scaled(count)):
+            shutil.rmtree(bench.work / "perfregion.data", ignore_errors=True)
+            make_profile(size)
+            costs.append(timed_report(bench, *arguments))
+        (small_time, small_memory), (large_time, large_memory) = costs
+        row(f"`report`, {bench.scaled(count):,} {what} ({large_memory:.0f} MB)", large_time,
+            small_time, f"a tenth as many ({small_memory:.0f} MB)", 12)
+
+    def trace(events):
+        bench.work.run("perfregion", "run", "-e", "none", "--trace", bench.edge,
+                       max(events // 15, 1), 0, "region")
+
+    marked = bench.build("jobs.c", "jobs", compiler=bench.gcc, link=["-lperfregion", "-lcjson"])
+    per_parse = float(bench.work.run(marked, "parse", 1000).stdout.split()[1])
+
+    def sample(samples, hz=5000):
+        # With no launcher, the stacks are left for report to unwind.
+        bench.work.run(marked, "parse", int(samples * 1e9 / hz / per_parse) + 1, timeout=600,
+                       env={"PERFREGION_OUTPUT": "perfregion.data", "PERFREGION_SAMPLE": hz})
+
+    scaling("trace events", 1e7, trace, "-f", "trace")
+    scaling("samples to unwind", 1e5, sample, "-f", "flamegraph")
+
+
+GROUPS = (idle, gate, run, threads, jobs, start_up, report)
+
+
+def main():
+    names = [group.__name__ for group in GROUPS]
+    parser = argparse.ArgumentParser(prog="tests/bench/run.sh", description=__doc__)
+    parser.add_argument("groups", nargs="*", help=f"any of {', '.join(names)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of calls")
+    options = parser.parse_args()
+    if set(options.groups) - set(names):
+        parser.error(f"the groups are {', '.join(names)}")
+    print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} CPUs\n")
+    print("| Case | perfregion | Against | Ratio | Target |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory(prefix="perfregion-bench-") as scratch:
+        bench = Bench(Workspace(Path(scratch), BUILD), options.rounds, options.scale)
+        for group in GROUPS:
+            if group.__name__ in (options.groups or names):
+                group(bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+"""The benchmarks still run. Nothing here looks at a time."""
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.compilers import BUILD, SOURCE
+from support.workspace import need
+
+
+
+def test_every_benchmark_prints_its_row(work):
+    need("uftrace")
+    need("/usr/bin/time", "time")
+    for header, package in (("papi.h", "libpapi-dev"), ("cjson/cJSON.h", "libcjson-dev")):
+        if not Path("/usr/include", header).exists():
+            pytest.skip(f"needs the package {package}")
+    groups = ["idle", "gate", "run", "threads", "jobs", "report"]
+    table = work.run(sys.executable, "-B", "-m", "bench.bench", "--rounds=1", "--scale=0.01",
+                     *groups, cwd=SOURCE / "tests", env={"PERFREGION_BUILD": BUILD}, timeout=600)
+    rows = [line for line in table.stdout.splitlines() if line.startswith("| ")]
+    assert len(rows) == 1 + 22
