@@ -143,8 +143,8 @@ void pmu_counter_add_sample(struct pmu_counter *counter, uint64_t cpu_ns) {
         return;
     const struct pmu_sample *now = &counter->sample, *before = &counter->previous;
     uint64_t waited = take_new_wait(counter), passed = cpu_ns - counter->previous_cpu_ns;
-    /* A sample from the pages shows that the event ran, however briefly. */
-    uint64_t ran = passed > waited ? passed - waited : 1;
+    /* An event that never waited did run, even if too briefly for the clock. */
+    uint64_t ran = passed > waited ? passed - waited : waited == 0;
     if (now->times_are_current && before->times_are_current)
         ran = now->sum.running_ns - before->sum.running_ns;
     counter->total.value = now->sum.value;

@@ -1,0 +1,226 @@
+/* Regions with known counts. What only the program can know, it prints as NAME VALUE. */
+#include "workloads.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/resource.h>
+
+#define REGION(name, work)                                                                         \
+    do {                                                                                           \
+        errno = EDOM;                                                                              \
+        {                                                                                          \
+            PERFREGION_SCOPE(name);                                                                \
+            CHECK(errno == EDOM);                                                                  \
+            work;                                                                                  \
+            errno = ERANGE;                                                                        \
+        }                                                                                          \
+        CHECK(errno == ERANGE);                                                                    \
+    } while (0)
+
+/* More than a ring takes before it stops, and more edges than lie between two reviews. */
+enum { MANY_PAGES = 5000, MANY_CALLS = 1500 };
+
+static void tell(const char *name, long value) {
+    printf("%s %ld\n", name, value);
+}
+
+/* New regions make the runtime allocate while their parent is open. */
+static void open_new_regions(void) {
+    for (int i = 0; i < 300; i++) {
+        char name[] = {'n', (char)('a' + i / 26), (char)('a' + i % 26), '\0'};
+        perfregion_end(perfregion_begin(name));
+    }
+}
+
+static void faults(void) {
+    warm_up();
+    PERFREGION_SCOPE("parent");
+    REGION("once", fault(1234));
+    open_new_regions();
+    for (int i = 0; i < 100; i++)
+        REGION("often", fault(3));
+    REGION("never", inside());
+}
+
+static void sleeps(void) {
+    REGION("sleeps", nap(100));
+}
+
+static atomic_bool finished;
+
+static void *be_busy(void *unused) {
+    while (!finished)
+        REGION("neighbour", fault(50));
+    return unused;
+}
+
+static void neighbour(void) {
+    warm_up();
+    nap(1);
+    pthread_t busy = start_thread(be_busy, NULL);
+    REGION("quiet", nap(50); fault(10));
+    finished = true;
+    join_thread(busy);
+}
+
+static void work_in_bursts(void) {
+    for (int i = 0; i < 20; i++) {
+        burn(MS);
+        for (int k = 0; k < 200; k++)
+            REGION("short", inside());
+        nap(1);
+    }
+}
+
+static void cpu_time(void) {
+    uint64_t used;
+    REGION("bursts", used = thread_cpu_ns(); work_in_bursts(); used = thread_cpu_ns() - used);
+    tell("used", (long)used);
+}
+
+/* Faults that perf and getrusage count differently: the kernel's on our behalf, and prefaults. */
+static void mixed_work(int zero) {
+    char *pages = fresh_pages(20, 0);
+    CHECK(read(zero, pages, bytes_of(20)) == (ssize_t)bytes_of(20));
+    munmap(pages, bytes_of(20));
+    munmap(fresh_pages(30, MAP_POPULATE), bytes_of(30));
+    fault(7);
+}
+
+static void make_many_calls(void) {
+    for (int i = 0; i < MANY_CALLS; i++)
+        REGION("light", fault(1));
+}
+
+static void phases(void) {
+    int zero = open("/dev/zero", O_RDONLY);
+    warm_up();
+    mixed_work(zero);
+    REGION("mixed first", mixed_work(zero));
+    tell("first", count_perf_descriptors());
+    for (int i = 0; i < 3; i++)
+        REGION("heavy", fault(MANY_PAGES));
+    REGION("mixed after heavy", mixed_work(zero));
+    tell("heavy", count_perf_descriptors());
+    REGION("around light", make_many_calls(); make_many_calls(); make_many_calls());
+    REGION("mixed after light", mixed_work(zero));
+    tell("light", count_perf_descriptors());
+    fault(4 * MANY_PAGES);
+    REGION("mixed after outside", mixed_work(zero));
+    tell("outside", count_perf_descriptors());
+}
+
+static void closes_descriptors(void) {
+    warm_up();
+    REGION("heavy", fault(MANY_PAGES));
+    CHECK(count_perf_descriptors() > 0);
+    int pipe;
+    REGION("closes", pipe = take_over_descriptors());
+    REGION("heavy", fault(MANY_PAGES));
+    REGION("across", fault(11); closefrom(pipe + 1); fault(11));
+    CALL_REGION("calls", 10);
+    check_pipe_is_untouched(pipe);
+}
+
+static void forks(void) {
+    warm_up();
+    REGION("parent", fault(MANY_PAGES));
+    pid_t child = fork();
+    if (child == 0) {
+        warm_up();
+        REGION("child", fault(77));
+        CHECK(count_perf_descriptors() == 0);
+        exit(0);
+    }
+    wait_for(child);
+    warm_up();
+    REGION("parent again", fault(MANY_PAGES));
+}
+
+static long switches_so_far(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+static long switch_often(void) {
+    long start = switches_so_far();
+    while (switches_so_far() - start < 5000)
+        usleep(1);
+    return switches_so_far() - start;
+}
+
+static void switches(void) {
+    REGION("first", inside());
+    int mappings = count_perf_mappings();
+    long least = 0, most = switches_so_far();
+    for (int i = 0; i < 2; i++)
+        REGION("switches", least += switch_often());
+    most = switches_so_far() - most;
+    tell("least", least);
+    tell("most", most);
+    tell("rings given up", mappings - count_perf_mappings());
+    CALL_REGION("calls", MANY_CALLS);
+    tell("rings given up for good", mappings - count_perf_mappings());
+}
+
+static void migrations(void) {
+    cpu_set_t allowed, one;
+    CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    PERFREGION_SCOPE("moves");
+    for (int round = 0; round < 10; round++) {
+        for (int cpu = 0, moves = 0; cpu < CPU_SETSIZE && moves < 2; cpu++) {
+            CPU_ZERO(&one);
+            CPU_SET(cpu, &one);
+            moves += CPU_ISSET(cpu, &allowed) && sched_setaffinity(0, sizeof one, &one) == 0;
+        }
+    }
+}
+
+static pthread_barrier_t everyone;
+
+static void *join_crowd(void *pages) {
+    warm_up();
+    REGION("member", fault(*(size_t *)pages));
+    pthread_barrier_wait(&everyone);
+    pthread_barrier_wait(&everyone);
+    REGION("member", fault(*(size_t *)pages));
+    return NULL;
+}
+
+/* crowd THREADS PAGES */
+static void crowd(void) {
+    size_t count = strtoul(arguments[0], NULL, 10), pages = strtoul(arguments[1], NULL, 10);
+    pthread_t *threads = calloc(count, sizeof *threads);
+    CHECK(threads && pthread_barrier_init(&everyone, NULL, count + 1) == 0);
+    for (size_t i = 0; i < count; i++) {
+        threads[i] = start_thread(join_crowd, &pages);
+        nap(1);
+    }
+    pthread_barrier_wait(&everyone);
+    tell("descriptors", count_perf_descriptors());
+    pthread_barrier_wait(&everyone);
+    for (size_t i = 0; i < count; i++)
+        join_thread(threads[i]);
+    free(threads);
+    tell("left", count_perf_descriptors() + count_perf_mappings());
+}
+
+static void calls(void) {
+    for (int i = 0; i < 700; i++) {
+        outside();
+        REGION("outer", inside(); REGION("inner", inside(); inside()));
+    }
+}
+
+static void instructions(void) {
+    for (int i = 0; i < 100; i++)
+        REGION("loop", for (int k = 0; k < 1000000; k++) inside());
+    REGION("sleeps", nap(10));
+}
+
+SCENARIO_MAIN(SCENARIO(faults), SCENARIO(sleeps), SCENARIO(neighbour), SCENARIO(cpu_time),
+              SCENARIO(phases), SCENARIO(closes_descriptors), SCENARIO(forks), SCENARIO(switches),
+              SCENARIO(migrations), SCENARIO(crowd), SCENARIO(calls), SCENARIO(instructions))
