@@ -120,12 +120,12 @@ void check_sampling(void) {
     struct sample_event event = {.cpu = -1, .period_ns = PERIOD_NS, .stack_bytes = STACK_BYTES};
     struct sample_ring ring;
     perfregion_error error;
-    int fd = sample_event_open(&event, &error);
-    bool mapped = fd >= 0 && sample_ring_map(&ring, fd, (size_t)getpagesize());
-    if (fd >= 0 && !mapped)
+    struct perf_handle handle = {0};
+    bool opened = sample_event_open(&event, &handle, &error);
+    bool mapped = opened && sample_ring_map(&ring, handle.fd, (size_t)getpagesize());
+    if (opened && !mapped)
         perf_explain_mmap(errno, &error);
-    if (fd >= 0)
-        close(fd);
+    perf_handle_close(&handle);
     if (!mapped) {
         print_finding(MISSING, subject, "%s", error.message);
         return;
