@@ -20,7 +20,7 @@ RUN_MODES = {"-e none": ["-e", "none"], "-e none --trace": ["-e", "none", "--tra
              "--trace --sample": ["--trace", "--sample"]}
 HAND_STARTED = """rm -f ctl ack; mkfifo ctl ack; exec 8<>ctl 9<>ack; tool=$1; shift
     PERF_CTL_FD=8 PERF_ACK_FD=9 perf $tool --delay=-1 --control fd:8,9 -- "$@" 2>/dev/null"""
-STAT, RECORD = "stat -e task-clock", "record -e cpu-clock -g --no-bpf-event"
+STAT, RECORD = "stat -e task-clock", "record -e cpu-clock -g --no-bpf-event -o perf.data"
 
 
 class Bench:

@@ -9,6 +9,7 @@ from support.workspace import need
 
 
 
+
 def test_every_benchmark_prints_its_row(work):
     need("uftrace")
     need("/usr/bin/time", "time")
