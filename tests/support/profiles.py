@@ -1,4 +1,4 @@
-"""Writes raw profiles, as runtime/format/records.h defines them, with whatever numbers a test needs.
+"""Writes raw profiles, as runtime/format/records.h defines them, with any numbers a test needs.
 
     process = Process(events=[Event("page-faults")])
     outer = process.thread("main").node("outer", [1000, 3000], slots=[7])
@@ -136,15 +136,17 @@ class Thread:
         self.running_node = self.last_edge = 0
         self.nodes, self.trace = [], []
 
-    def node(self, region, *arguments, parent=None, **options):
+    def _id(self, region):
         """`region` is a name, or an id from Process.region."""
-        region = region if isinstance(region, int) else self.process.region(region)
-        return Node(self, parent, region, *arguments, **options)
+        return region if isinstance(region, int) else self.process.region(region)
 
-    def call(self, name, start, end, slots=(), abandoned=False):
+    def node(self, region, *arguments, parent=None, **options):
+        return Node(self, parent, self._id(region), *arguments, **options)
+
+    def call(self, region, start, end, slots=(), abandoned=False):
         """Adds a trace event, in ticks since the process began."""
-        self.trace.append((FIRST_TICK + start, FIRST_TICK + end, self.process.region(name),
-                           abandoned, *slots))
+        self.trace.append((FIRST_TICK + start, FIRST_TICK + end, self._id(region), abandoned,
+                           *slots))
 
     def records(self):
         yield record(THREAD, "IiIiIIQQ64s", self.index, self.tid, *self.missing, self.running_node,
@@ -225,3 +227,22 @@ def write_profile(directory, *parts):
     for part in parts:
         write_file(directory, part.nonce, part.records())
     return directory
+
+
+def server(flags=0, **options):
+    """A process with a little of everything: two threads, and one region under two parents."""
+    process = Process(flags=flags, events=[
+        Event("task-clock", flags=NANOSECONDS), Event("page-faults"),
+        Event("cycles", UNSUPPORTED, reason="no PMU")], **options)
+    main, worker = process.thread("main"), process.thread("worker")
+    request = main.node("request", {4_000_000: 99, 90_000_000: 1}, slots=[480_000_000, 1500])
+    parse = request.node("parse", {1_500_000: 100}, slots=[149_000_000, 1200])
+    parse.node("hash", {50: 30_000}, slots=[1_400_000, 0])
+    request.node("query", {2_000_000: 100}, slots=[199_000_000, 250])
+    compress = worker.node("compress", {1_000_000_000: 2}, slots=[1_990_000_000, 123_456])
+    compress.node("hash", {50: 1000}, slots=[45_000, 0])
+    if flags & TRACED:
+        main.call("parse", 200, 700, slots=[490, 2])
+        main.call("request", 100, 1100, slots=[990, 3])
+        worker.call("compress", 150, 2150, slots=[1990, 7])
+    return process
