@@ -10,7 +10,31 @@ from support.terminal import run_on_terminal
 TABLE = """\
 perfregion: ./server --port 80, 2.50 s, 2 threads
 
-Region         Calls    Total    Self      p50      p99      Max
+Region         Calls    Total  Share     Self      p50      p99      Max
+compress           2  2.00 s   80.5%  2.00 s   1.00 s   1.00 s   1.00 s
+└─ hash *      1,000  50.0 us   0.0%  50.0 us    50 ns    50 ns    50 ns
+request          100   486 ms  19.5%   136 ms  4.03 ms  4.03 ms  90.0 ms
+├─ query         100   200 ms   8.0%   200 ms  2.00 ms  2.00 ms  2.00 ms
+└─ parse         100   150 ms   6.0%   149 ms  1.50 ms  1.50 ms  1.50 ms
+   └─ hash *  30,000  1.50 ms   0.1%  1.50 ms    50 ns    50 ns    50 ns
+
+Summed over all their parents
+hash *        31,000  1.55 ms   0.1%  1.55 ms    50 ns    50 ns    50 ns
+
+Region        task-clock  page-faults
+compress         1.99 s          123k
+└─ hash *        45.0 us            0
+request           480 ms        1,500
+├─ query          199 ms          250
+└─ parse          149 ms        1,200
+   └─ hash *     1.40 ms            0
+
+Summed over all their parents
+hash *           1.45 ms            0
+
+Measuring one region costs 20 ns.
+* Too short to trust: measuring costs over a tenth of each call.
+Note: Not counted: cycles (no PMU).
 """
 
 
