@@ -148,18 +148,19 @@ static void start_program(struct launcher *launcher, int connection,
     channel_send(connection, &launcher->setting, sizeof launcher->setting, fds, HELPER_FDS);
 }
 
-/* A runtime of another version gets no answer, and then speaks perf's protocol to us. */
+/* A runtime of another version gets no answer, and then speaks perf's protocol to us. Connections
+ * are kept only while there are descriptors to spare: the rounds do the same work later. */
 static void serve_connection(struct launcher *launcher, int connection) {
     struct gate_request request;
     ssize_t size = channel_receive(connection, &request, sizeof request, NULL, &(size_t){0});
-    bool is_valid = size == sizeof request && request.version == GATE_VERSION;
-    if (is_valid && request.kind == GATE_REQUEST_ATTACH) {
-        gate_keeper_admit(&launcher->keeper, connection);
-        return;
-    }
-    if (is_valid && request.kind == GATE_REQUEST_START)
+    uint32_t kind = size == sizeof request && request.version == GATE_VERSION ? request.kind : 0;
+    if (kind == GATE_REQUEST_START)
         start_program(launcher, connection, &request);
-    close(connection);
+    if (kind == GATE_REQUEST_ATTACH)
+        gate_keeper_admit(&launcher->keeper, connection);
+    if ((kind != GATE_REQUEST_ATTACH && kind != GATE_REQUEST_WATCH) ||
+        (rlim_t)connection > launcher->setting.launcher.original_open_files.rlim_max / 2)
+        close(connection);
 }
 
 static void accept_connection(const struct launcher *launcher) {
@@ -175,10 +176,12 @@ static bool is_our_child(pid_t pid) {
 static void note_end_of_perf(struct launcher *launcher, int status) {
     launcher->perf.reaped = true;
     launcher->perf.status = status;
-    if (WIFSIGNALED(status) && launcher->runs && !launcher->perf_was_dismissed &&
-        (launcher->program.reaped || is_our_child(launcher->program.pid)))
-        warn_always("perf was killed by signal %d (%s), so its results are lost", WTERMSIG(status),
-                    strsignal(WTERMSIG(status)));
+    if (!WIFSIGNALED(status) || !launcher->runs || launcher->perf_was_dismissed)
+        return;
+    bool waited_for_program = !launcher->program.reaped && !is_our_child(launcher->program.pid);
+    if (!waited_for_program || !launcher->options->tool->repeats_fatal_signal)
+        warn_always("perf was killed by signal %d (%s), so its results may be lost",
+                    WTERMSIG(status), strsignal(WTERMSIG(status)));
 }
 
 static void reap_children(struct launcher *launcher) {

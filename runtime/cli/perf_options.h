@@ -11,7 +11,8 @@ struct perf_tool {
     const char *with_value, *without_value;
     const char *with_attached_value; /* short options whose value, if any, is in the same word */
     const char *needing_handshake;
-    bool tracks_mappings; /* in an event of its own, which must stay on between regions */
+    bool tracks_mappings;      /* in an event of its own, which must stay on between regions */
+    bool repeats_fatal_signal; /* of PROGRAM, on itself */
 };
 
 struct perf_options {

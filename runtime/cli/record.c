@@ -32,7 +32,8 @@ static const struct perf_tool perf_record = {
      */
     .needing_handshake = " -a -C -G -p -S -t -u --all-cpus --aux-sample --cgroup --cpu"
                          " --no-running-time --off-cpu --pid --snapshot --tid --uid ",
-    .tracks_mappings = true};
+    .tracks_mappings = true,
+    .repeats_fatal_signal = true};
 
 int record_command(int argc, char **argv) {
     return perf_launcher_command(&perf_record, argc, argv);

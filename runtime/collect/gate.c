@@ -16,7 +16,7 @@ static struct gate_link to_perf;
 static uint32_t process_number;
 static _Atomic gate_ticket process_ticket; /* for the hold that resume takes outside regions */
 static pthread_key_t process_ticket_key;
-static atomic_bool is_cut_off, missed_perf;
+static atomic_bool is_cut_off;
 
 /* Valid while `process` is this process: a forked child inherits its parent's. */
 static __thread __attribute__((tls_model("initial-exec"))) struct {
@@ -64,7 +64,6 @@ static enum gate_trouble trouble_of(enum perf_reply reply) {
         return GATE_TROUBLE_CUT_OFF;
     case PERF_GONE:
         /* At FIFOs, perf may be yet to come. */
-        missed_perf = true;
         return to_perf.kind != LINK_FIFOS || to_perf.memory->on_total_ns ? GATE_TROUBLE_GONE : 0;
     default:
         return 0;
@@ -101,6 +100,7 @@ static void settle(void) {
     tell_troubles();
 }
 
+/* True if the hold is new. */
 static bool hold(gate_ticket ticket) {
     if (!ticket || is_cut_off)
         return false;
@@ -112,16 +112,13 @@ static bool hold(gate_ticket ticket) {
     return is_new;
 }
 
-static void settle_if_unheld(void) {
+static void release(gate_ticket ticket) {
+    if (!ticket || !gate_drop_hold(to_perf.memory, ticket))
+        return;
     int program_errno = errno;
     if (to_perf.memory->state != GATE_OFF && !gate_is_held(to_perf.memory))
         settle();
     errno = program_errno;
-}
-
-static void release(gate_ticket ticket) {
-    if (ticket && gate_drop_hold(to_perf.memory, ticket))
-        settle_if_unheld();
 }
 
 /* Runs when the thread that claimed the process's slot ends before the process does. */
@@ -161,33 +158,25 @@ bool gate_init(void) {
 }
 
 void gate_enter(struct thread_gate *gate) {
-    gate_ticket ticket = thread_ticket();
-    if (ticket)
-        gate_count_region(to_perf.memory, ticket);
-    gate->holding = true;
-    hold(ticket);
+    gate->ticket = thread_ticket();
+    if (gate->ticket)
+        gate_count_region(to_perf.memory, gate->ticket);
+    hold(gate->ticket);
 }
 
 void gate_leave(struct thread_gate *gate) {
-    gate->holding = false;
-    if (has_ticket())
-        release(this_thread.ticket);
+    release(gate->ticket);
 }
 
 void gate_pause(struct thread_gate *gate) {
-    if (gate)
-        gate_leave(gate);
-    else
-        release(process_ticket);
+    release(gate ? gate->ticket : process_ticket);
 }
 
 void gate_resume(struct thread_gate *gate) {
-    if (gate) {
-        gate->holding = true;
-        hold(thread_ticket());
-    } else if (thread_ticket() && hold(claim_process_ticket())) {
+    if (gate)
+        hold(gate->ticket);
+    else if (thread_ticket() && hold(claim_process_ticket()))
         gate_count_region(to_perf.memory, this_thread.ticket);
-    }
 }
 
 static bool has_lock(void) {
@@ -195,11 +184,10 @@ static bool has_lock(void) {
 }
 
 void gate_recover(struct thread_gate *gate) {
-    gate->holding = false;
     if (!has_ticket())
         return;
     int program_errno = errno;
-    gate_drop_hold(to_perf.memory, this_thread.ticket);
+    gate_drop_hold(to_perf.memory, gate->ticket = this_thread.ticket);
     if (has_lock() || to_perf.memory->state != GATE_OFF)
         settle();
     errno = program_errno;
@@ -213,7 +201,6 @@ void gate_after_fork(void) {
     int program_errno = errno;
     process_number = ++to_perf.memory->processes;
     process_ticket = 0;
-    missed_perf = false;
     if (to_perf.kind == LINK_LAUNCHER)
         gate_launcher_forget();
     else
@@ -226,8 +213,7 @@ void gate_at_exit(void) {
     shield_raise(&shield);
     if (gate_drop_holds_of_process(to_perf.memory, process_number) || has_lock())
         settle();
-    if (missed_perf && to_perf.kind == LINK_FIFOS && !to_perf.memory->on_total_ns &&
-        to_perf.memory->state != GATE_ON) {
+    if (to_perf.kind == LINK_FIFOS && gate_fifos_went_unheard(&to_perf)) {
         to_perf.memory->troubles |= GATE_TROUBLE_NO_LISTENER;
         tell_troubles();
     }

@@ -4,10 +4,11 @@
 #define PERFREGION_COLLECT_GATE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Starts zeroed. */
 struct thread_gate {
-    bool holding;
+    uint32_t ticket; /* with which the thread holds the gate in its present region */
 };
 
 /* Reads the environment, once, at load. True if there is a perf to switch. */

@@ -29,16 +29,21 @@ static void discard(const struct delivery *delivery) {
     close(delivery->connection);
 }
 
+static int call_launcher(enum gate_request_kind kind) {
+    const struct gate_request request = {.version = GATE_VERSION, .kind = kind};
+    int fd = channel_connect(socket_path, SOCK_SEQPACKET);
+    if (fd < 0 || channel_send(fd, &request, sizeof request, NULL, 0))
+        return fd;
+    close(fd);
+    return -1;
+}
+
 static bool fetch(struct delivery *delivery) {
-    delivery->count = 0;
-    delivery->connection = channel_connect(socket_path, SOCK_SEQPACKET);
+    delivery->connection = call_launcher(GATE_REQUEST_ATTACH);
     if (delivery->connection < 0)
         return false;
-    const struct gate_request request = {GATE_VERSION, GATE_REQUEST_ATTACH, 0, 0};
-    if (channel_send(delivery->connection, &request, sizeof request, NULL, 0)) {
-        delivery->count = sizeof delivery->fds / sizeof *delivery->fds;
-        channel_receive(delivery->connection, &(char){0}, 1, delivery->fds, &delivery->count);
-    }
+    delivery->count = sizeof delivery->fds / sizeof *delivery->fds;
+    channel_receive(delivery->connection, &(char){0}, 1, delivery->fds, &delivery->count);
     if (delivery->count < GATE_FD_FIRST_EVENT)
         discard(delivery);
     return delivery->count >= GATE_FD_FIRST_EVENT;
@@ -119,5 +124,5 @@ void gate_launcher_forget(void) {
 
 void gate_launcher_announce(void) {
     if (!atomic_exchange(&announced, true))
-        descriptor_remember(&connection, channel_connect(socket_path, SOCK_SEQPACKET));
+        descriptor_remember(&connection, call_launcher(GATE_REQUEST_WATCH));
 }

@@ -31,4 +31,7 @@ bool gate_fifos_attach(struct gate_link *link, const char *setting);
 /* Settles the gate with the FIFOs opened afresh, if that can help; else returns PERF_GONE. */
 enum perf_reply gate_fifos_retry(struct gate_link *link, gate_ticket ticket);
 
+/* Whether regions have run and no perf has ever been there, for no reason that was told. */
+bool gate_fifos_went_unheard(const struct gate_link *link);
+
 #endif

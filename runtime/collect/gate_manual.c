@@ -20,7 +20,13 @@
 enum { FIFO_LOOK_INTERVAL_NS = 10 * 1000 * 1000 };
 
 static char commands_path[PATH_MAX], acks_path[PATH_MAX];
-static _Atomic uint64_t last_look_ns;
+static _Atomic uint64_t last_look_ns; /* 0 unless the last look found no perf */
+static atomic_bool has_refused_fifo;
+
+static void refuse_fifo(const char *path, const char *reason) {
+    if (!atomic_exchange(&has_refused_fifo, true))
+        warn_always("perf is not switched through '%s': %s", path, reason);
+}
 
 static bool parent_is_perf(void) {
     char path[32], name[16];
@@ -105,7 +111,7 @@ static bool is_fifo(const char *path, struct stat *status) {
     if (result == 0 && S_ISFIFO(status->st_mode))
         return true;
     if (result == 0)
-        WARN_ONCE("perf is not switched, since '%s' is not a FIFO; make it with mkfifo", path);
+        refuse_fifo(path, "it is not a FIFO; make it with mkfifo");
     return false;
 }
 
@@ -118,7 +124,7 @@ static bool is_current(const struct descriptor *descriptor, const char *path) {
 static bool open_fifo(struct descriptor *descriptor, const char *path, int mode) {
     int fd = open(path, mode | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0 && errno != ENXIO)
-        WARN_ONCE("perf is not switched, since '%s' cannot be opened: %s", path, errno_text(errno));
+        refuse_fifo(path, errno_text(errno));
     return descriptor_remember(descriptor, move_out_of_the_way(fd));
 }
 
@@ -184,4 +190,9 @@ enum perf_reply gate_fifos_retry(struct gate_link *link, gate_ticket ticket) {
     enum perf_reply reply = gate_settle_and_unlock(link->memory, &link->route, ticket);
     last_look_ns = reply == PERF_DONE ? 0 : now;
     return reply == PERF_DESCRIPTORS_LOST ? PERF_GONE : reply;
+}
+
+bool gate_fifos_went_unheard(const struct gate_link *link) {
+    return last_look_ns && !has_refused_fifo && !link->memory->on_total_ns &&
+           link->memory->state != GATE_ON;
 }

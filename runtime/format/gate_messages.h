@@ -17,7 +17,8 @@
 
 enum gate_request_kind {
     GATE_REQUEST_ATTACH = 1, /* answered by one byte and the descriptors below */
-    GATE_REQUEST_START = 2   /* from the exec helper */
+    GATE_REQUEST_WATCH = 2,  /* from a forked child, which has them already */
+    GATE_REQUEST_START = 3   /* from the exec helper */
 };
 
 struct gate_request {

@@ -74,6 +74,11 @@ static enum perf_reply look_ahead(const struct perf_control *control, bool *has_
     return ends[0].revents & POLLOUT ? PERF_DONE : PERF_SILENT;
 }
 
+/* A FIFO that was opened while it had no writer never hangs up, so the other one has to tell. */
+static bool is_gone(const struct perf_control *control) {
+    return look_ahead(control, &(bool){false}) == PERF_GONE;
+}
+
 static enum perf_reply write_lines(const struct perf_control *control, const char *lines) {
     int fd = control->commands.fd;
     size_t size = strlen(lines);
@@ -123,6 +128,8 @@ enum perf_reply perf_control_catch_up(struct perf_control *control, int *ack_cou
         reply = drain_acks(control, ack_count);
         if (caught_up)
             break;
+        if (is_gone(control))
+            return PERF_GONE;
         if (!patience_nap(&patience))
             return PERF_SILENT;
     }
@@ -170,7 +177,7 @@ static enum perf_reply await_acks(struct perf_control *control, int ack_count) {
         if (matched >= ack_count * strlen(ack_line))
             return PERF_DONE;
     } while (patience_lasts(&patience));
-    return PERF_SILENT;
+    return is_gone(control) ? PERF_GONE : PERF_SILENT;
 }
 
 enum perf_reply perf_control_ask(struct perf_control *control, const char *lines) {

@@ -1,0 +1,89 @@
+"""perf is on exactly while some live thread or process holds the gate."""
+import os
+
+import pytest
+
+from support.gate import ALL_WAYS, BY_HAND, LAUNCHED, Play
+
+SCRIPTS = {
+    "regions": ("out 1000{ ( in ) out }", 1000),
+    "nested": ("out ( in ( in ) in ) out", 3),
+    "no region": ("out", 0),
+    "pause": ("( in pause out ( out ) pause resume in resume ( pause ) out resume in ) out", 3),
+    "a pause ends with the region": ("( pause ) out ( in ) out", 1),
+    "pause is for one thread": ("( thread{ ( pause in ) } in ) out", 2),
+    "resume outside": ("out resume resume in ( in pause in ) in pause out pause out", 4),
+    "resume outlives its thread": ("thread{ resume } in ( ) in thread{ pause } out", 2),
+    "thread inside": ("( thread{ ( in ) in } in ) out thread{ out ( in ) out }", 4),
+    "slots are used again": ("200{ thread{ ( in ) } out }", 200),
+    "thread ends inside": ("thread{ ( in pthread_exit } out ( in ) out", 2),
+    "cancellation": ("cancelled{ 10{ ( in ) out } } out ( in ) out", 11),
+    "child inside": ("( in fork{ ( in ) in } in ) out", 4),
+    "child outside": ("fork{ out ( in ) out } out", 1),
+    "child of _Fork": ("( _Fork{ ( in ) in } in ) out _Fork{ ( in ) out }", 4),
+    "a child has no hold": ("resume fork{ pause in } in pause out", 2),
+    "program without a region": ("( in system{ } in ) out", 2),
+    "program with a region": ("( system{ ( ) } in ) out system{ ( ) } out", 1),
+    "exit inside": ("fork{ ( in exit } out fork{ resume in exit } out", 2),
+    "exit while a thread is inside": ("fork{ ( thread{ in exit } } out", 1),
+    "race": ("out race{ 300{ ( in ) } } out", 1200),
+    "signals": ("signals 2000{ ( in ) out }", 2000),
+}
+
+
+@pytest.mark.parametrize("way", ALL_WAYS)
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_counts_are_exact(play, way, name):
+    script, inside = SCRIPTS[name]
+    play(way, script).expect(inside)
+
+
+@pytest.mark.sanitizable
+@pytest.mark.parametrize("way", ALL_WAYS)
+def test_threads_and_processes_race_cleanly(work, actor, way):
+    script = "race{ 100{ ( in ) } } out 20{ thread{ ( in ) } } resume in pause system{ ( ) } out"
+    Play(work, actor, way, script).expect(421)
+
+
+def test_a_hold_for_the_process_outlives_its_main_thread(work, actor):
+    script = "resume detached{ doze ( ) in pause out exit } pthread_exit"
+    Play(work, actor, "ioctl", script).expect(1)
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+@pytest.mark.parametrize("hold", ["(", "resume"])
+@pytest.mark.parametrize("death", ["_exit", "die"])
+def test_the_launcher_drops_the_holds_of_the_dead(play, way, hold, death):
+    play(way, f"fork{{ {hold} in {death} }} meet out ( in ) out").expect(2)
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+def test_exec_drops_a_hold_though_the_process_lives(play, way):
+    play(way, "until_exec{ ( in exec } meet out ( in ) out").expect(2)
+
+
+def test_a_dead_holder_with_no_connection_is_found_too(work, actor):
+    Play(work, actor, "ioctl", "fork{ ( in close die } doze out").expect(1)
+
+
+@pytest.mark.parametrize("way", BY_HAND)
+def test_with_no_launcher_the_next_exit_passes_over_the_dead(play, way):
+    play(way, "fork{ ( in die } ( in ) out").expect(2)
+
+
+@pytest.mark.parametrize("way", ALL_WAYS)
+def test_a_process_can_be_killed_in_the_middle_of_a_switch(play, way):
+    play(way, "40{ doomed{ ( ) } 3{ ( in ) out } }").expect(120)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give it up")
+@pytest.mark.parametrize("way", ALL_WAYS)
+def test_a_child_that_dropped_its_privileges_still_switches(work, actor, way):
+    Play(work, actor, way, "fork{ nobody ( in ) out fork{ ( in ) out } } out").expect(2)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give it up")
+@pytest.mark.parametrize("way", LAUNCHED)
+def test_another_users_program_goes_through_the_protocol_pipes(work, actor, way):
+    as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    Play(work, actor, way, "out 50{ ( in fork{ ( in ) } in ) out }", inner=as_nobody).expect(150)

@@ -1,0 +1,298 @@
+"""`perfregion stat` and `record` as commands: options, output, status, signals and failures."""
+import os
+import pty
+import re
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from support.gate import (LAUNCHED, Play, assert_warned, counts_in, descriptors_of, eventually,
+                          perf_command, process_state)
+
+STAT = ("stat", "-e", "task-clock")
+RECORD = ("record", "-N", "-B", "-e", "cpu-clock:u")
+TOOLS = [pytest.param(STAT, id="stat"), pytest.param(RECORD, id="record")]
+
+
+def launch(work, *words, **options):
+    return work.run(work.perfregion, *words, **options)
+
+
+def last_line(result):
+    return result.stderr.splitlines()[-1]
+
+
+def has_events(pid):
+    return "anon_inode:[perf_event]" in descriptors_of(pid).values()
+
+
+@pytest.mark.parametrize("tool", ["stat", "record"])
+def test_help_has_an_example(work, tool):
+    assert f"Example:\n  perfregion {tool} " in launch(work, tool, "--help").stdout
+
+
+@pytest.mark.sanitizable
+@pytest.mark.parametrize("words, status, message", [
+    ([], 125, "needs a program"), (["-p", "1"], 125, "PERFREGION_CONTROL"),
+    (["-e"], 125, "-e needs a value"), (["--only"], 125, "needs a list"),
+    (["--skip=", "true"], 125, "needs a list"), (["-D", "5", "true"], 125, "leave out -D"),
+    (["--control=fd:1", "true"], 125, "leave out --control"),
+    (["--new-option", "true"], 125, "put -- before the program"),
+    (["no-such-program"], 127, "no-such-program"), (["/etc/passwd"], 126, "Permission denied"),
+    (["-e", "no-such-event", "true"], 125, "before the program started"),
+    (["--new-option", "value", "--", "true"], 125, "before the program started")])
+@pytest.mark.parametrize("tool", ["stat", "record"])
+def test_a_mistake_is_explained(work, tool, words, status, message):
+    assert message in last_line(launch(work, tool, *words, status=status))
+
+
+def test_perfs_errors_come_through(work):
+    assert "no-such-event" in launch(work, "stat", "-e", "no-such-event", "true", status=125).stderr
+
+
+@pytest.mark.parametrize("words", [
+    ["stat", "-x,", "-ietask-clock"], ["stat", "-Sx", ",", "--event", "task-clock", "--no-scale"],
+    ["stat", "--eve", "task-clock", "--"], ["stat", "--event=task-clock", "--only", "a", "-S"],
+    ["record", "-NB", "-z3", "-F", "99", "-e", "cpu-clock:u", "--switch-events"]])
+def test_the_program_is_found_after_perfs_options(work, words):
+    assert launch(work, *words, "echo", "-e", "--only", "--", "x").stdout == "--only -- x\n"
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_missing_perf_comes_with_its_package(work, tool):
+    result = launch(work, *tool, "/bin/true", env={"PATH": work.path}, status=125)
+    assert "apt install linux-perf" in last_line(result)
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_forbidden_perf_comes_with_the_cure(each_user, deny, tool):
+    result = each_user.run(deny, "perf_event_open", each_user.perfregion, *tool, "touch", "ran",
+                           status=125)
+    assert "perf cannot measure here" in last_line(result) and "seccomp" in last_line(result)
+    assert not (each_user / "ran").exists()
+
+
+@pytest.mark.parametrize("tool", [*TOOLS, pytest.param((*STAT, "-I", "100"), id="interval"),
+                                  pytest.param((*STAT, "-r", "2"), id="repeat")])
+@pytest.mark.parametrize("script, status", [("exit 3", 3), ("kill -SEGV $$", 139),
+                                            ("kill -KILL $$", 137), ("kill -TERM $$", 143),
+                                            ("kill -40 $$", 168)])
+def test_the_status_is_the_programs(work, tool, script, status):
+    result = launch(work, *tool, "sh", "-c", script, status=status)
+    assert_warned(result.stderr, None)
+    assert f"{work.perfregion}:" not in result.stderr
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_the_program_starts_as_it_would_without_us(each_user, tool):
+    shell = ["sh", "-c", 'trap "" INT USR2; ulimit -S -n 300; ulimit -S -c 7; exec "$@"', "sh"]
+    probe = ["sh", "-c", "cat; echo error >&2; ulimit -n; ulimit -c; "
+             "grep -E '^Sig(Blk|Ign)' /proc/self/status; env | grep -v ^PERF | sort"]
+    plain = each_user.run(*shell, *probe, input="input\n")
+    measured = each_user.run(*shell, each_user.perfregion, *tool, *probe, input="input\n")
+    assert measured.stdout == plain.stdout and "error" in measured.stderr.splitlines()
+
+
+def test_stderr_is_the_programs_own_and_may_be_closed(work):
+    work.run("sh", "-c", '"$@" 2>errors <&-', "sh", work.perfregion, *STAT, "sh", "-c",
+             "test /proc/self/fd/2 -ef errors && test ! -e /proc/$$/fd/0")
+    work.run("sh", "-c", '"$@" 2>&-', "sh", work.perfregion, *STAT, "sh", "-c",
+             "test ! -e /proc/$$/fd/2")
+
+
+@pytest.mark.parametrize("tool, results", [(STAT, []), (RECORD, ["perf.data"])])
+def test_nothing_is_left_behind_or_open_to_others(each_user, tool, results):
+    look = 'stat -c %a "$(dirname "${PERFREGION_GATE#*:}")"'
+    result = launch(each_user, *tool, "sh", "-c", f"umask 0; {look}; ls",
+                    env={"TMPDIR": each_user.path}, umask=0)
+    assert re.match(r"700\n(perf.data\n)?perfregion-\w{6}\n$", result.stdout)
+    assert os.listdir(each_user.path) == results
+
+
+@pytest.mark.sanitizable
+@pytest.mark.parametrize("way", LAUNCHED)
+@pytest.mark.parametrize("options, script, line", [
+    ([], "( ( ) )", r"1 outermost region ran, with perf on for [\d.]+ [num]?s"),
+    ([], "5{ ( ) } fork{ ( ) } system{ ( ) } thread{ ( ) } resume", "9 outermost regions ran, .*"),
+    (["-r", "3"], "( ) ( )", "6 outermost regions ran in 3 runs, .*"),
+    ([], "out", "no region ran: .* has libperfregion but reached none.*"),
+    (["--only", "a,b"], "( )", "no region ran: --only or --skip left out.*"),
+    (["--skip=a", "--skip", "reg*"], "( )", "no region ran: --only or --skip left out.*"),
+    (["--only=reg*", "--only", "a"], "( )", "1 outermost region ran.*")])
+def test_the_closing_line_tells_what_ran(work, actor, way, options, script, line):
+    stderr = Play(work, actor, way, script, options).finish().stderr
+    assert re.fullmatch(f"perfregion: {line}\n", stderr)
+
+
+def test_the_closing_line_gives_the_time_in_regions(work, actor):
+    stderr = Play(work, actor, "ioctl", "( doze die", ["-e", "cs"]).finish(137).stderr
+    assert 1 <= float(re.search(r"perf on for ([\d.]+) s$", stderr)[1]) < 60
+
+
+def test_a_program_without_the_library_is_told_how_to_link_it(work):
+    assert "-lperfregion" in last_line(launch(work, *STAT, "true"))
+
+
+def test_a_process_that_outlives_the_program_is_mentioned_and_unharmed(work, actor):
+    script = Play(work, actor, "handshake", "spawn{ ( ) wait 9{ ( ) } wait } wait")
+    pids = {script.reach_wait().pid, script.reach_wait().pid}
+    parent, = (pid for pid in pids if Path(f"/proc/{pid}/task/{pid}/children").read_text())
+    os.kill(parent, signal.SIGKILL)
+    script.process.wait(60)
+    assert "no longer measured" in script.go_on().reach_wait().go_on().finish(137).stderr
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+@pytest.mark.parametrize("ending", ["", "( _exit", "enable"])
+def test_each_repeat_starts_with_perf_off(play, way, ending):
+    play(way, f"out 50{{ ( in ) out }} {ending}", ["-r", "3"]).expect(50)
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+def test_intervals_add_up(play, way):
+    counts = play(way, "out 20{ ( in ) out }", ["-I", "10"]).finish()
+    rows = [line.split(",") for line in (counts.work / "counts.csv").read_text().splitlines()]
+    values = [int(row[1]) if row[1].isdigit() else 0 for row in rows if len(row) > 3]
+    assert (sum(values[::2]), sum(values[1::2])) == (20, 0)
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+@pytest.mark.parametrize("events", ["{{{0},{1}}}", "{{task-clock,{0}}},{{page-faults,cs,{1}}}"])
+def test_groups_count_exactly(each_user, actor, way, events):
+    events = events.format(actor.breakpoint("inside"), actor.breakpoint("outside"))
+    result = each_user.run(*perf_command(each_user, way, "stat", "-x,", "-e", events), actor.path(),
+                           *"out 500{ ( in ) out }".split())
+    assert counts_in(result.stderr) == [500, 0]
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+def test_without_inheritance_it_is_still_the_program_that_is_counted(play, way):
+    play(way, "( in fork{ in } ) out", ["--no-inherit"]).expect(1)
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+@pytest.mark.parametrize("events", ["{0},{1}", "{{{0},{1}}}"])
+def test_record_takes_one_sample_for_each_call_in_a_region(each_user, actor, way, events):
+    events = events.format(actor.breakpoint("inside"), actor.breakpoint("outside"))
+    command = perf_command(each_user, way, "record", "-N", "-c", "1", "-e", events, "-o", "my.data")
+    result = each_user.run(*command, actor.path(), *"50{ ( in ) out } system{ } fork{ ( in ) }".split())
+    assert "Event" not in result.stderr
+    script = each_user.run("perf", "script", "-i", "my.data", "-F", "ip,sym").stdout
+    assert script.split()[1::2] == ["inside"] * 51
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+def test_record_can_write_to_a_pipe(each_user, actor, way):
+    command = perf_command(each_user, way, "record", "-c", "1", "-e", actor.breakpoint("inside"),
+                           "-o", "-")
+    result = each_user.run("sh", "-c", '"$@" | perf script -i - -F ip,sym', "sh", *command, "sh",
+                           "-c", f"echo Events enabled; exec {actor.path()} in '(' in in ')' in")
+    assert result.stdout.split()[1::2] == ["inside"] * 2
+    assert result.stderr.count("Events enabled") == 1
+
+
+def test_an_event_that_cannot_be_switched_by_name_is_warned_of(work, actor):
+    result = launch(work, "record", "-N", "--handshake", "-e", f"cpu-clock/name={'x' * 60}/u",
+                    actor.path(), "(", ")")
+    assert_warned(result.stderr, "[unknown]")
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+@pytest.mark.parametrize("tool", TOOLS)
+def test_the_program_has_perfs_events_unless_told_to_shake_hands(each_user, actor, way, tool):
+    script = Play(each_user, actor, None, "( wait )", outer=perf_command(each_user, way, *tool))
+    assert has_events(script.reach_wait().pid) == (way == "ioctl")
+    script.go_on().finish()
+
+
+def test_where_events_cannot_be_borrowed_the_handshake_takes_over(play, deny):
+    script = play("ioctl", "wait out 100{ ( in ) out }", outer=[deny, "pidfd_getfd"]).reach_wait()
+    assert not has_events(script.pid)
+    script.go_on().expect(100)
+
+
+def test_where_a_process_may_not_ioctl_the_handshake_takes_over(play, deny):
+    play("ioctl", "out 100{ ( in ) out }", inner=[deny, "ioctl"]).expect(100)
+
+
+def test_events_do_not_crowd_out_the_programs_files(play):
+    script = play("ioctl", "wait ( in ) out", ["-e", ",".join(["task-clock"] * 20)],
+                  outer=["prlimit", "--nofile=64:1024"]).reach_wait()
+    assert not has_events(script.pid)
+    script.go_on().expect(1)
+
+
+@pytest.mark.parametrize("way", ["ioctl", "fd"])
+def test_the_gate_needs_no_room_for_a_file(play, way):
+    play(way, "out ( fork{ ( ) } in ) out", outer=["prlimit", "--fsize=100000"]).expect(1)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to watch the whole system")
+def test_events_that_watch_the_whole_system_stay_with_perf(work, actor):
+    command = perf_command(work, "ioctl", "stat", "-a", "-x,", "-e", "cpu-clock")
+    script = Play(work, actor, None, "( ) wait", outer=command).reach_wait()
+    assert not has_events(script.pid)
+    assert re.match(r"[\d.]+,msec,cpu-clock,[1-9]", script.go_on().finish().stderr)
+
+
+CATCHER = """
+import os, signal, sys
+signals = {signal.SIGINT, signal.SIGTERM}
+signal.pthread_sigmask(signal.SIG_BLOCK, signals)
+print("read", input(), flush=True)
+print("got", signal.sigwait(signals).name, signal.sigtimedwait(signals, 0.2), flush=True)
+sys.exit(7)
+"""
+
+
+def read_until(terminal, pattern):
+    text = ""
+    with suppress(OSError):
+        while not re.search(pattern, text):
+            text += os.read(terminal, 4096).decode()
+    return text
+
+
+@pytest.mark.parametrize("tool, result", [(STAT, "Performance counter stats"), (RECORD, "wrote"),
+                                          ((*STAT, "-r", "1000"), "interrupted")])
+def test_at_a_terminal_the_program_gets_the_input_and_one_ctrl_c(work, tool, result):
+    terminal, its_end = pty.openpty()
+    with work.start("setsid", "--ctty", work.perfregion, *tool, "/usr/bin/python3", "-c", CATCHER,
+                    stdin=its_end, stdout=its_end, stderr=its_end,
+                    start_new_session=False) as process:
+        os.close(its_end)
+        os.write(terminal, b"typed\n")
+        assert "read typed" in read_until(terminal, "read typed")
+        os.write(terminal, b"\x03")
+        output = read_until(terminal, "perfregion: .*\n")
+    os.close(terminal)
+    assert "got SIGINT None" in output and result in output
+    assert process.returncode == (130 if result == "interrupted" else 7)
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_to_the_launcher_ends_the_program_and_keeps_the_counts(play, send):
+    script = play("ioctl", "( in wait").reach_wait()
+    send(script.process.pid, signal.SIGTERM)
+    script.process.wait(60)
+    script.expect(1, status=143)
+
+
+def test_an_interrupt_before_the_program_starts_ends_perf_too(work):
+    with work.start(work.perfregion, *STAT, "--pre", "echo $$; exec sleep 100", "touch", "ran",
+                    stderr=subprocess.DEVNULL) as process:
+        sleeper = int(process.stdout.readline())
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130 and not (work / "ran").exists()
+    eventually(lambda: process_state(sleeper) in (None, "Z"))
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+def test_the_program_and_perf_outlive_a_killed_launcher(play, each_user, way):
+    script = play(way, "( in ) wait 5000{ ( in ) out }", env={"TMPDIR": each_user.path}).reach_wait()
+    script.process.kill()
+    script.go_on().finish(-signal.SIGKILL)
+    eventually(lambda: script.counts() == [5001, 0])

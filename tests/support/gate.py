@@ -1,0 +1,115 @@
+"""Runs a program under the real perf, in each of the ways that perf can be switched."""
+import os
+import shlex
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+LAUNCHED = ("ioctl", "handshake")
+BY_HAND = ("fd", "fifo")
+ALL_WAYS = (*LAUNCHED, *BY_HAND)
+
+_HAND_MADE = {
+    "fd": 'exec 7<>ctl 8<>ack; export PERF_CTL_FD=7 PERF_ACK_FD=8; control=fd:7,8',
+    "fifo": 'export PERFREGION_CONTROL=fifo:ctl,ack; control=fifo:ctl,ack'}
+
+
+def perf_command(work, way, tool, *options, before=":"):
+    """The words that run `perf TOOL` over the program that follows them."""
+    if way in LAUNCHED:
+        return [work.perfregion, tool, *["--handshake"] * (way == "handshake"), *options, "--"]
+    script = f'rm -f ctl ack; mkfifo ctl ack; {_HAND_MADE[way]}; {before}; ' \
+             f'exec perf {tool} --delay=-1 --control $control "$@"'
+    return ["sh", "-c", script, "sh", *options, "--"]
+
+
+def counting(program, output="counts.csv"):
+    """perf stat's options for the two breakpoints of scenario.h."""
+    return ["-x,", "-o", output, "-e", program.breakpoint("inside"),
+            "-e", program.breakpoint("outside")]
+
+
+def counts_in(text):
+    """The numbers in perf stat's CSV."""
+    values = [line.split(",")[0] for line in text.splitlines() if ",mem:" in line]
+    return [0 if value == "<not counted>" else int(value) for value in values]
+
+
+def messages(stderr):
+    """What perfregion said, apart from the launcher's closing line."""
+    return [line for line in stderr.splitlines() if line.startswith("perfregion: ")
+            and " outermost region" not in line and "no region ran" not in line]
+
+
+def assert_warned(stderr, warning):
+    """Exactly one warning with this text, or with None no warning at all."""
+    assert [bool(warning) and warning in line for line in messages(stderr)] == \
+        [True] * bool(warning), stderr
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def process_state(pid):
+    """The letter that ps shows, or None."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
+def stop(pid):
+    os.kill(pid, signal.SIGSTOP)
+    eventually(lambda: process_state(pid) == "T")
+
+
+def descriptors_of(pid):
+    return {int(link.name): os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()}
+
+
+class Play:
+    """programs/actor.c running a script under perf stat, or with `way` None under nothing."""
+
+    def __init__(self, work, actor, way, script, options=(), outer=(), inner=(), before=":",
+                 **start_options):
+        self.work = work
+        perf = perf_command(work, way, "stat", *counting(actor), *options, before=before) \
+            if way else []
+        stdin, self.cues = os.pipe()
+        self.process = work.start(*outer, *perf, *inner, actor.path(), *shlex.split(script),
+                                  stdin=stdin, **start_options)
+        os.close(stdin)
+        self.pid = self.parent = self.stderr = None
+
+    def reach_wait(self):
+        """Returns once the script is at its next `wait`."""
+        line = self.process.stdout.readline()
+        assert line, self.process.stderr.read()
+        self.pid, self.parent = map(int, line.split())
+        return self
+
+    def go_on(self):
+        os.write(self.cues, b"\n")
+        return self
+
+    def finish(self, status=0, warning=None):
+        os.close(self.cues)
+        try:
+            self.stderr = self.process.communicate(timeout=90)[1]
+        finally:
+            if self.process.poll() is None:
+                os.killpg(self.process.pid, signal.SIGKILL)
+        assert self.process.returncode == status, self.stderr
+        assert_warned(self.stderr, warning)
+        return self
+
+    def counts(self):
+        return counts_in((self.work / "counts.csv").read_text())
+
+    def expect(self, inside, **outcome):
+        """perf counted this many `in` steps and no `out`."""
+        assert self.finish(**outcome).counts() == [inside, 0], self.stderr
+        return self
