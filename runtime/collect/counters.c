@@ -8,11 +8,19 @@
 
 #include <errno.h>
 
+#define GETRUSAGE_CAVEAT "getrusage, which is slower and takes prefaulted pages for faults"
+
 static perf_page *switch_ring(const struct thread_counters *counters) {
     return counters->tallies[counter_plan.switch_tally].ring;
 }
 
-static bool time_is_stale(const struct thread_counters *counters, uint64_t ticks) {
+static struct thread_pace pace_of(const struct thread_counters *counters) {
+    int switches = counter_plan.switch_tally;
+    return (struct thread_pace){counters->edges,
+                                switches == NO_SLOT ? 0 : counters->tallies[switches].value};
+}
+
+static inline bool time_is_stale(const struct thread_counters *counters, uint64_t ticks) {
     return counter_plan.needs_time &&
            cpu_time_is_stale(&counters->time, switch_ring(counters), ticks);
 }
@@ -33,7 +41,7 @@ __attribute__((cold)) static void report_shortfall(struct thread_counters *count
     perfregion_error why;
     explain_shortfall(cause, &why);
     if (!lost) {
-        WARN_ONCE("some threads are counted with getrusage, which is slower: %s", why.message);
+        WARN_ONCE("some threads are counted with " GETRUSAGE_CAVEAT ": %s", why.message);
         return;
     }
     counters->record->missing_errno = cause;
@@ -53,8 +61,8 @@ __attribute__((cold)) static void maintain(struct thread_counters *counters) {
     shield_raise(&shield);
     for (uint32_t i = 0; i < counter_plan.tally_count; i++) {
         struct tally *tally = &counters->tallies[i];
-        if (tally_review_is_due(tally, counters->edges))
-            tally_review(tally, counters->edges);
+        if (tally_review_is_due(tally, pace_of(counters)))
+            tally_review(tally, pace_of(counters));
         if (tally->shortfall)
             report_shortfall(counters, &counter_plan.tallies[i], tally->shortfall,
                              tally_is_lost(tally));
@@ -71,18 +79,18 @@ __attribute__((cold)) static void maintain(struct thread_counters *counters) {
     shield_lower(&shield);
 }
 
-static void read_tallies(struct thread_counters *counters, uint64_t *slots) {
+static inline void read_tallies(struct thread_counters *counters, uint64_t *slots) {
     for (uint32_t i = 0; i < counter_plan.tally_count; i++) {
         struct tally *tally = &counters->tallies[i];
         tally_read(tally);
         if (counter_plan.tallies[i].slot != NO_SLOT)
             slots[counter_plan.tallies[i].slot] = tally->value;
-        if (tally->shortfall || tally_review_is_due(tally, counters->edges))
+        if (tally->shortfall || tally_review_is_due(tally, pace_of(counters)))
             counters->needs_maintenance = true;
     }
 }
 
-static void sample_pmus(struct thread_counters *counters) {
+static inline void sample_pmus(struct thread_counters *counters) {
     for (uint32_t i = 0; i < counter_plan.pmu_count; i++) {
         pmu_counter_sample(&counters->pmus[i]);
         if (counters->pmus[i].failure && is_unreported(counters, &counter_plan.pmus[i]))
@@ -91,7 +99,8 @@ static void sample_pmus(struct thread_counters *counters) {
 }
 
 /* Fills the slots that depend on the time of the edge. */
-static void finish_reading(struct thread_counters *counters, uint64_t ticks, uint64_t *slots) {
+static inline void finish_reading(struct thread_counters *counters, uint64_t ticks,
+                                  uint64_t *slots) {
     uint64_t cpu_ns = counter_plan.needs_time ? cpu_time_at(&counters->time, ticks) : 0;
     if (counter_plan.time_slot != NO_SLOT)
         slots[counter_plan.time_slot] = cpu_ns;
@@ -107,9 +116,8 @@ static void finish_reading(struct thread_counters *counters, uint64_t ticks, uin
     }
 }
 
-static void prepare_shortcut(struct thread_counters *counters, const uint64_t *slots) {
+static inline void prepare_shortcut(struct thread_counters *counters, const uint64_t *slots) {
     const struct tally *tallies = counters->tallies;
-    counters->shortcut.ticks = 0;
     if (counter_plan.has_three_slots && tallies[0].ring && tallies[1].ring &&
         tallies[counter_plan.switch_tally].head == counters->time.switch_head)
         counters->shortcut = (struct counters_shortcut){counters->time.trusted_ticks,
@@ -156,8 +164,7 @@ void counters_start_thread(struct thread_counters *counters, struct thread_recor
     memory_prefault(counters, sizeof *counters);
     counters->record = record;
     if (counter_plan.denial.kind)
-        WARN_ONCE("counting with getrusage, which is slower, since %s",
-                  counter_plan.denial.message);
+        WARN_ONCE("counting with " GETRUSAGE_CAVEAT ": %s", counter_plan.denial.message);
     if (counter_plan.needs_time)
         cpu_time_start(&counters->time);
     for (uint32_t i = 0; i < counter_plan.tally_count; i++)

@@ -6,10 +6,8 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-enum {
-    REVIEW_EDGES = 1024,
-    EVENTS_PER_SYSTEM_CALL = 3 /* a ring's records for this many cost as much as one reading */
-};
+/* What a ring adds to this many events costs as much as one reading by system call. */
+enum { EVENTS_PER_SYSTEM_CALL = 3 };
 
 static bool counts_switches(const struct tally *tally) {
     return event_is_software(tally->plan.event, PERF_COUNT_SW_CONTEXT_SWITCHES);
@@ -128,7 +126,7 @@ static bool read_kernel_count(struct tally *tally, uint64_t *count) {
     return true;
 }
 
-void tally_read(struct tally *tally) {
+void tally_update(struct tally *tally) {
     uint64_t count;
     if (read_kernel_count(tally, &count))
         tally->value = count + tally->offset;
@@ -140,21 +138,14 @@ void tally_resume(struct tally *tally) {
         tally->offset = tally->value - count;
 }
 
-bool tally_review_is_due(const struct tally *tally, uint64_t edges) {
-    if (tally->must_reopen)
-        return true;
-    if (tally->ring)
-        return tally->value - tally->review_value >= TALLY_RING_LIMIT && counts_switches(tally);
-    return tally->plan.perf_allowed && edges - tally->review_edges >= REVIEW_EDGES;
-}
-
-void tally_review(struct tally *tally, uint64_t edges) {
-    uint64_t events = tally->value - tally->review_value;
-    bool wants_ring = events < EVENTS_PER_SYSTEM_CALL * (edges - tally->review_edges);
+void tally_review(struct tally *tally, struct thread_pace pace) {
+    uint64_t burden = tally_burden(tally, pace) - tally->review_burden;
+    bool wants_ring = counts_breakpoint(tally) ||
+                      burden < EVENTS_PER_SYSTEM_CALL * (pace.edges - tally->review_edges);
     if ((tally->must_reopen || wants_ring != (tally->ring != NULL)) &&
         !open_events(tally, wants_ring))
         give_up_perf(tally);
     tally->must_reopen = false;
-    tally->review_value = tally->value;
-    tally->review_edges = edges;
+    tally->review_burden += burden;
+    tally->review_edges = pace.edges;
 }

@@ -87,10 +87,10 @@ def test_a_thread_changes_between_ring_and_system_call_with_the_same_counts(each
 
 
 def test_switches_are_exact_past_the_end_of_the_ring_and_without_it(each_user, regions):
-    measured = Measured(each_user, regions, "switches")
+    measured = Measured(each_user, regions, "switches", events="task-clock,page-faults,cs")
     told = measured.told
-    assert told["least"] <= measured.count("switches", "context-switches") <= told["most"]
-    assert (told["rings given up"], told["rings given up for good"]) == (1, 0)
+    assert told["least"] <= measured.count("switches", "cs") <= told["most"]
+    assert (told["rings given up"], told["rings given up for good"]) == (2, 0)
 
 
 def test_a_program_that_closes_our_descriptors_loses_no_count(each_user, regions):
@@ -193,6 +193,17 @@ def test_a_sysfs_event_is_read_by_system_call(each_user, regions, unprivileged):
     else:
         gigahertz = measured.count("bursts", "msr/tsc/") / measured.count("bursts", "task-clock")
         assert 0.5 < gigahertz < 20 and "shared a hardware counter" not in measured.table
+
+
+def test_a_tracepoint_agrees_with_the_switch_ring(work, regions):
+    mounted = ["unshare", "--mount", "sh", "-c",
+               'mount -t tracefs nodev /sys/kernel/tracing && exec "$0" "$@"']
+    if work.run(*mounted, "true", status=None).returncode:
+        pytest.skip("needs root, to mount tracefs in a namespace")
+    measured = Measured(work, regions, "sleeps", events="sched:sched_switch,cs", before=mounted)
+    assert measured.count("sleeps", "sched:sched_switch") == \
+        pytest.approx(measured.count("sleeps", "cs"), abs=2)
+    assert measured.count("sleeps", "cs") >= 100
 
 
 @pytest.fixture
