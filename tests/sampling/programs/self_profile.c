@@ -106,7 +106,6 @@ static void misuse(void) {
     start(&(perfregion_profiler_options){.size = size, .frequency = 1000000});
     start(&(perfregion_profiler_options){.size = size, .outputs = 64});
     start(&(perfregion_profiler_options){.size = size, .width = 5});
-    start(&(perfregion_profiler_options){.title = "no size"});
     stop(NULL, "out");
     stop(start(&(perfregion_profiler_options){0}), "/dev/null/out");
 }

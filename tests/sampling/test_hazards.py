@@ -1,0 +1,135 @@
+"""Sampling harms no program, and says what it could not sample."""
+import signal
+
+import pytest
+
+from support.sampling import CUT, MODES, build, build_library, folded, notes, sample
+from support.workspace import by_name
+
+
+def limited(option, value):
+    return ("sh", "-c", f'ulimit {option} {value} && exec "$@"', "sh")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_64_threads_at_once(each_user, mode):
+    sample(each_user, build(each_user, "threads.c"), 64, 15, 64, mode=mode,
+           wrapper=limited("-l", 8192))
+    report = each_user.report()
+    assert "unsampled-threads" not in notes(report)
+    assert len(report["threads"]) == 64
+    assert all(thread["regions"][0]["samples"] > 0 for thread in report["threads"])
+    assert report["regions"][0]["samples"] + report["lost"]["samples"] > 0.85 * 64 * 15
+    assert folded(each_user).share("run", "threaded_work") > 0.95
+
+
+def test_threads_beyond_the_locked_memory_are_named(each_user):
+    drop = () if each_user.account or not each_user.is_root else (
+        "setpriv", "--bounding-set=-ipc_lock")
+    count = 20 + 8 * each_user.cpu_count
+    sample(each_user, build(each_user, "threads.c"), count, 2, count,
+           wrapper=(*drop, *limited("-l", 256)))
+    report = each_user.report()
+    unsampled = [thread for thread in report["threads"] if thread["regions"][0]["samples"] is None]
+    assert report["regions"][0]["calls"] == count > len(unsampled) > 0
+    assert f"{len(unsampled)} of {count} threads" in notes(report)["unsampled-threads"]
+    assert "ulimit -l" in notes(report)["unsampled-threads"]
+
+
+@pytest.mark.parametrize("mode, count", [("run", 10000), ("environment", 2000)])
+def test_many_short_threads(nobody, mode, count):
+    output = sample(nobody, build(nobody, "threads.c"), count, 0, 4, mode=mode,
+                    wrapper=limited("-n", 256), timeout=600).stdout
+    report = nobody.report()
+    assert report["regions"][0]["calls"] == count
+    assert "unsampled-threads" not in notes(report)
+    assert int(output.split()[-1]) < 200, "mappings have piled up"
+
+
+@pytest.mark.sanitizable
+@pytest.mark.parametrize("mode", MODES)
+def test_threads_that_throw_load_and_allocate(work, mode):
+    build_library(work, "first")
+    assert sample(work, build(work, "busy_runtime.cc"), mode=mode).stdout == "done\n"
+    stacks = folded(work)
+    for function in ("keep_throwing", "keep_loading", "keep_allocating"):
+        assert stacks.through(function) > 100
+    assert stacks.share(CUT) < 0.05
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_fork_inside_a_region(each_user, mode):
+    sample(each_user, build(each_user, "lifetime.c"), "fork", mode=mode)
+    stacks = folded(each_user)
+    for function, ms in (("before", 100), ("in_child", 80), ("after", 50)):
+        assert stacks.through(function) == pytest.approx(ms, rel=0.1)
+    assert stacks.share("main") > 0.95
+    assert len({thread["pid"] for thread in each_user.report()["threads"]}) == 2
+
+
+@pytest.mark.parametrize("ending, status", [
+    ("crash", 128 + signal.SIGSEGV), ("kill", 128 + signal.SIGKILL), ("_exit", 0), ("exec", 0)])
+def test_sudden_end_under_run(each_user, ending, status):
+    sample(each_user, build(each_user, "lifetime.c"), ending, status=status)
+    stacks = folded(each_user)
+    assert stacks.through("main", "before") == pytest.approx(100, rel=0.1)
+    assert stacks.total() < 110
+
+
+@pytest.mark.sanitizable
+@pytest.mark.parametrize("mode", MODES)
+def test_threads_come_and_go(work, mode):
+    sample(work, build(work, "threads.c"), 12, 10, 3, mode=mode)
+    assert folded(work).through("threaded_work") > 80
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_process_ends_with_its_last_thread(work, mode):
+    result = sample(work, build(work, "lifetime.c"), "pthread_exit", mode=mode)
+    assert result.stdout == "last thread\n"
+    assert folded(work).through("outlive_main", "in_child") == pytest.approx(80, rel=0.1)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_program_reuses_our_descriptors_numbers(work, mode):
+    sample(work, build(work, "lifetime.c"), "dup2", mode=mode)
+    assert (work / "own-file").read_bytes() == b""
+    assert folded(work).through("after") == pytest.approx(50, rel=0.1)
+
+
+def test_run_gives_the_program_no_thread_or_low_descriptor(work):
+    program = build(work, "lifetime.c")
+    assert sample(work, program, "holds").stdout == work.run(program, "holds").stdout
+
+
+def test_samples_lost_to_a_stalled_launcher_are_counted(each_user):
+    sample(each_user, build(each_user, "lifetime.c"), "stall")
+    report = each_user.report()
+    assert report["lost"]["samples"] > 150
+    assert report["regions"][0]["samples"] + report["lost"]["samples"] == \
+        pytest.approx(450, rel=0.1)
+    assert f"{report['lost']['samples']} samples were lost" in notes(report)["lost-samples"]
+
+
+def test_edges_lost_to_a_stalled_launcher_mislabel_nothing(work):
+    sample(work, build(work, "alternate.c"), 2000, "stall")
+    assert work.report()["lost"]["samples"] > 0
+    assert folded(work).share("other_work") < 0.02
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_perf_event_open_denied(each_user, mode):
+    result = sample(each_user, build(each_user, "named.c"), 5, "region", mode=mode,
+                    wrapper=[build(each_user, "deny_perf.c", link=())])
+    assert "seccomp" in result.stderr
+    report = each_user.report()
+    region = by_name(report["regions"])["region"]
+    assert (region["calls"], region["samples"]) == (1, None)
+    assert "seccomp" in notes(report)["unsampled-threads"]
+    assert "no-samples" not in notes(report)
+
+
+def test_file_size_limit_with_no_launcher(work):
+    result = sample(work, build(work, "lifetime.c"), mode="environment", wrapper=limited("-f", 64))
+    assert result.stderr.count("cannot write samples to") == 1
+    assert "sample-shortfall" in notes(work.report())
