@@ -135,11 +135,19 @@ def test_each_loss_is_counted(report, loss, kind, words, calls):
 @pytest.mark.parametrize("parts, kind", [
     ([server(end=profiles.STILL_RUNNING)], "still-running"),
     ([server(profiles.PAUSE_CALLED)], "pause-ignored"),
-    ([server(profiles.SAMPLED)], "no-samples"),
+    ([server(profiles.SAMPLED)], "unsampled-threads"),
     ([server(), Launch(lost=2)], "lost-processes"),
     ([server(), Launch(wait_status=3 << 8)], "program-failed")])
 def test_other_notes(report, parts, kind):
     assert report.add(*parts).notes().keys() == {kind, "missing-event"}
+
+
+def test_sampling_that_took_no_sample(report):
+    thread = Process(flags=profiles.SAMPLED).thread()
+    thread.node("work", [1000])
+    sampled_thread = profiles.record(32, "Q4I", 1, thread.index, 0, 10**6, 0, tail=b"\0")
+    profiles.write_file(report.directory, 1, [*thread.process.records(), sampled_thread])
+    assert report.notes().keys() == {"no-samples"}
 
 
 @pytest.mark.parametrize("parts, arguments, words", [

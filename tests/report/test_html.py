@@ -1,4 +1,6 @@
 """`report -f html`, used in Chromium with no network."""
+from pathlib import Path
+
 import pytest
 
 from support.profiles import TOO_DEEP, Launch, Process, server
@@ -87,3 +89,12 @@ def test_many_regions_are_drawn_in_parts(show, page):
     assert len(page.texts(NAMES)) == 500
     page.click(".more")
     assert len(page.texts(NAMES)) == 700
+
+
+def test_a_sampled_profile_has_a_working_flame_graph(report, page):
+    report.run("-f", "html", "-o", "page.html", Path(__file__).parent / "fixtures/format-1")
+    page.open(report.work / "page.html")
+    assert page.texts("h2") == ["Regions", "Flame graph", "Threads"]
+    assert "qsort_r" in page.texts(".fg-frame:not(.fg-hidden) text")
+    page.click(".fg-frame:has(text:text-is('price'))")
+    assert "qsort_r" not in page.texts(".fg-frame:not(.fg-hidden) text")

@@ -24,7 +24,7 @@ page.on('request', request => {
 async function call(path, values) {
   let target = page;
   const method = path.pop();
-  for (const name of path) target = name === 'frame' ? page.frames()[1] : target[name];
+  for (const name of path) target = target[name];
   const result = await target[method](...values);
   return method === 'goto' || method === 'screenshot' ? null : result;
 }

@@ -3,7 +3,7 @@
     with open_browser() as page:
         page.open(path)
         page.click("text=parse")                  # any method of Playwright's Page
-        page.call("keyboard.press", "Escape")     # or of its parts; "frame" is its first iframe
+        page.call("keyboard.press", "Escape")     # or of its parts
         assert page.evaluate("document.title") == "app"
 
 A script's exception, a console error, a dialog or a request for anything fails the test.

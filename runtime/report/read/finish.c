@@ -135,9 +135,12 @@ static void note_thread_events(struct profile *profile, const struct thread *thr
     }
 }
 
-static bool list_threads(struct profile *profile, const struct process *process) {
+/* Lists either the process's main thread or its others. */
+static bool list_threads(struct profile *profile, const struct process *process, bool main_thread) {
     for (size_t i = 0; i < process->threads.count; i++) {
         struct thread *thread = process->threads.items[i];
+        if ((thread->tid == process->pid) != main_thread)
+            continue;
         sum_samples(thread);
         count_unread_events(thread);
         note_thread_events(profile, thread);
@@ -165,7 +168,7 @@ bool assemble_finish(struct profile *profile) {
         const struct process *process = profile->processes.items[i];
         profile->flags |= process->flags;
         profile->several_hosts |= strcmp(process->host, profile->processes.items[0]->host) != 0;
-        if (!list_threads(profile, process))
+        if (!list_threads(profile, process, true) || !list_threads(profile, process, false))
             return false;
     }
     for (size_t i = 0; i < profile->events.count; i++)

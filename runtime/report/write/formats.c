@@ -9,7 +9,7 @@ const struct report_format report_formats[] = {
     {"csv", "a row for each region, for spreadsheets", write_csv, .groups = true},
     {"trace", "a timeline for Perfetto or Chrome (needs run --trace)", write_trace,
      .needs = PROCESS_TRACED},
-    {"html", "one page that works offline, with histograms", write_html, .shows_notes = false},
+    {"html", "one page that works offline, with histograms", .write = write_html},
     {"flamegraph", "an interactive SVG of the stacks (needs run --sample)", write_flamegraph,
      .needs = PROCESS_SAMPLED},
     {"folded", "a line for each stack, for other tools (needs run --sample)", write_folded,

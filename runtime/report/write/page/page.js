@@ -86,15 +86,9 @@ function threadSection() {
                      threads, line);
 }
 
-function flameSection(source) {
-  const image = new Blob([source], {type: 'image/svg+xml'});
-  const height = Number(/<svg[^>]*\sheight="(\d+)/.exec(source)?.[1] ?? 600);
-  return html('section', {}, html('h2', {}, 'Flame graph'),
-              html('iframe', {id: 'flame', title: 'Flame graph', src: URL.createObjectURL(image),
-                              style: `height: ${height + 2}px`}));
-}
-
-const flameSource = document.getElementById('flame-source')?.dataset.svg;
+// The flame graph comes ready-made, and only has to take its place.
+const flameSection = document.getElementById('flame');
+flameSection?.remove();
 fill(document.body, {}, [header(), profile.regions.length > 0 && [
-  regionSection(), Boolean(flameSource) && flameSection(flameSource),
-  profile.ranks > 1 && rankSection(), profile.threads.length > 1 && threadSection()]]);
+  regionSection(), flameSection, profile.ranks > 1 && rankSection(),
+  profile.threads.length > 1 && threadSection()]]);

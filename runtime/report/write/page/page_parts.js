@@ -50,7 +50,7 @@ function formatTime(ns) {
 }
 
 function formatExact(count) {
-  return count.toLocaleString('en-US');
+  return count === null ? '?' : count.toLocaleString('en-US');
 }
 
 function formatCount(count) {

@@ -1,0 +1,103 @@
+"""What later versions must keep: the fields of the JSON, and reading profiles of format 1.
+
+fixtures/format-1 is `perfregion run --trace --sample` of programs/shop.c. Never make it anew: add
+another directory for another format.
+"""
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support.profiles import Launch, server
+from support.workspace import by_name
+
+FORMAT_1 = Path(__file__).parent / "fixtures/format-1"
+
+
+def fields(kind, names):
+    return dict.fromkeys(names.split(), kind)
+
+
+MEASUREMENTS = {
+    **fields(int, "calls outermost_calls abandoned open_calls timed_calls total_ns self_ns min_ns "
+                  "p50_ns p99_ns max_ns samples self_samples"),
+    **fields(dict, "counted_calls coverage rates"),
+    "too_short": bool, "counters": {"page-faults": int, "cycles": type(None)}}
+IDENTITY = {"name": str, "sites": [{"file": str, "line": int}]}
+REGION = {"id": int, **IDENTITY, **MEASUREMENTS}
+PLACE = {**fields(int, "pid rank run"), **fields(str, "name host"), "regions": [REGION]}
+NOTES = [{"kind": str, "warning": bool, "text": str}]
+REPORT = {
+    "schema": int, "overhead_ns": float, "traced": bool, "sampled": bool, "ranks": int,
+    "lost": fields(int, "trace_events samples calls processes files"),
+    "notes": NOTES,
+    "events": [{**fields(str, "name status unit"), "user_only": bool, "missing_threads": int}],
+    "regions": [{**REGION,
+                 "ranks": fields(int, "entered min_ns mean_ns max_ns min_rank max_rank")}],
+    "tree": [{"path": [int], **MEASUREMENTS}],
+    "threads": [{**PLACE, "tid": int}],
+    "processes": [{**PLACE, "end": str, "complete": bool}],
+    "runs": [{**fields(int, "run wall_ns exit_status"), "command": str, "regions": [REGION]}]}
+CHANGE = {**fields(float, "base new change_percent low_percent high_percent"),
+          **fields(int, "base_runs new_runs"), "verdict": str, "fails": bool}
+DIFF = {
+    "schema": int, "failures": int, **fields(list, "new_regions vanished_regions"),
+    **fields({"directory": str, "runs": int, "notes": NOTES}, "base new"),
+    "regions": [{**IDENTITY, "metrics": fields(CHANGE, "time calls page-faults")}]}
+
+
+def check_shape(value, shape, where):
+    """Fields may be added, but none may go or change its type."""
+    if isinstance(shape, dict):
+        for name, inner in shape.items():
+            assert name in value, f"{where}.{name}"
+            check_shape(value[name], inner, f"{where}.{name}")
+    elif isinstance(shape, list):
+        assert isinstance(value, list) and value, where
+        for item in value:
+            check_shape(item, shape[0], f"{where}[]")
+    else:
+        assert type(value) is shape, where
+
+
+def test_the_fields_of_a_report(report):
+    document = report.add(server(rank=0), Launch(rank=0)).json()
+    assert document["schema"] == 1
+    check_shape(document, REPORT, "report")
+
+
+def test_the_fields_of_a_comparison(report):
+    work = report.add(server(), server(repeat=1)).work
+    output = work.run(work.perfregion, "diff", "-f", "json", report.directory, report.directory)
+    check_shape(json.loads(output.stdout), DIFF, "diff")
+
+
+def test_the_columns_of_the_csv(report):
+    assert ",".join(report.add(server()).csv("--by", "thread")[0]) == (
+        "region,file,line,run,rank,host,pid,process,tid,thread,calls,outermost_calls,abandoned,"
+        "total_ns,self_ns,min_ns,p50_ns,p99_ns,max_ns,samples,task-clock,page-faults,cycles,notes")
+
+
+@pytest.mark.sanitizable
+def test_a_stored_profile_of_format_1(report):
+    document = report.json(FORMAT_1)
+    assert document["notes"] == []
+    assert [(thread["name"], len(thread["regions"])) for thread in document["threads"]] == [
+        ("owner", 3), ("clerk", 3)]
+    regions = by_name(document["regions"])
+    assert {name: (region["calls"], region["counters"]["page-faults"], region["samples"])
+            for name, region in regions.items()} == {
+        "order": (80, 14, 72), "price": (80, 5, 44), "sort": (80, 9, 27)}
+    assert regions["order"]["sites"] == [{"file": "shop.c", "line": 29}]
+    assert regions["order"]["total_ns"] == pytest.approx(818e6, rel=0.001)
+    assert regions["price"]["p50_ns"] == pytest.approx(597e3, rel=0.02)
+
+    calls = [event for event in report.trace(FORMAT_1)["traceEvents"] if event["ph"] == "X"]
+    assert Counter(call["name"] for call in calls) == {"order": 80, "price": 80, "sort": 80}
+    assert sum(call["dur"] for call in calls if call["name"] == "order") == \
+        pytest.approx(818e3, rel=0.001)
+
+    stacks = [line.rsplit(" ", 1) for line in report.text("-f", "folded", FORMAT_1).splitlines()]
+    assert sum(int(count) for _, count in stacks) == 72
+    assert any(";main;take_orders;sort_items;qsort_r;" in stack for stack, _ in stacks)
