@@ -124,11 +124,11 @@ class Toolchain:
         return self.invoke(language, *self.self_checks(), *arguments, self.recorder, "-o", "cases",
                            **options)
 
-    def check(self, name, language, *flags, runner=()):
+    def check(self, name, language, *flags):
         """Builds a fixture, with no warning, and checks all its cases."""
         source = self.write(name, language)
         assert self.link(language, *STRICT, *flags, source).stderr == ""
-        self.check_cases(runner)
+        self.check_cases()
 
     def check_cases(self, runner=()):
         """Each case must leave the expected trace, and take the same steps when idle."""

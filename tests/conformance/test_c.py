@@ -12,6 +12,11 @@ def test_trace(toolchain, level, fixture, language):
     toolchain.check(fixture, language, *LEVELS[level])
 
 
+@pytest.mark.parametrize("level", ["O0", "O2"])
+def test_corners(each_toolchain, level, language):
+    each_toolchain.check("corners.c", language, *LEVELS[level])
+
+
 @over_the_matrix
 def test_openmp(toolchain, level, language):
     # Debian's libomp-N-dev packages exclude each other, so every Clang uses the one installed.

@@ -1,0 +1,79 @@
+"""Real code bases, with every function a region, behave as their plain builds do."""
+import re
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).parent / "programs"
+DUKTAPE = Path("/usr/share/duktape")
+GOOGLETEST = Path("/usr/src/googletest/googletest")
+GOOGLETEST_TESTS = ["test/googletest-printers-test.cc", "test/googletest-filepath-test.cc",
+                    "test/googletest-message-test.cc", "test/gtest-typed-test_test.cc",
+                    "test/gtest-typed-test2_test.cc", "test/googletest-port-test.cc"]
+HOOKS = ("enter", "exit", "mark", "land")
+MINUTES = 60
+
+
+class CodeBase:
+    """One program, built plain and with functions=*."""
+
+    def __init__(self, work, driver, sources, *flags):
+        self.work, self.driver = work, driver
+        plain = self.compile("plain", sources, "-O0", *flags)
+        regions = self.compile("regions", sources, "-O2", f"-fplugin={work.plugin}",
+                               "-fplugin-arg-perfregion-functions=*", *flags)
+        balance = work.compile(PROGRAMS / "balance.c", "-c", output="balance.o", link=())
+        lib = work.prefix / "lib"
+        self.link("plain", *plain)
+        self.link("measured", *regions, balance, f"-L{lib}", f"-Wl,-rpath,{lib}", "-lperfregion",
+                  *(f"-Wl,--wrap=perfregion_{hook}_v1" for hook in HOOKS))
+
+    def compile(self, variant, sources, *flags):
+        objects = [f"{variant}-{source.stem}.o" for source in sources]
+        for source, output in zip(sources, objects):
+            self.work.run(self.driver, *flags, "-c", source, "-o", output, timeout=30 * MINUTES)
+        return objects
+
+    def link(self, name, *inputs):
+        self.work.run(self.driver, *inputs, "-pthread", "-lm", "-o", name)
+
+    def check(self, *arguments, **options):
+        """Every entry must be closed, and reported. Returns the output and the totals."""
+        expected = self.work.run("./plain", *arguments, **options).stdout
+        measured = self.work.run(self.work.perfregion, "run", "-e", "none", "--", "./measured",
+                                 *arguments, timeout=10 * MINUTES, **options)
+        assert measured.stdout == expected
+        balance, = re.findall("balance: (.*)", measured.stderr)
+        totals = {name: int(count) for count, name in re.findall(r"(\d+) (\w+)", balance)}
+        assert totals["unmatched"] == 0
+        assert totals["entries"] == totals["exits"] + totals["landings"]
+
+        regions = self.work.report()["regions"]
+        assert sum(region["calls"] for region in regions) == totals["entries"]
+        assert sum(region["abandoned"] for region in regions) == totals["landings"]
+        totals["regions"] = len(regions)
+        print(self.driver, totals)
+        return expected, totals
+
+
+def test_duktape(work, compiler):
+    if not DUKTAPE.exists():
+        pytest.skip("needs Duktape's source (package duktape-dev)")
+    program = CodeBase(work, compiler.cc, [DUKTAPE / "duktape.c", PROGRAMS / "interpret.c"],
+                       f"-I{DUKTAPE}")
+    output, totals = program.check(input=(PROGRAMS / "script.js").read_text())
+    assert output.count("SyntaxError") == 200
+    assert totals["regions"] > 400 and totals["landings"] > 1000
+
+
+def test_googletest(work, compiler):
+    if not GOOGLETEST.exists():
+        pytest.skip("needs googletest's source (package googletest)")
+    sources = [GOOGLETEST / name
+               for name in ("src/gtest-all.cc", "src/gtest_main.cc", *GOOGLETEST_TESTS)]
+    program = CodeBase(work, compiler.cxx, sources, "-std=c++17", f"-I{GOOGLETEST}",
+                       f"-I{GOOGLETEST}/include")
+    # A death test's child dies inside its regions.
+    output, totals = program.check("--gtest_print_time=0", "--gtest_filter=-*DeathTest*")
+    assert int(re.search(r"\[  PASSED  \] (\d+) tests", output)[1]) > 200
+    assert totals["regions"] > 500 and totals["landings"] == 0
