@@ -46,7 +46,7 @@ static uint64_t stack_top(void) {
 /* Shared even with no launcher: after a fork, private pages would fault inside regions. */
 static struct edge_log *map_log(int fd) {
     void *log = mmap(NULL, sizeof(struct edge_log), PROT_READ | PROT_WRITE,
-                     fd < 0 ? MAP_SHARED | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
+                     MAP_SHARED | MAP_POPULATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
     return log == MAP_FAILED ? NULL : log;
 }
 

@@ -13,7 +13,8 @@
 enum {
     SMALLEST_RING = 64 << 10,
     LARGEST_RING = 32 << 20,
-    LARGEST_RING_PER_KHZ = 2 << 20,
+    LARGEST_RING_PER_KHZ = 8 << 20,
+    LARGEST_THREAD_RING_PER_KHZ = 2 << 20, /* a thread waits while its ring is made */
     SMALLEST_STACK = 8 << 10,
     SAMPLES_PER_RING_AND_KHZ = 16,
     SHORTEST_PERIOD_NS = 10000 /* the kernel's own limit */
@@ -115,8 +116,10 @@ static uint64_t shortest_stay_in_ticks(const struct recorder *recorder) {
 
 /* Nobody knows how many threads are still to come, so each gets a smaller share than the last.
  * With the usual 8 MiB, the first has 1 MiB and about 90 fit. */
-static size_t next_ring_size(const struct recorder *recorder) {
-    return sample_ring_budget(recorder->user_only) / 6 / (recorder->sampling_rings + 1);
+static size_t next_ring_size(const struct recorder *recorder, uint32_t period_ns) {
+    size_t share = sample_ring_budget(recorder->user_only) / 6 / (recorder->sampling_rings + 1);
+    size_t largest = LARGEST_THREAD_RING_PER_KHZ * kilohertz(period_ns);
+    return share < largest ? share : largest;
 }
 
 static void sample_thread(struct recorder *recorder, const struct sampling_request *request,
@@ -124,7 +127,8 @@ static void sample_thread(struct recorder *recorder, const struct sampling_reque
     struct sample_event event = {
         .tid = request->tid, .cpu = -1, .period_ns = 1000000000 / (uint32_t)request->frequency};
     struct perf_handle handle;
-    if (!recorder_add_ring(recorder, event, next_ring_size(recorder), &handle, refusal))
+    if (!recorder_add_ring(recorder, event, next_ring_size(recorder, event.period_ns), &handle,
+                           refusal))
         return;
     perf_handle_close(&handle);
 

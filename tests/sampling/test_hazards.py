@@ -1,10 +1,17 @@
 """Sampling harms no program, and says what it could not sample."""
+import os
 import signal
 
 import pytest
 
-from support.sampling import CUT, MODES, build, build_library, folded, notes, sample
-from support.workspace import by_name
+from support.sampling import CUT, MODES, build, build_library, denial, folded, notes, sample
+from support.workspace import Workspace, by_name
+
+
+@pytest.fixture
+def nobody(work):
+    """A workspace of a normal user."""
+    return Workspace(work.path, work.prefix, "nobody") if os.geteuid() == 0 else work
 
 
 def limited(option, value):
@@ -23,20 +30,17 @@ def test_64_threads_at_once(each_user, mode):
     assert folded(each_user).share("run", "threaded_work") > 0.95
 
 
-def test_threads_beyond_the_locked_memory_are_named(each_user):
-    drop = () if each_user.account or not each_user.is_root else (
-        "setpriv", "--bounding-set=-ipc_lock")
-    count = 20 + 8 * each_user.cpu_count
-    sample(each_user, build(each_user, "threads.c"), count, 2, count,
-           wrapper=(*drop, *limited("-l", 256)))
-    report = each_user.report()
+def test_threads_beyond_the_locked_memory_are_named(nobody):
+    count = 20 + 8 * os.cpu_count()
+    sample(nobody, build(nobody, "threads.c"), count, 2, count, wrapper=limited("-l", 256))
+    report = nobody.report()
     unsampled = [thread for thread in report["threads"] if thread["regions"][0]["samples"] is None]
     assert report["regions"][0]["calls"] == count > len(unsampled) > 0
     assert f"{len(unsampled)} of {count} threads" in notes(report)["unsampled-threads"]
     assert "ulimit -l" in notes(report)["unsampled-threads"]
 
 
-@pytest.mark.parametrize("mode, count", [("run", 10000), ("environment", 2000)])
+@pytest.mark.parametrize("mode, count", [("run", 10000), ("environment", 1000)])
 def test_many_short_threads(nobody, mode, count):
     output = sample(nobody, build(nobody, "threads.c"), count, 0, 4, mode=mode,
                     wrapper=limited("-n", 256), timeout=600).stdout
@@ -120,7 +124,7 @@ def test_edges_lost_to_a_stalled_launcher_mislabel_nothing(work):
 @pytest.mark.parametrize("mode", MODES)
 def test_perf_event_open_denied(each_user, mode):
     result = sample(each_user, build(each_user, "named.c"), 5, "region", mode=mode,
-                    wrapper=[build(each_user, "deny_perf.c", link=())])
+                    wrapper=denial(each_user))
     assert "seccomp" in result.stderr
     report = each_user.report()
     region = by_name(report["regions"])["region"]

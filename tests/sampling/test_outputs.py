@@ -101,7 +101,7 @@ def test_pprof_has_counts_labels_and_mappings(shares):
 
     build_id = re.search(r"Build ID: (\w+)", shares.run("readelf", "-n", "shares").stdout)[1]
     assert f"{shares / 'shares'} {build_id}" in pprof(shares, "-raw", path)
-    assert re.search(r"\dms .*imul|\dms .*mul", pprof(shares, "-disasm=one_quarter", path))
+    assert re.search(r"\dms +\d+: +burn_ms\(10\)", pprof(shares, "-list=one_quarter", path))
 
 
 def test_region_narrows_every_output(shares):
@@ -137,7 +137,7 @@ def test_hostile_names_in_pprof_and_the_browser(work, page):
 
 
 def test_no_samples_gives_valid_empty_outputs(work, page):
-    assert "No samples were taken" in sample(work, build(work, "named.c"), 0, "r", hz=1).stderr
+    assert "No samples were taken" in sample(work, build(work, "named.c"), 0, "r", hz=2).stderr
     assert "no-samples" in notes(work.report())
     assert folded(work).total() == 0
     check_xml(work, write(work, "flamegraph"))

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.compilers import SOURCE
-from support.sampling import Stacks, build, check_xml, pprof, pprof_tags, protoc_decode
+from support.sampling import Stacks, build, check_xml, denial, pprof, pprof_tags, protoc_decode
 
 LIBRARY = ("-lperfregion-profile",)
 FORBIDDEN, BAD_SCOPE, OTHER = 3, 6, 10
@@ -75,7 +75,7 @@ def test_misuse_is_explained(work):
 
 
 def test_denied(work):
-    lines = use(work, "options", [build(work, "deny_perf.c", link=())]).splitlines()
+    lines = use(work, "options", denial(work)).splitlines()
     assert lines[0].startswith(f"start: {FORBIDDEN} cannot sample: a seccomp filter")
 
 

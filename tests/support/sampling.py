@@ -1,4 +1,5 @@
 """Sampling a program, and reading the outputs made of its samples."""
+import errno
 import fcntl
 import os
 import subprocess
@@ -25,6 +26,11 @@ def build_library(work, name, *flags):
     """NAME.so, whose enter_library calls a function `in_NAME`."""
     return build(work, "library.c", "-shared", "-fPIC", f"-DNAME=in_{name}", *flags,
                  output=f"{name}.so", link=())
+
+
+def denial(work):
+    """A wrapper under which perf_event_open fails, as in a container."""
+    return work.compile(SOURCE / "tests/counters/programs/deny.c", link=()), errno.EPERM
 
 
 def sample(work, *command, mode="run", hz=1000, wrapper=(), env=None, **options):

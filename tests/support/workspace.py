@@ -63,14 +63,15 @@ class Workspace:
             f"{' '.join(process.args)} exited with {process.returncode}\n{stdout}\n{stderr}"
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
-    def compile(self, source, *flags, compiler=None, output=None, link=("-lperfregion",)):
-        """Builds a program: under the plugin if `compiler` is given, else with the plain cc."""
+    def compile(self, source, *flags, compiler=None, output=None, link=("-lperfregion",),
+                driver=None):
+        """Builds a program: under the plugin if `compiler` is given, else with `driver` or cc."""
         source = self.path / source
         output = self.path / (output or source.stem)
         if source.suffix in CXX_SUFFIXES:
-            driver = compiler.cxx if compiler else "c++"
+            driver = compiler.cxx if compiler else driver or "c++"
         else:
-            driver = compiler.cc if compiler else "cc"
+            driver = compiler.cc if compiler else driver or "cc"
         lib = self.prefix / "lib"
         self.run(driver, *([f"-fplugin={self.plugin}"] if compiler else []), "-O2", "-g",
                  "-pthread", f"-I{self.prefix}/include", f"-I{Path(__file__).parent}",

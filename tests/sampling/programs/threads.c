@@ -36,7 +36,7 @@ static int count_lines(const char *path) {
 }
 
 int main(int argc, char **argv) {
-    static pthread_t threads[256];
+    static pthread_t threads[8192];
     if (argc != 4)
         return 2;
     int count = atoi(argv[1]), at_once = atoi(argv[3]);
