@@ -18,13 +18,20 @@ static bool resize_branches(struct thread_statistics *statistics, uint32_t slots
     return true;
 }
 
+static void clear_near_children(const struct thread_statistics *statistics, struct node *node) {
+    for (size_t i = 0; i < NEAR_CHILDREN; i++)
+        node->near_children[i] = statistics->root;
+}
+
 bool statistics_start(struct thread_statistics *statistics, struct thread_record *thread) {
     *statistics = (struct thread_statistics){.thread = thread};
     struct node *root = slab_take(&statistics->memory, sizeof *root + sizeof *root->record);
     if (!root)
         return false;
     root->record = (struct node_record *)(root + 1);
-    statistics->root = statistics->running = root;
+    statistics->root = root;
+    statistics->running = root->record;
+    clear_near_children(statistics, root);
     return resize_branches(statistics, FIRST_BRANCH_SLOTS);
 }
 
@@ -33,7 +40,7 @@ void statistics_stop(struct thread_statistics *statistics) {
 }
 
 struct node *statistics_find_ancestor(struct node *from, uint32_t region) {
-    while (from && from->record->region != region)
+    while (from && from->region != region)
         from = from->parent;
     return from;
 }
@@ -49,7 +56,8 @@ struct node *statistics_add_node(struct thread_statistics *statistics, struct no
     node->id = record->id = ++statistics->node_count;
     record->thread = statistics->thread->index;
     record->parent = parent->id;
-    record->region = region;
+    node->region = record->region = region;
+    clear_near_children(statistics, node);
     record->min = UINT64_MAX;
     return node;
 }
@@ -59,11 +67,13 @@ bool statistics_make_room_for_branch(struct thread_statistics *statistics) {
     return statistics->branch_count < slots / 2 || resize_branches(statistics, 2 * slots);
 }
 
-void statistics_add_branch(struct thread_statistics *statistics, const struct node *from,
-                           uint32_t region, struct node *to) {
+void statistics_add_branch(struct thread_statistics *statistics, struct node *from, uint32_t region,
+                           struct node *to) {
     uint64_t key = branch_key(from, region);
     *branch_slot(statistics, key) = (struct branch){key, to};
     statistics->branch_count++;
+    if (to->parent == from && statistics_near_child(from, region) == statistics->root)
+        from->near_children[region % NEAR_CHILDREN] = to;
 }
 
 void statistics_add_octave(struct node *node, uint64_t duration, struct histogram_record *record) {

@@ -7,11 +7,15 @@
 
 #include <stdbool.h>
 
+enum { NEAR_CHILDREN = 8 };
+
 struct node {
     struct node_record *record;
     struct node *parent;
-    uint32_t id;
-    uint32_t depth;                       /* in the tree */
+    uint32_t id, region;
+    uint32_t depth; /* in the tree */
+    uint64_t since; /* the start of its open call, moved on by the runtime's own slow work */
+    struct node *near_children[NEAR_CHILDREN]; /* by region; the root where there is none */
     uint64_t *octaves[HISTOGRAM_OCTAVES]; /* the counts of its histogram records; NULL until used */
 };
 
@@ -24,7 +28,7 @@ struct branch {
 struct thread_statistics {
     struct branch *branches; /* a hash table */
     uint32_t branch_mask, branch_count;
-    struct node *running; /* whose self time it is */
+    struct node_record *running; /* whose self time it is */
     struct thread_record *thread;
     uint32_t node_count;
     struct slab memory;
@@ -50,19 +54,29 @@ static inline struct node *statistics_follow(const struct thread_statistics *sta
     return branch_slot(statistics, branch_key(from, region))->node;
 }
 
+/* Quicker, but the answer counts only if it has this region. */
+static inline struct node *statistics_near_child(const struct node *from, uint32_t region) {
+    return from->near_children[region % NEAR_CHILDREN];
+}
+
 /* The TSCs of two CPUs can differ by a few ticks. */
 static inline uint64_t ticks_between(uint64_t earlier, uint64_t later) {
-    return later > earlier ? later - earlier : 0;
+    return __builtin_expect(later >= earlier, 1) ? later - earlier : 0;
+}
+
+static inline uint64_t node_duration(const struct node *node, uint64_t now) {
+    return ticks_between(node->since, now);
 }
 
 /* Gives the time since the last edge to the node that was running, and runs `next`. */
-static inline void statistics_switch(struct thread_statistics *statistics, struct node *next,
+static inline void statistics_switch(struct thread_statistics *statistics, struct node_record *next,
                                      uint64_t now) {
     struct thread_record *thread = statistics->thread;
     uint64_t since = thread->last_edge;
     thread->last_edge = now;
+    if (__builtin_expect(now >= since, 1))
+        statistics->running->self += now - since;
     thread->running_node = next->id;
-    statistics->running->record->self += ticks_between(since, now);
     statistics->running = next;
 }
 
@@ -75,13 +89,17 @@ static inline bool statistics_count_duration(struct node *node, uint64_t duratio
     return true;
 }
 
-static inline void statistics_close_outermost(struct node_record *record, uint64_t duration) {
+/* Likewise. */
+static inline bool statistics_close_outermost(struct node *node, uint64_t now) {
+    struct node_record *record = node->record;
+    uint64_t duration = node_duration(node, now);
     record->open_since = 0;
     record->total += duration;
-    if (duration < record->min)
+    if (__builtin_expect(duration < record->min, 0))
         record->min = duration;
-    if (duration > record->max)
+    if (__builtin_expect(duration > record->max, 0))
         record->max = duration;
+    return statistics_count_duration(node, duration);
 }
 
 static inline uint64_t *node_slots(struct node_record *record) {
@@ -101,8 +119,8 @@ struct node *statistics_add_node(struct thread_statistics *statistics, struct no
                                  uint32_t region, struct node_record *record);
 
 bool statistics_make_room_for_branch(struct thread_statistics *statistics);
-void statistics_add_branch(struct thread_statistics *statistics, const struct node *from,
-                           uint32_t region, struct node *to);
+void statistics_add_branch(struct thread_statistics *statistics, struct node *from, uint32_t region,
+                           struct node *to);
 
 /* Fills in the zeroed `record`, and counts the duration in it. */
 void statistics_add_octave(struct node *node, uint64_t duration, struct histogram_record *record);

@@ -14,6 +14,8 @@ static inline bool trace_append(struct chunk *chunk, struct trace_event event,
     if (__builtin_expect(end > chunk->capacity, 0))
         return false;
     struct trace_event *stored = (struct trace_event *)(chunk->data + used);
+    /* The launcher's CPU read these lines last; asking early hides the wait to get them back. */
+    __builtin_prefetch((char *)stored + 512, 1);
     *stored = event;
     /* volatile keeps the compiler from calling memcpy for a few words. */
     for (uint32_t slot = 0; slot < slot_count; slot++)

@@ -94,6 +94,11 @@ perfregion_token perfregion_begin(const char *name) {
                      : edge_enter_name(name && *name ? name : "(unnamed)", __builtin_dwarf_cfa());
 }
 
+void perfregion_end(perfregion_token token) {
+    if (token)
+        edge_exit(token);
+}
+
 void perfregion_pause(void) {
     if (!is_idle())
         switch_gate(false, __builtin_dwarf_cfa());

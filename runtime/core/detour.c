@@ -32,7 +32,8 @@ static void leave_out(struct thread *thread, uint64_t start) {
     uint64_t now = clock_ticks(), ticks = ticks_between(start, now);
     if (thread->modes & MODE_SAMPLE)
         sampler_edge(&thread->sampler, thread->top->path->id, now);
-    thread->detour_ticks += ticks;
+    for (struct node *node = thread->top->path; node; node = node->parent)
+        node->since += ticks;
     thread->record->last_edge += ticks;
 }
 

@@ -1,4 +1,4 @@
-/* Entering and leaving regions: the hot path. */
+/* Entering and leaving regions. edges.c has the hot path, and rare_edges.c all else. */
 #ifndef PERFREGION_CORE_EDGES_H
 #define PERFREGION_CORE_EDGES_H
 
@@ -11,7 +11,12 @@ void edge_exit(uint64_t token);
 /* As perfregion_begin. `stack` is the caller's stack pointer. */
 uint64_t edge_enter_name(const char *name, void *stack);
 
-/* Closes the top frame of a claimed thread, as left by something other than its exit. */
-void edge_abandon(struct thread *thread);
+/* For the hot path: when the site or the thread is not ready, or the token is not the newest. */
+uint64_t edge_enter_slowly(struct perfregion_site *site, void *cfa, void *pc);
+void edge_exit_slowly(uint64_t token);
+
+/* For the hot path, which has claimed the thread: a new path, a deeper stack, a limit, or frames
+ * that a longjmp left. */
+uint64_t edge_enter_carefully(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc);
 
 #endif

@@ -1,7 +1,7 @@
 #include "core/jumps.h"
 
 #include "core/copies.h"
-#include "core/edges.h"
+#include "core/frames.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -34,7 +34,7 @@ static bool is_on_higher_stack(uintptr_t lower, uintptr_t higher) {
 
 void jumps_close_since(struct thread *thread, uint64_t token) {
     while (thread->top->token > token)
-        edge_abandon(thread);
+        frame_pop_any(thread, true);
 }
 
 /* One function's frame can hold several open regions, but not the same one twice. */
@@ -56,7 +56,7 @@ static bool is_dead(const struct frame *frame, uintptr_t cfa, uintptr_t pc) {
 
 void jumps_close_dead_frames(struct thread *thread, uintptr_t cfa, uintptr_t pc) {
     while (is_dead(thread->top, cfa, pc))
-        edge_abandon(thread);
+        frame_pop_any(thread, true);
 }
 
 /* A live function's frame lies above the stack pointer, and no frame has an odd address. */
@@ -77,7 +77,7 @@ static void repair(struct thread *thread) {
         interrupted->record->open_since = 0;
     uint64_t now = clock_ticks();
     bool has_node = top->modes & MODE_STATISTICS;
-    statistics_switch(&thread->statistics, has_node ? top->node : top->path, now);
+    statistics_switch(&thread->statistics, (has_node ? top->node : top->path)->record, now);
     if (thread->modes & MODE_SAMPLE)
         sampler_edge(&thread->sampler, top->path->id, now);
 }

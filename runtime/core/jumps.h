@@ -19,17 +19,18 @@ jumps_return_address(uintptr_t cfa) {
 }
 
 /* A region with no frame of its own lives as long as its parent. */
-static inline struct origin jumps_origin(const struct frame *parent, uintptr_t cfa, uintptr_t pc) {
-    if (UNLIKELY(!cfa))
-        return (struct origin){parent->origin.cfa, parent->origin.return_address, 0};
-    return (struct origin){cfa, jumps_return_address(cfa), pc};
+static inline void jumps_note_origin(struct frame *frame, uintptr_t cfa, uintptr_t pc) {
+    frame->origin.cfa = cfa ? cfa : frame[-1].origin.cfa;
+    frame->origin.pc = cfa ? pc : 0;
+    frame->origin.return_address =
+        cfa ? jumps_return_address(cfa) : frame[-1].origin.return_address;
 }
 
 /* False if the function that holds this frame's region is surely, or as far as can be told, among
  * the callers of the function whose frame is at `cfa`. */
 static inline bool jumps_may_have_left(const struct frame *frame, uintptr_t cfa) {
     const struct origin *origin = &frame->origin;
-    return origin->cfa <= cfa || (origin->cfa - cfa < NEARBY_STACK &&
+    return origin->cfa <= cfa || (LIKELY(origin->cfa - cfa < NEARBY_STACK) &&
                                   jumps_return_address(origin->cfa) != origin->return_address);
 }
 

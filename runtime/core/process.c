@@ -94,12 +94,15 @@ static bool activate(void) {
 bool process_add_modes(unsigned modes) {
     if (!is_active() && !activate())
         return false;
-    process.modes |= modes;
+    bool reads_clock = modes & (MODE_STATISTICS | MODE_LIVE_TRACE);
+    process.modes |= modes | (reads_clock && !clock_uses_tsc ? MODE_KERNEL_CLOCK : 0);
     __atomic_store_n(&perfregion_active_v1, 1, __ATOMIC_RELEASE);
     return true;
 }
 
 void process_remove_modes(unsigned modes) {
+    if (!(process.modes & ~modes & (MODE_STATISTICS | MODE_LIVE_TRACE)))
+        modes |= MODE_KERNEL_CLOCK;
     process.modes &= ~modes;
     __atomic_store_n(&perfregion_active_v1, process.modes != 0, __ATOMIC_RELEASE);
 }

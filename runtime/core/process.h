@@ -20,6 +20,9 @@ enum mode {
     MODE_TRACE = 8,
     MODE_SAMPLE = 16,
     MODE_LIVE_TRACE = 32, /* perfregion_trace_start; the only one that comes and goes */
+    /* No collectors, but they too choose the code that runs: */
+    MODE_KERNEL_CLOCK = 64, /* ticks are not the TSC's */
+    MODE_REENTRY = 128,     /* of a frame whose region was open already */
     MODES_OF_PROFILE = MODE_STATISTICS | MODE_COUNTERS | MODE_TRACE | MODE_SAMPLE
 };
 

@@ -23,15 +23,14 @@ struct origin {
 
 struct frame {
     uint64_t token;
-    uint32_t region;
-    uint32_t modes; /* as they were at entry */
+    uint32_t region; /* this and `start` are set only for a trace */
+    uint32_t modes;  /* as they were at entry */
     struct origin origin;
-    struct node *node;    /* this call's: an ancestor's, if it is a re-entry */
-    struct node *path;    /* the deepest open node */
-    struct node *resumes; /* whose self time goes on afterwards */
+    struct node *node;           /* this call's: an ancestor's, if it is a re-entry */
+    struct node *path;           /* the deepest open node */
+    struct node_record *resumes; /* whose self time goes on afterwards */
     uint64_t start;
-    uint64_t detour_ticks; /* the thread's, at entry */
-    uint64_t *readings;    /* the counters at entry */
+    uint64_t *readings; /* the counters at entry */
 };
 
 struct thread {
@@ -39,8 +38,7 @@ struct thread {
     struct frame *top;
     struct frame *last_easy; /* frames up to here are touched, and may be had by any call */
     uint64_t last_token;
-    unsigned modes;        /* but for MODE_LIVE_TRACE, which is the process's */
-    uint64_t detour_ticks; /* spent in slow paths so far */
+    unsigned modes; /* see thread_modes */
     struct thread_statistics statistics;
     struct chunk *trace, *live_trace;
     struct thread_sampler sampler;
@@ -84,8 +82,8 @@ static inline size_t thread_depth(const struct thread *thread) {
 }
 
 static inline unsigned thread_modes(const struct thread *thread) {
-    return thread->modes |
-           (atomic_load_explicit(&process.modes, memory_order_relaxed) & MODE_LIVE_TRACE);
+    return thread->modes | (atomic_load_explicit(&process.modes, memory_order_relaxed) &
+                            (MODE_LIVE_TRACE | MODE_KERNEL_CLOCK));
 }
 
 /* Between these two, a signal handler's regions keep off the thread's state. */

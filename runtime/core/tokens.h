@@ -10,10 +10,12 @@ enum {
     TOKEN_DEPTH_BITS = 12,
     TOKEN_REGION_BITS = 17,
     TOKEN_TAG_SHIFT = TOKEN_DEPTH_BITS + 2 * TOKEN_REGION_BITS,
-    TOKEN_LAST_TAG = (1 << (63 - TOKEN_TAG_SHIFT)) - 1
+    TOKEN_LAST_TAG = (1 << (62 - TOKEN_TAG_SHIFT)) - 1
 };
 
 #define TOKEN_FRAMELESS (UINT64_C(1) << 63)
+/* With the token of the frame beneath: a call that only the gate cares about, inside another. */
+#define TOKEN_NESTED (UINT64_C(1) << 62)
 
 struct frameless_call {
     uint32_t depth;   /* of the frames beneath it */

@@ -22,12 +22,17 @@ uint64_t clock_realtime_ns(void);
 /* The calling thread's CPU time. Unlike the others, it takes a system call. */
 uint64_t clock_thread_cpu_ns(void);
 
-static inline uint64_t clock_ticks(void) {
+/* Only if clock_uses_tsc. */
+static inline uint64_t clock_tsc(void) {
 #if defined(__x86_64__)
-    if (__builtin_expect(clock_uses_tsc, 1))
-        return __builtin_ia32_rdtsc();
+    return __builtin_ia32_rdtsc();
+#else
+    return 0;
 #endif
-    return clock_ns();
+}
+
+static inline uint64_t clock_ticks(void) {
+    return __builtin_expect(clock_uses_tsc, 1) ? clock_tsc() : clock_ns();
 }
 
 /* One moment on both scales. Two pairs give the rate. */

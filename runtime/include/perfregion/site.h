@@ -53,7 +53,7 @@ struct perfregion_site {
 extern PERFREGION_API int perfregion_active_v1;
 
 /* `frame` is the caller's canonical frame address (__builtin_dwarf_cfa()), by which the runtime
- * notices regions that a longjmp left; NULL if unknown. Returns 0 if there is nothing to close. */
+ * notices regions that a longjmp left; NULL if unknown. A result of 0 must not be passed on. */
 PERFREGION_API uint64_t perfregion_enter_v1(struct perfregion_site *site,
                                             void *frame) PERFREGION_HOOK_;
 PERFREGION_API void perfregion_exit_v1(uint64_t token) PERFREGION_HOOK_;
