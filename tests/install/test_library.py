@@ -1,0 +1,33 @@
+"""libperfregion is small, needs libc only, and is not bound to x86."""
+import pytest
+
+from support.compilers import BUILD, SOURCE
+from support.workspace import calls_by_name, need
+
+CROSS = "aarch64-linux-gnu"
+
+
+def test_it_is_under_100_kb_and_needs_only_libc(work):
+    if "CMAKE_BUILD_TYPE:STRING=Debug" in (BUILD / "CMakeCache.txt").read_text():
+        pytest.skip("a debug build is not optimised for size")
+    work.run("strip", "-o", "stripped.so", work.prefix / "lib/libperfregion.so")
+    assert (work / "stripped.so").stat().st_size < 100_000
+    needed = [line.split()[1] for line in work.run("objdump", "-p", "stripped.so").stdout.splitlines()
+              if "NEEDED" in line]
+    assert [name for name in needed if not name.startswith("ld-")] == ["libc.so.6"]
+
+
+def test_it_builds_and_measures_on_aarch64(work):
+    compiler, emulator = need(f"{CROSS}-gcc", f"gcc-{CROSS}"), need("qemu-aarch64", "qemu-user")
+    work.run("cmake", "-S", SOURCE, "-B", "arm", f"-DCMAKE_C_COMPILER={compiler}",
+             "-DPERFREGION_COMPILERS=none", "-DPERFREGION_TOOLS=OFF", "-DBUILD_TESTING=OFF",
+             "-DPERFREGION_WERROR=ON")
+    work.run("cmake", "--build", "arm", timeout=600)
+    work.run(compiler, "-O2", "-static", "-D_GNU_SOURCE", "-Iarm/include",
+             f"-I{SOURCE}/tests/support", SOURCE / "tests/hazards/programs/jumps.c",
+             "arm/lib/libperfregion.a", "-o", "jumps")
+    work.run(emulator, "./jumps", "jumps_within_a_region",
+             env={"PERFREGION_OUTPUT": "perfregion.data", "PERFREGION_EVENTS": "none"})
+    report = work.report()
+    assert calls_by_name(report) == {"around": 1, "outer": 1, "inner": 1}
+    assert sum(region["abandoned"] for region in report["regions"]) == 2
