@@ -66,8 +66,8 @@ Stmt *declare_marker(FunctionDecl &function, const Marker &marker, SourceLocatio
                      FunctionDecl *cleanup) {
     ASTContext &context = function.getASTContext();
     auto *variable = clang::VarDecl::Create(
-        context, &function, location, location, &context.Idents.get("perfregion.marker"),
-        context.IntTy, context.getTrivialTypeSourceInfo(context.IntTy, location), clang::SC_None);
+        context, &function, location, location, &context.Idents.get(marker_variable), context.IntTy,
+        context.getTrivialTypeSourceInfo(context.IntTy, location), clang::SC_None);
     variable->setInit(clang::IntegerLiteral::Create(context, context.MakeIntValue(0, context.IntTy),
                                                     context.IntTy, location));
     variable->setImplicit();
@@ -94,13 +94,16 @@ bool is_coroutine(const FunctionDecl &function) {
 // Why functions= and files= must leave a function alone, or null.
 const char *reason_to_pass_over(const FunctionDecl &function) {
     if (function.hasAttr<clang::NakedAttr>())
-        return "a naked function";
+        return "it is naked";
     if (is_coroutine(function))
-        return "a coroutine";
+        return "it is a coroutine";
     if (function.hasAttr<clang::ReturnsTwiceAttr>())
-        return "a function that returns twice";
+        return "it returns twice";
+    if (function.hasAttr<clang::AnyX86InterruptAttr>() ||
+        function.hasAttr<clang::AnyX86NoCallerSavedRegistersAttr>())
+        return "it must keep every register";
     if (function.hasAttr<clang::NoInstrumentFunctionAttr>())
-        return "a no_instrument_function";
+        return "it has the attribute no_instrument_function";
     return nullptr;
 }
 
@@ -129,6 +132,8 @@ void Functions::visit_function(FunctionDecl &function) {
     if ((function.hasAttr<clang::ConstAttr>() || function.hasAttr<clang::PureAttr>()) &&
         function_marker(function))
         drop_purity(function);
+    if (const auto *ifunc = function.getAttr<clang::IFuncAttr>())
+        ifunc_resolvers.insert(ifunc->getResolver());
     FunctionDecl *pattern = function.getTemplateInstantiationPattern();
     claim_pragmas(pattern ? *pattern : function);
     if (!function.doesThisDeclarationHaveABody() || !function.getBody() ||
@@ -192,9 +197,8 @@ std::optional<Marker> Functions::function_marker(const FunctionDecl &function) c
 bool Functions::can_be_region(const FunctionDecl &function, const Marker &marker) {
     if (marker.kind == Marker::selected_function) {
         const char *reason = reason_to_pass_over(function);
-        if (reason && options.list)
-            reporter.note("no perf region for '" + marker.name + "': it is " + reason,
-                          name_location(function));
+        if (reason)
+            list(marker, name_location(function), reason);
         return !reason;
     }
     bool is_naked = function.hasAttr<clang::NakedAttr>();
@@ -207,6 +211,7 @@ bool Functions::can_be_region(const FunctionDecl &function, const Marker &marker
 
 // The marker only says which code is the function's body. The pass extends the region to the whole
 // function, and so to a constructor's initialisers and the handlers of a function-try-block.
+// The body is made anew, since instantiations may share the old one.
 void Functions::mark_function(FunctionDecl &function, const Marker &marker) {
     auto *try_block = dyn_cast<clang::CXXTryStmt>(function.getBody());
     auto *body =
@@ -214,12 +219,15 @@ void Functions::mark_function(FunctionDecl &function, const Marker &marker) {
     llvm::SmallVector<Stmt *, 16> contents{
         declare_marker(function, marker, body->getBeginLoc(), nullptr)};
     contents.append(body->body_begin(), body->body_end());
-    Stmt *marked =
-        compat::create_block(function.getASTContext(), contents, body->getSourceRange(), body);
-    if (try_block)
-        *try_block->children().begin() = marked;
-    else
+    ASTContext &context = function.getASTContext();
+    CompoundStmt *marked = compat::create_block(context, contents, body->getSourceRange(), body);
+    if (try_block) {
+        llvm::SmallVector<Stmt *, 4> handlers(llvm::drop_begin(try_block->children()));
+        function.setBody(
+            clang::CXXTryStmt::Create(context, try_block->getTryLoc(), marked, handlers));
+    } else {
         function.setBody(marked);
+    }
     list(marker, name_location(function));
 }
 
@@ -241,9 +249,20 @@ Stmt *Functions::mark_statement(FunctionDecl &function, const StatementRegion &r
     return compat::create_block<CompoundStmt>(context, contents, region.statement, nullptr);
 }
 
-void Functions::list(const Marker &marker, SourceLocation location) {
+void Functions::list(const Marker &marker, SourceLocation location, const char *passed_over) {
     if (options.list)
-        reporter.note("perf region '" + marker.name + "'", location);
+        listing.push_back({marker, location, passed_over});
+}
+
+void Functions::print_list() const {
+    for (auto [marker, location, passed_over] : listing) {
+        // The pass leaves these out. A resolver is known as one only after it has been marked.
+        if (marker.kind == Marker::selected_function && ifunc_resolvers.count(marker.name))
+            passed_over = "it is an ifunc resolver";
+        reporter.note(passed_over ? "passed over '" + marker.name + "': " + passed_over
+                                  : "perf region '" + marker.name + "'",
+                      location);
+    }
 }
 
 } // namespace perfregion

@@ -19,7 +19,16 @@ public:
     // Handles every function that is or lies in the declaration. Repeating it does no harm.
     void visit(clang::Decl *declaration);
 
+    // The notes of the `list` option.
+    void print_list() const;
+
 private:
+    struct ListEntry {
+        Marker marker;
+        clang::SourceLocation location;
+        const char *passed_over; // the reason, or null for a region
+    };
+
     void visit_function(clang::FunctionDecl &function);
     void claim_pragmas(clang::FunctionDecl &function);
     bool is_selected(const clang::FunctionDecl &function) const;
@@ -28,7 +37,8 @@ private:
     void mark_function(clang::FunctionDecl &function, const Marker &marker);
     clang::Stmt *mark_statement(clang::FunctionDecl &function, const StatementRegion &region,
                                 clang::Stmt *statement);
-    void list(const Marker &marker, clang::SourceLocation location);
+    void list(const Marker &marker, clang::SourceLocation location,
+              const char *passed_over = nullptr);
 
     const plugin_options &options;
     Attributes &attributes;
@@ -36,6 +46,8 @@ private:
     Reporter &reporter;
     Statements statements;
     clang::FunctionDecl *statement_end = nullptr;
+    std::vector<ListEntry> listing;
+    std::set<llvm::StringRef> ifunc_resolvers;
 };
 
 } // namespace perfregion

@@ -14,6 +14,8 @@
 
 namespace perfregion {
 
+constexpr char marker_variable[] = "perfregion.marker";
+
 // The cleanup function. The pass removes every call, so only a linker's error can show this name.
 constexpr char statement_end_marker[] = "perfregion_plugin_is_needed_to_compile_this";
 

@@ -122,6 +122,7 @@ public:
         visit_lambdas(context);
         for (clang::Decl *declaration : postponed)
             functions.visit(declaration);
+        functions.print_list();
         attributes.check_declarations();
         if (!reporter.code_was_rejected())
             pragmas.report_unclaimed();

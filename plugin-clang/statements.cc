@@ -10,6 +10,7 @@
 #include <map>
 
 #include "attribute.h"
+#include "marker.h"
 
 namespace perfregion {
 
@@ -282,6 +283,15 @@ std::vector<StatementRegion> load_regions(const FunctionDecl &function) {
     return regions;
 }
 
+// Instantiations share the statements that do not depend on the template's arguments.
+bool is_wrapped(const Stmt *statement) {
+    const auto *block = dyn_cast<clang::CompoundStmt>(statement);
+    const auto *first =
+        block ? llvm::dyn_cast_or_null<clang::DeclStmt>(block->body_front()) : nullptr;
+    const auto *variable = first ? dyn_cast<clang::VarDecl>(*first->decl_begin()) : nullptr;
+    return variable && variable->isImplicit() && variable->getName() == marker_variable;
+}
+
 void replace(Slot slot, Stmt *replacement) {
     *slot.child = replacement;
     if (auto *captured = dyn_cast<clang::CapturedStmt>(slot.parent))
@@ -320,7 +330,8 @@ void wrap_statements(FunctionDecl &function, llvm::ArrayRef<StatementRegion> reg
             llvm::erase_if(left, [&](const StatementRegion *region) {
                 if (!matches(region->statement, bare))
                     return false;
-                replace(slot, wrap(*region, *slot.child));
+                if (!is_wrapped(bare))
+                    replace(slot, wrap(*region, *slot.child));
                 return true;
             });
         });
