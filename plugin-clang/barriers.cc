@@ -1,23 +1,18 @@
 // The hooks are opaque calls, so they already order all work on memory that other code can reach.
-// What remains is values, and memory that only this function knows. Empty asm statements next to
+// What remains is values, and memory that only this function knows. Pins next to
 // the hooks pretend to change what flows into a region and to need what flows out. Like the hooks
 // they are off the idle path, and so cost an idle program nothing.
 #include "barriers.h"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/PassInstrumentation.h>
-#include <llvm/Transforms/Scalar/SROA.h>
 
-#include "compat.h"
+#include "pins.h"
 
 namespace perfregion {
 
@@ -29,85 +24,10 @@ using llvm::Function;
 using llvm::Instruction;
 using llvm::IRBuilder;
 using llvm::isa;
-using llvm::Type;
 using llvm::Use;
 using llvm::Value;
 
 namespace {
-
-// Writes the asm statements, all before one instruction.
-class Pins {
-public:
-    explicit Pins(Instruction *before) : builder(before) {}
-
-    static bool can_hold(const Type *type) {
-        return type->isIntOrIntVectorTy() || type->isFPOrFPVectorTy() || type->isAggregateType() ||
-               type->isPointerTy();
-    }
-
-    // Pretends to read and write what `pointer` leads to, but not to keep the pointer:
-    // loops in the region lose nothing that is known about aliasing.
-    void touch_memory(Value *pointer) {
-        assembly(builder.getVoidTy(), "r,~{memory}", pointer)
-            ->addParamAttr(0, compat::no_capture(builder.getContext()));
-    }
-
-    void need(Value *value) {
-        if (value->getType()->isPointerTy())
-            touch_memory(value);
-        else if (Value *word = to_register(value))
-            assembly(builder.getVoidTy(), "r", word);
-        else
-            touch_memory(spill(value));
-    }
-
-    // Returns the same value, of which the optimiser knows nothing.
-    Value *disguise(Value *value) {
-        if (Value *word = to_register(value))
-            return from_register(assembly(word->getType(), "=r,0", word), value->getType());
-        Value *copy = spill(value);
-        touch_memory(copy);
-        return builder.CreateLoad(value->getType(), copy);
-    }
-
-private:
-    CallInst *assembly(Type *result, llvm::StringRef constraints, Value *operand) {
-        auto *type = llvm::FunctionType::get(result, {operand->getType()}, false);
-        CallInst *call = builder.CreateCall(
-            llvm::InlineAsm::get(type, "", constraints, /*hasSideEffects=*/true), {operand});
-        call->setDoesNotThrow();
-        return call;
-    }
-
-    // Null if the value does not fit a general register.
-    Value *to_register(Value *value) {
-        Type *type = value->getType();
-        if (type->isPointerTy())
-            return value;
-        const llvm::DataLayout &layout = builder.GetInsertBlock()->getModule()->getDataLayout();
-        unsigned bits = type->getScalarSizeInBits();
-        if (type->isVectorTy() || bits == 0 || bits > layout.getPointerSizeInBits())
-            return nullptr;
-        return builder.CreateZExt(builder.CreateBitCast(value, builder.getIntNTy(bits)),
-                                  builder.getIntPtrTy(layout));
-    }
-
-    Value *from_register(Value *word, Type *type) {
-        if (type->isPointerTy())
-            return word;
-        Type *integer = builder.getIntNTy(type->getScalarSizeInBits());
-        return builder.CreateBitCast(builder.CreateTrunc(word, integer), type);
-    }
-
-    Value *spill(Value *value) {
-        IRBuilder<> entry(&builder.GetInsertBlock()->getParent()->getEntryBlock().front());
-        Value *copy = entry.CreateAlloca(value->getType());
-        builder.CreateStore(value, copy);
-        return copy;
-    }
-
-    IRBuilder<> builder;
-};
 
 // Tells the calls whose work the optimiser could merge with an identical call's, or drop.
 class CallJudge {
@@ -319,16 +239,6 @@ private:
     llvm::SetVector<BasicBlock *> blocks;
 };
 
-// Until now all variables live in memory, where the flow of values cannot be seen.
-void promote_variables(Function &function) {
-    llvm::FunctionAnalysisManager analyses;
-    analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
-    analyses.registerPass([] { return llvm::DominatorTreeAnalysis(); });
-    analyses.registerPass([] { return llvm::AssumptionAnalysis(); });
-    analyses.registerPass([] { return llvm::TargetIRAnalysis(); });
-    compat::sroa_that_keeps_blocks<llvm::SROAPass>().run(function, analyses);
-}
-
 // An always_inline function may not compile otherwise, and the other copy of an inline-only body
 // may have been compiled without its region. Returns whether the function stays out of line.
 bool forbid_inlining(Function &function) {
@@ -349,7 +259,7 @@ void add_barriers(Function &function, llvm::ArrayRef<LoweredRegion> regions,
     // MemorySanitizer would report an asm statement that is shown a variable not yet set.
     if (function.hasOptNone() || function.hasFnAttribute(llvm::Attribute::SanitizeMemory))
         return;
-    promote_variables(function);
+    promote_variables(function); // in memory, the flow of values cannot be seen
     llvm::DominatorTree dominators(function);
     llvm::LoopInfo loops(dominators);
     CallJudge judge(*function.getParent(), link_time_optimised);

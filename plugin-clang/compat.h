@@ -5,6 +5,7 @@
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Attributes.h>
+#include <llvm/IR/DerivedTypes.h>
 
 #if LLVM_VERSION_MAJOR >= 16
 #include <llvm/Transforms/Scalar/SROA.h>
@@ -95,11 +96,11 @@ inline llvm::Attribute no_capture(llvm::LLVMContext &context) {
 #endif
 }
 
-template <class Builder> auto *byte_pointer_type(Builder &builder) {
+inline llvm::PointerType *pointer_to(llvm::Type *type) {
 #if LLVM_VERSION_MAJOR >= 17
-    return builder.getPtrTy();
+    return llvm::PointerType::getUnqual(type->getContext());
 #else
-    return builder.getInt8PtrTy();
+    return llvm::PointerType::getUnqual(type);
 #endif
 }
 

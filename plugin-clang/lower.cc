@@ -104,7 +104,7 @@ private:
     }
 
     llvm::Type *token_type() { return builder.getInt64Ty(); }
-    llvm::PointerType *pointer_type() { return compat::byte_pointer_type(builder); }
+    llvm::PointerType *pointer_type() { return compat::pointer_to(builder.getInt8Ty()); }
 
     llvm::FunctionCallee hook(llvm::StringRef name, llvm::Type *result,
                               llvm::ArrayRef<llvm::Type *> parameters) {

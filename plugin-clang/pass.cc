@@ -4,6 +4,7 @@
 #include <llvm/Passes/PassBuilder.h>
 
 #include "compat.h"
+#include "pins.h"
 
 #if PERFREGION_NEEDS_PASS_PLUGIN
 #include <dlfcn.h>
@@ -14,24 +15,32 @@ namespace perfregion {
 
 namespace {
 
-struct LowerPass : llvm::PassInfoMixin<LowerPass> {
-    explicit LowerPass(const LowerOptions &options) : options(options) {}
+// Makes a pass of a function that returns whether it changed anything.
+template <class Unit> struct Pass : llvm::PassInfoMixin<Pass<Unit>> {
+    explicit Pass(std::function<bool(Unit &)> transform) : transform(std::move(transform)) {}
 
+    static llvm::StringRef name() { return "perfregion"; }
     static bool isRequired() { return true; }
 
-    llvm::PreservedAnalyses run(llvm::Module &module, llvm::ModuleAnalysisManager &) const {
-        return lower(module, options) ? llvm::PreservedAnalyses::none()
-                                      : llvm::PreservedAnalyses::all();
+    llvm::PreservedAnalyses run(Unit &unit, llvm::AnalysisManager<Unit> &) const {
+        return transform(unit) ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
     }
 
-    LowerOptions options;
+    std::function<bool(Unit &)> transform;
 };
 
 void lower_at_pipeline_start(llvm::PassBuilder &builder, const LowerOptions &options) {
+    auto lowered = std::make_shared<bool>(false);
+    Pass<llvm::Module> lowering(
+        [=](llvm::Module &module) { return *lowered = lower(module, options); });
     builder.registerPipelineStartEPCallback(
-        [options](llvm::ModulePassManager &passes, llvm::OptimizationLevel) {
-            passes.addPass(LowerPass(options));
-        });
+        [=](llvm::ModulePassManager &passes, auto) { passes.addPass(Pass(lowering)); });
+    if (!options.barriers)
+        return;
+    Pass<llvm::Function> loosening(
+        [=](llvm::Function &function) { return *lowered && loosen_pins(function); });
+    builder.registerPeepholeEPCallback(
+        [=](llvm::FunctionPassManager &passes, auto) { passes.addPass(Pass(loosening)); });
 }
 
 // With -save-temps, one process writes bitcode without building a pipeline, and the next optimises

@@ -33,8 +33,9 @@ def test_errors(clang, texts):  # noqa: F811
         assert is_diagnosed(fixture, paragraph, result, texts), paragraph + result.stderr
 
 
-def test_barriers(clang):
-    clang.check(FIXTURES / "clang_barriers.c", "c", "-O2")
+@pytest.mark.parametrize("name, language", [("clang_barriers.c", "c"), ("clang_captures.cc", "c++")])
+def test_barriers(clang, name, language):
+    clang.check(FIXTURES / name, language, "-O2")
 
 
 def test_loops_over_cxx_objects_vectorise(clang):
