@@ -10,6 +10,12 @@
 
 enum { MAX_REFERENCES = 8, MAX_SCOPES = 32 };
 
+/* Such as the [abi:cxx11] of a function that returns a std::string. */
+static void drop_abi_tags(char *name) {
+    for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']')); name = tag)
+        memmove(tag, end + 1, strlen(end));
+}
+
 const char *name_of_symbol(struct pool *pool, const char *symbol) {
     static const char *const suffixes[] = {"@",           ".cold",      ".part.", ".isra.",
                                            ".constprop.", ".lto_priv.", ".llvm.", ".localalias"};
@@ -20,8 +26,10 @@ const char *name_of_symbol(struct pool *pool, const char *symbol) {
             *suffix = '\0';
     }
     char *demangled = name && strncmp(name, "_Z", 2) == 0 ? cplus_demangle_v3(name, 0) : NULL;
-    if (demangled)
+    if (demangled) {
+        drop_abi_tags(demangled);
         name = pool_string(pool, demangled);
+    }
     free(demangled);
     return name;
 }

@@ -19,6 +19,7 @@ enum {
     BASELINE = 13,
     HEADING = 58,
     FOOTING = 36,
+    KEY = 88,
     SEARCH = 180
 };
 #define CHAR_WIDTH 7.23
@@ -172,7 +173,7 @@ static void write_key(const struct graph *graph, unsigned *x, unsigned y, enum c
     fprintf(graph->out, "<rect x=\"%u\" y=\"%u\" width=\"12\" height=\"12\" rx=\"2\"", *x, y - 10);
     write_fill(graph->out, kind, inlined, "");
     write_text(graph, "fg-note", *x + 17, y, legend);
-    *x += 34 + 7 * (unsigned)strlen(legend);
+    *x += KEY;
 }
 
 static void write_footing(const struct graph *graph, unsigned y) {

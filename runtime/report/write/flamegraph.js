@@ -36,7 +36,7 @@
 
   // The same rule as in flamegraph_label.c.
   function label(name, columns) {
-    if (columns < 3) return "";
+    if (columns < 5) return "";
     let text = fits(name, columns) ? name : withoutTemplateArguments(name);
     while (!fits(text, columns) && text.includes("::")) text = text.slice(text.indexOf("::") + 2);
     return cut(text, columns);

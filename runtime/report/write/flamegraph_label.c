@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { NARROWEST_LABEL = 3 };
+enum { NARROWEST_LABEL = 5 };
 
 static bool ends_with(const char *start, const char *end, const char *suffix) {
     size_t length = strlen(suffix);

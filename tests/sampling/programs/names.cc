@@ -16,7 +16,7 @@ struct Hidden {
 } // namespace
 
 template <typename T> struct Solver {
-    NOINLINE static void run(T /*unused*/) { Hidden::step(); }
+    __attribute__((abi_tag("tag"))) NOINLINE static void run(T /*unused*/) { Hidden::step(); }
 };
 } // namespace geometry
 
