@@ -37,11 +37,12 @@ static unsigned edit_distance(const char *word, const char *name) {
 }
 
 void spelling_consider(struct spelling *spelling, const char *name) {
-    size_t length = strlen(name);
-    if (length >= sizeof spelling->nearest)
+    size_t length = strlen(name), word_length = strlen(spelling->word), most = (length + 1) / 3;
+    if (length >= sizeof spelling->nearest || word_length > length + most ||
+        length > word_length + most)
         return;
     unsigned distance = edit_distance(spelling->word, name);
-    if (distance > (length + 1) / 3 || (spelling->nearest[0] && distance >= spelling->distance))
+    if (distance > most || (spelling->nearest[0] && distance >= spelling->distance))
         return;
     memcpy(spelling->nearest, name, length + 1);
     spelling->distance = distance;
