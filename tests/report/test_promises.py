@@ -95,8 +95,8 @@ def test_a_stored_profile_of_format_1(report):
 
     calls = [event for event in report.trace(FORMAT_1)["traceEvents"] if event["ph"] == "X"]
     assert Counter(call["name"] for call in calls) == {"order": 80, "price": 80, "sort": 80}
-    assert sum(call["dur"] for call in calls if call["name"] == "order") == \
-        pytest.approx(818e3, rel=0.001)
+    assert sum(call["dur"] for call in calls if call["name"] == "sort") == \
+        pytest.approx(regions["sort"]["total_ns"] / 1000, abs=0.1)
 
     stacks = [line.rsplit(" ", 1) for line in report.text("-f", "folded", FORMAT_1).splitlines()]
     assert sum(int(count) for _, count in stacks) == 72
