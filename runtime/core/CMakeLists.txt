@@ -14,7 +14,8 @@ set_target_properties(perfregion PROPERTIES LINKER_LANGUAGE C SOVERSION 1
                                             LINK_DEPENDS ${version_script})
 # nodelete: a thread's destructor must outlive dlclose. now: no lazy binding inside a region.
 target_link_options(perfregion PRIVATE LINKER:--version-script=${version_script}
-                    LINKER:--gc-sections LINKER:-z,nodelete LINKER:-z,now LINKER:-z,relro)
+                    LINKER:--gc-sections LINKER:-z,noseparate-code
+                    LINKER:-z,nodelete LINKER:-z,now LINKER:-z,relro)
 
 # The archive is one object whose inner names are local, so that none can clash with the program's.
 set(merged ${CMAKE_CURRENT_BINARY_DIR}/perfregion.o)

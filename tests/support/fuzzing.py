@@ -14,7 +14,7 @@ SEEDS = {
 
 def build_fuzzers(work):
     work.run("cmake", "-S", SOURCE, "-B", TREE, f"-DCMAKE_C_COMPILER={need('clang')}",
-             "-DCMAKE_BUILD_TYPE=None", f"-DCMAKE_C_FLAGS={FLAGS}", "-DPERFREGION_COMPILERS=none")
+             "-DCMAKE_BUILD_TYPE=Debug", f"-DCMAKE_C_FLAGS={FLAGS}", "-DPERFREGION_COMPILERS=none")
     work.run("cmake", "--build", TREE, "--target", "fuzzers", timeout=900)
 
 
