@@ -6,6 +6,7 @@
 #include "os/channel.h"
 #include "os/descriptor.h"
 #include "os/environment.h"
+#include "os/listing.h"
 #include "os/warn.h"
 
 #include <errno.h>
@@ -74,9 +75,27 @@ static bool export_protocol(int commands, int acks) {
            export_fd(GATE_ACKS_OTHER_VARIABLE, acks);
 }
 
+void list_inheritable_fds(fd_set *fds) {
+    FD_ZERO(fds);
+    struct listing listing;
+    if (!listing_open(&listing, "/proc/self/fd"))
+        return;
+    int fd;
+    for (const char *name; (name = listing_next(&listing));)
+        if (parse_count(name, &fd) && fd < FD_SETSIZE && fcntl(fd, F_GETFD) == 0)
+            FD_SET(fd, fds);
+}
+
+static void close_perfs_fds(const fd_set *inherited) {
+    fd_set open_now;
+    list_inheritable_fds(&open_now);
+    for (int fd = STDERR_FILENO + 1; fd < FD_SETSIZE; fd++)
+        if (FD_ISSET(fd, &open_now) && !FD_ISSET(fd, inherited))
+            close(fd);
+}
+
 static bool restore(const struct program_setting *setting, int *fds) {
-    close(setting->perf_fds[0]);
-    close(setting->perf_fds[1]);
+    close_perfs_fds(&setting->inherited_fds);
     for (int i = 0; i < HELPER_FDS; i++)
         fds[i] = move_out_of_the_way(fds[i]);
     if (!restore_stderr(fds[HELPER_FD_STDERR]) ||

@@ -6,6 +6,8 @@
 
 #include "cli/program.h"
 
+#include <sys/select.h>
+
 /* GROUP:PATH, for perf alone: the launcher's process group and its socket. */
 #define EXEC_HELPER_VARIABLE "PERFREGION_EXEC_HELPER"
 
@@ -14,10 +16,13 @@ struct program_setting {
     struct launcher_state launcher;
     struct rlimit core_size;
     sigset_t ignored_signals;
-    int perf_fds[2]; /* perf's ends of its control channel, which it leaves open */
+    fd_set inherited_fds; /* perf leaves its control channel and its output file open besides */
 };
 
 /* The descriptors that come with it. The environment is a file of strings that end in NUL. */
 enum { HELPER_FD_STDERR, HELPER_FD_ENVIRONMENT, HELPER_FD_COMMANDS, HELPER_FD_ACKS, HELPER_FDS };
+
+/* The descriptors that would survive an exec now, as far as a set has room for them. */
+void list_inheritable_fds(fd_set *fds);
 
 #endif

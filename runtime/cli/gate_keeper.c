@@ -94,9 +94,10 @@ void gate_keeper_begin_run(struct gate_keeper *keeper, const struct perf_options
     forget_last_run(keeper);
     keeper->needs_names = options->tool->tracks_mappings && !switch_by_name(keeper, perf_stderr);
     /* Every measured process gets a copy of each event, and must keep room for its own files. */
-    uint32_t most =
-        program_open_files / 4 < GATE_MAX_EVENTS ? program_open_files / 4 : GATE_MAX_EVENTS;
-    bool borrowed = !options->handshake && perf_events_borrow(perf, most, gate, &keeper->route);
+    rlim_t room = program_open_files / 4;
+    struct loan_terms terms = {room < GATE_MAX_EVENTS ? room : GATE_MAX_EVENTS,
+                               options->tool->tracks_mappings};
+    bool borrowed = !options->handshake && perf_events_borrow(perf, terms, gate, &keeper->route);
     gate->event_count = keeper->route.event_count;
     gate->method = borrowed ? GATE_BY_IOCTL : GATE_BY_HANDSHAKE;
     gate_settle_and_unlock(gate, &keeper->route, keeper->ticket);

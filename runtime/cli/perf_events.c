@@ -14,7 +14,7 @@
  * member's value and id. A lone event's reading is shorter than that of any group. */
 enum { TIME_ENABLED_WORD = 1, TIMED_WORDS = 3, LEADER_ID_WORD = 4, SMALLEST_GROUP_WORDS = 7 };
 
-enum use { USE_IT, LEAVE_IT, CANNOT_TELL };
+enum role { ROLE_SWITCHED, ROLE_MEMBER, ROLE_TRACKING, ROLE_UNKNOWN };
 
 int process_open_handle(pid_t pid) {
     return (int)syscall(SYS_pidfd_open, pid, 0);
@@ -29,15 +29,16 @@ static bool is_event(const char *directory, const char *name) {
 
 /* An event that is running already, or that reports no times, is one of perf's own for tracking
  * mappings and tasks. A group's members follow their leader. */
-static enum use examine(int event, uint64_t *id) {
+static enum role examine(int event, uint64_t *id) {
     uint64_t words[2048];
     ssize_t size = read(event, words, sizeof words);
     if (size <= 0 || ioctl(event, PERF_EVENT_IOC_ID, id) != 0)
-        return CANNOT_TELL;
+        return ROLE_UNKNOWN;
     size_t count = (size_t)size / sizeof *words;
     if (count < TIMED_WORDS || words[TIME_ENABLED_WORD] != 0)
-        return LEAVE_IT;
-    return count >= SMALLEST_GROUP_WORDS && words[LEADER_ID_WORD] != *id ? LEAVE_IT : USE_IT;
+        return ROLE_TRACKING;
+    return count >= SMALLEST_GROUP_WORDS && words[LEADER_ID_WORD] != *id ? ROLE_MEMBER
+                                                                         : ROLE_SWITCHED;
 }
 
 /* Ids rise with each event that the kernel makes. */
@@ -51,22 +52,22 @@ static void insert(struct gate_memory *gate, struct gate_route *route, int event
     route->events[place] = event;
 }
 
-static bool borrow_one(int perf, int number, uint32_t most, struct gate_memory *gate,
+static bool borrow_one(int perf, int number, struct loan_terms terms, struct gate_memory *gate,
                        struct gate_route *route) {
     int event = (int)syscall(SYS_pidfd_getfd, perf, number, 0);
     if (event < 0)
         return false;
     uint64_t id = 0;
-    enum use use = examine(event, &id);
-    if (use == USE_IT && route->event_count < most) {
+    enum role role = examine(event, &id);
+    if (role == ROLE_SWITCHED && route->event_count < terms.most) {
         insert(gate, route, event, id);
         return true;
     }
     close(event);
-    return use == LEAVE_IT;
+    return role == ROLE_MEMBER || (role == ROLE_TRACKING && terms.has_tracking);
 }
 
-bool perf_events_borrow(pid_t perf, uint32_t most, struct gate_memory *gate,
+bool perf_events_borrow(pid_t perf, struct loan_terms terms, struct gate_memory *gate,
                         struct gate_route *route) {
     char directory[32];
     snprintf(directory, sizeof directory, "/proc/%d/fd", perf);
@@ -79,7 +80,7 @@ bool perf_events_borrow(pid_t perf, uint32_t most, struct gate_memory *gate,
          name = listing_next(&listing)) {
         int number;
         if (complete && parse_count(name, &number) && is_event(directory, name))
-            complete = borrow_one(handle, number, most, gate, route);
+            complete = borrow_one(handle, number, terms, gate, route);
     }
     close(handle);
     if (!complete)

@@ -7,9 +7,14 @@
 
 #include <sys/types.h>
 
+struct loan_terms {
+    uint32_t most;
+    bool has_tracking; /* perf has events of its own that stay on */
+};
+
 /* Puts into the route and the gate the events that perf has opened and not started, oldest first.
- * False, with none, if the kernel refuses or there are more than `most`. */
-bool perf_events_borrow(pid_t perf, uint32_t most, struct gate_memory *gate,
+ * False, with none, if the kernel refuses or they do not meet the terms. */
+bool perf_events_borrow(pid_t perf, struct loan_terms terms, struct gate_memory *gate,
                         struct gate_route *route);
 
 /* -1 where the kernel has no such descriptors. */

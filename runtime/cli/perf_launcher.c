@@ -1,6 +1,7 @@
 #include "cli/perf_launcher.h"
 
 #include "cli/commands.h"
+#include "cli/exec_helper.h"
 #include "cli/gate_summary.h"
 #include "cli/perf_events.h"
 #include "cli/perf_process.h"
@@ -35,6 +36,7 @@ struct launcher {
     struct gate_keeper keeper;
     struct protocol_server protocol;
     struct perf_stderr perf_stderr;
+    struct perf_ends perf_ends;
     char helper[PATH_MAX];
     int watcher, environment;
     struct child perf, program;
@@ -73,6 +75,7 @@ static bool save_environment(struct launcher *launcher) {
 }
 
 static void save_setting(struct program_setting *setting) {
+    list_inheritable_fds(&setting->inherited_fds);
     getrlimit(RLIMIT_CORE, &setting->core_size);
     sigemptyset(&setting->ignored_signals);
     struct sigaction action;
@@ -87,7 +90,7 @@ static bool prepare(struct launcher *launcher) {
     save_setting(&launcher->setting);
     launcher->watcher = epoll_create1(EPOLL_CLOEXEC);
     return readlink("/proc/self/exe", launcher->helper, sizeof launcher->helper - 1) > 0 &&
-           gate_keeper_open(&launcher->keeper, launcher->setting.perf_fds) &&
+           gate_keeper_open(&launcher->keeper, launcher->perf_ends.control) &&
            protocol_server_open(&launcher->protocol) && save_environment(launcher) &&
            watch(launcher, launcher->setting.launcher.signal_fd) &&
            watch(launcher, launcher->rendezvous.socket) &&
@@ -98,13 +101,14 @@ static bool start_perf(struct launcher *launcher) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0 || fcntl(ends[0], F_SETFL, O_NONBLOCK) != 0)
         return false;
-    launcher->perf.pid = perf_start(launcher->options, &launcher->setting, launcher->helper,
-                                    launcher->rendezvous.path, ends[1]);
+    launcher->perf_ends.errors = ends[1];
+    launcher->perf.pid = perf_start(launcher->options, &launcher->perf_ends, launcher->helper,
+                                    launcher->rendezvous.path);
     if (launcher->perf.pid < 0)
         return false;
     close(ends[1]);
-    close(launcher->setting.perf_fds[0]);
-    close(launcher->setting.perf_fds[1]);
+    close(launcher->perf_ends.control[0]);
+    close(launcher->perf_ends.control[1]);
     if (perf_stderr_start(&launcher->perf_stderr, ends[0], launcher->helper,
                           launcher->options->program[0]))
         return true;

@@ -1,6 +1,7 @@
 #include "cli/perf_process.h"
 
 #include "cli/commands.h"
+#include "cli/exec_helper.h"
 #include "os/perf_refusal.h"
 #include "os/warn.h"
 
@@ -52,17 +53,18 @@ static _Noreturn void exec_perf(const struct perf_options *options, const int fd
 
 /* perf gets a process group of its own: at Ctrl-C it would send PROGRAM a SIGTERM, or lose its
  * status. It dumps no core, since perf record repeats PROGRAM's fatal signal on itself. */
-static void prepare_perf(const struct program_setting *setting, const char *socket_path,
-                         int stderr_fd) {
+static void prepare_perf(const struct perf_ends *ends, const char *socket_path) {
     char helper_setting[160];
     snprintf(helper_setting, sizeof helper_setting, "%d:%s", getpgrp(), socket_path);
     setenv(EXEC_HELPER_VARIABLE, helper_setting, 1);
     if (getpgrp() > 0)
         setpgid(0, 0);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, setting->core_size.rlim_max});
-    dup2(stderr_fd, STDERR_FILENO);
-    fcntl(setting->perf_fds[0], F_SETFD, 0);
-    fcntl(setting->perf_fds[1], F_SETFD, 0);
+    struct rlimit core_size;
+    if (getrlimit(RLIMIT_CORE, &core_size) == 0)
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, core_size.rlim_max});
+    dup2(ends->errors, STDERR_FILENO);
+    fcntl(ends->control[0], F_SETFD, 0);
+    fcntl(ends->control[1], F_SETFD, 0);
     /* It may write to the terminal from the background, and must outlive a dead launcher. */
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -71,13 +73,13 @@ static void prepare_perf(const struct program_setting *setting, const char *sock
     signal(SIGPIPE, SIG_IGN);
 }
 
-pid_t perf_start(const struct perf_options *options, const struct program_setting *setting,
-                 const char *helper, const char *socket_path, int stderr_fd) {
+pid_t perf_start(const struct perf_options *options, const struct perf_ends *ends,
+                 const char *helper, const char *socket_path) {
     pid_t pid = fork();
     if (pid != 0)
         return pid;
-    prepare_perf(setting, socket_path, stderr_fd);
-    exec_perf(options, setting->perf_fds, helper);
+    prepare_perf(ends, socket_path);
+    exec_perf(options, ends->control, helper);
 }
 
 /* The errno for the most modest event there is, or 0. */

@@ -2,8 +2,15 @@
 #ifndef PERFREGION_CLI_PERF_PROCESS_H
 #define PERFREGION_CLI_PERF_PROCESS_H
 
-#include "cli/exec_helper.h"
 #include "cli/perf_options.h"
+
+#include <sys/types.h>
+
+/* perf's ends of its pipes. */
+struct perf_ends {
+    int control[2]; /* commands, then acks */
+    int errors;
+};
 
 struct child {
     pid_t pid;
@@ -14,10 +21,9 @@ struct child {
 /* False, with the cure, if there is no perf on PATH. */
 bool perf_is_installed(void);
 
-/* Starts it paused, with `stderr_fd` as its stderr and the exec helper as its workload. Returns its
- * pid, or -1 with errno. */
-pid_t perf_start(const struct perf_options *options, const struct program_setting *setting,
-                 const char *helper, const char *socket_path, int stderr_fd);
+/* Starts it paused, with the exec helper as its workload. Returns its pid, or -1 with errno. */
+pid_t perf_start(const struct perf_options *options, const struct perf_ends *ends,
+                 const char *helper, const char *socket_path);
 
 /* Says why perf ended before PROGRAM could start, and what cures that. */
 void perf_explain_failure(const struct child *perf);

@@ -21,9 +21,10 @@ static const struct perf_tool perf_stat = {
                      " --percore-show-thread --quiet --scale --smi-cost --summary --sync --table"
                      " --topdown --transaction --verbose ",
     .with_attached_value = "",
-    /* Events that watch more than PROGRAM are not handed to it; BPF counters have no ioctl. */
+    /* Events that watch more than PROGRAM are not handed to it; BPF counters have no ioctl,
+     * and unscaled ones report no times by which to know them. */
     .needing_handshake = " -a -b -C -G -p -t --all-cpus --bpf-counters --bpf-prog --cgroup --cpu"
-                         " --for-each-cgroup --iostat --pid --tid "};
+                         " --for-each-cgroup --iostat --no-scale --pid --tid "};
 
 int stat_command(int argc, char **argv) {
     return perf_launcher_command(&perf_stat, argc, argv);

@@ -7,6 +7,7 @@
 #include "format/gate_troubles.h"
 #include "os/environment.h"
 #include "os/shield.h"
+#include "os/warn.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -139,20 +140,24 @@ static bool attach(void) {
     const char *launcher = environment_text(GATE_LAUNCHER_VARIABLE);
     const char *fifos = environment_text(GATE_FIFO_VARIABLE);
     ino_t pipe_inode = 0;
+    if (fifos)
+        return gate_fifos_attach(&to_perf, fifos);
     if (launcher && gate_launcher_attach(&to_perf, launcher, &pipe_inode))
         return true;
-    if (fifos && !launcher)
-        return gate_fifos_attach(&to_perf, fifos);
     return (launcher || secure_getenv(GATE_COMMANDS_VARIABLE)) &&
            gate_descriptors_attach(&to_perf, pipe_inode);
 }
 
-bool gate_init(void) {
+GATE_RARE bool gate_init(void) {
     struct shield shield;
     shield_raise(&shield);
-    bool attached = attach() && pthread_key_create(&process_ticket_key, outlive_thread) == 0;
-    if (attached)
+    bool attached = attach();
+    if (attached) {
         process_number = ++to_perf.memory->processes;
+        attached = pthread_key_create(&process_ticket_key, outlive_thread) == 0;
+        if (!attached)
+            warn_always("perf is not switched, since the program has used up its pthread keys");
+    }
     shield_lower(&shield);
     return attached;
 }
@@ -183,7 +188,7 @@ static bool has_lock(void) {
     return has_ticket() && gate_lock_owner(to_perf.memory) == this_thread.ticket;
 }
 
-void gate_recover(struct thread_gate *gate) {
+GATE_RARE void gate_recover(struct thread_gate *gate) {
     if (!has_ticket())
         return;
     int program_errno = errno;
@@ -197,7 +202,7 @@ void gate_note_skipped_site(void) {
     to_perf.memory->skipped_a_site = true;
 }
 
-void gate_after_fork(void) {
+GATE_RARE void gate_after_fork(void) {
     int program_errno = errno;
     process_number = ++to_perf.memory->processes;
     process_ticket = 0;
@@ -208,7 +213,7 @@ void gate_after_fork(void) {
     errno = program_errno;
 }
 
-void gate_at_exit(void) {
+GATE_RARE void gate_at_exit(void) {
     struct shield shield;
     shield_raise(&shield);
     if (gate_drop_holds_of_process(to_perf.memory, process_number) || has_lock())

@@ -15,23 +15,23 @@ struct gate_link {
 
 /* `setting` is the value of GATE_LAUNCHER_VARIABLE. On failure, `pipe_inode` tells which pipe the
  * launcher serves to other clients. */
-bool gate_launcher_attach(struct gate_link *link, const char *setting, ino_t *pipe_inode);
+GATE_RARE bool gate_launcher_attach(struct gate_link *link, const char *setting, ino_t *pipe_inode);
 
 /* Settles the gate with fresh descriptors, or else by the handshake. */
-enum perf_reply gate_launcher_retry(struct gate_link *link, gate_ticket ticket);
+GATE_RARE enum perf_reply gate_launcher_retry(struct gate_link *link, gate_ticket ticket);
 
 /* A forked child gives up its parent's connection, and makes its own before it first holds. */
-void gate_launcher_forget(void);
-void gate_launcher_announce(void);
+GATE_RARE void gate_launcher_forget(void);
+GATE_RARE void gate_launcher_announce(void);
 
 /* Each warns if it fails. With a `pipe_inode`, no other pipe will do. */
-bool gate_descriptors_attach(struct gate_link *link, ino_t pipe_inode);
-bool gate_fifos_attach(struct gate_link *link, const char *setting);
+GATE_RARE bool gate_descriptors_attach(struct gate_link *link, ino_t pipe_inode);
+GATE_RARE bool gate_fifos_attach(struct gate_link *link, const char *setting);
 
 /* Settles the gate with the FIFOs opened afresh, if that can help; else returns PERF_GONE. */
-enum perf_reply gate_fifos_retry(struct gate_link *link, gate_ticket ticket);
+GATE_RARE enum perf_reply gate_fifos_retry(struct gate_link *link, gate_ticket ticket);
 
 /* Whether regions have run and no perf has ever been there, for no reason that was told. */
-bool gate_fifos_went_unheard(const struct gate_link *link);
+GATE_RARE bool gate_fifos_went_unheard(const struct gate_link *link);
 
 #endif

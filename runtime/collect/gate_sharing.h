@@ -8,9 +8,9 @@
 #include "os/descriptor.h"
 
 /* The gate that another process advertises, or else a new one. NULL if there is no memory. */
-struct gate_memory *gate_join_or_create(const struct descriptor *fifo, bool *created);
+GATE_RARE struct gate_memory *gate_join_or_create(const struct descriptor *fifo, bool *created);
 
 /* Again after a fork, and after the FIFO was reopened: both end a process's locks. */
-void gate_advertise(const struct descriptor *fifo);
+GATE_RARE void gate_advertise(const struct descriptor *fifo);
 
 #endif

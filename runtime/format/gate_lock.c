@@ -5,8 +5,8 @@
 
 #define HAS_WAITERS (UINT32_C(1) << 31)
 
-/* About as long as a switch by ioctl: going to sleep would add a context switch to the count. */
-enum { SPINS = 4000 };
+/* Longer than a switch by ioctl: going to sleep would add a context switch to the count. */
+enum { SPINS = 16000 };
 
 gate_ticket gate_lock_owner(const struct gate_memory *gate) {
     return gate->lock & ~HAS_WAITERS;

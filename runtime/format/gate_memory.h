@@ -17,6 +17,9 @@
 
 #define GATE_MEMORY_NAME "perfregion-gate"
 
+/* Compiled for size, along with whatever only it calls. */
+#define GATE_RARE __attribute__((cold))
+
 enum {
     GATE_VERSION = 1, /* rises with any change to this layout or to gate_messages.h */
     GATE_SLOTS = 16384,
@@ -92,14 +95,14 @@ struct gate_memory {
 };
 
 /* A new gate, which is off. `fd` gets the file to pass on, or -1 if only forks can share it. */
-struct gate_memory *gate_memory_create(int *fd);
+GATE_RARE struct gate_memory *gate_memory_create(int *fd);
 
 /* NULL unless `fd` is a gate of this version. */
-struct gate_memory *gate_memory_map(int fd);
+GATE_RARE struct gate_memory *gate_memory_map(int fd);
 void gate_memory_unmap(struct gate_memory *gate);
 
 /* For the calling thread, with signals blocked. 0 if all are taken. */
-gate_ticket gate_claim_slot(struct gate_memory *gate, uint32_t process);
+GATE_RARE gate_ticket gate_claim_slot(struct gate_memory *gate, uint32_t process);
 
 static inline struct gate_slot *gate_slot_of(struct gate_memory *gate, gate_ticket ticket) {
     return &gate->slots[ticket % GATE_SLOTS];
@@ -117,7 +120,7 @@ static inline void gate_count_region(struct gate_memory *gate, gate_ticket ticke
     atomic_store_explicit(regions, *regions + 1, memory_order_relaxed);
 }
 
-bool gate_drop_holds_of_process(struct gate_memory *gate, uint32_t process);
+GATE_RARE bool gate_drop_holds_of_process(struct gate_memory *gate, uint32_t process);
 
 /* Whether anyone alive has a hold. */
 bool gate_is_held(struct gate_memory *gate);

@@ -175,7 +175,7 @@ def test_a_child_of_pythons_subprocess_finds_the_launcher(play, way):
 
 @pytest.mark.parametrize("way", ALL_WAYS)
 def test_only_the_protocols_descriptors_cross_an_exec(each_user, actor, way):
-    command = perf_command(each_user, way, "stat", "-e", "task-clock")
+    command = perf_command(each_user, way, "stat", "-e", "task-clock", "-o", "counts.txt")
     listing = each_user.run(*command, actor.path(), "(", "list", ")").stdout
     inherited = set(map(int, listing.split())) - {0, 1, 2}
     # ls has the directory open, as 3.

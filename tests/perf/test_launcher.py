@@ -168,6 +168,12 @@ def test_groups_count_exactly(each_user, actor, way, events):
     assert counts_in(result.stderr) == [500, 0]
 
 
+def test_unscaled_events_count_in_and_out_of_groups(each_user, actor):
+    result = launch(each_user, "stat", "-x,", "--no-scale", "-e", actor.breakpoint("inside"),
+                    "-e", "{task-clock,page-faults}", actor.path(), "in", "(", "in", ")")
+    assert counts_in(result.stderr) == [1]
+
+
 @pytest.mark.parametrize("way", LAUNCHED)
 def test_without_inheritance_it_is_still_the_program_that_is_counted(play, way):
     play(way, "( in fork{ in } ) out", ["--no-inherit"]).expect(1)
@@ -178,7 +184,8 @@ def test_without_inheritance_it_is_still_the_program_that_is_counted(play, way):
 def test_record_takes_one_sample_for_each_call_in_a_region(each_user, actor, way, events):
     events = events.format(actor.breakpoint("inside"), actor.breakpoint("outside"))
     command = perf_command(each_user, way, "record", "-N", "-c", "1", "-e", events, "-o", "my.data")
-    result = each_user.run(*command, actor.path(), *"50{ ( in ) out } system{ } fork{ ( in ) }".split())
+    result = each_user.run(*command, actor.path(),
+                           *"50{ ( in ) out } system{ } fork{ ( in ) }".split())
     assert "Event" not in result.stderr
     script = each_user.run("perf", "script", "-i", "my.data", "-F", "ip,sym").stdout
     assert script.split()[1::2] == ["inside"] * 51
@@ -292,7 +299,7 @@ def test_an_interrupt_before_the_program_starts_ends_perf_too(work):
 
 @pytest.mark.parametrize("way", LAUNCHED)
 def test_the_program_and_perf_outlive_a_killed_launcher(play, each_user, way):
-    script = play(way, "( in ) wait 5000{ ( in ) out }", env={"TMPDIR": each_user.path}).reach_wait()
-    script.process.kill()
+    script = play(way, "( in ) wait 5000{ ( in ) out }", env={"TMPDIR": each_user.path})
+    script.reach_wait().process.kill()
     script.go_on().finish(-signal.SIGKILL)
     eventually(lambda: script.counts() == [5001, 0])
