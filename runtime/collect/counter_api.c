@@ -220,31 +220,35 @@ static int scale(const perfregion_counter *counter, const struct perf_reading *n
     return 0;
 }
 
-int perfregion_counter_read(perfregion_counter *counter, perfregion_reading *reading,
-                            perfregion_error *error) {
+/* Reads unless `reading` is NULL, and at the same instant sets unless `value` is NULL. */
+static int exchange(perfregion_counter *counter, perfregion_reading *reading, const uint64_t *value,
+                    perfregion_error *error) {
     int program_errno, kind = begin_use(counter, &program_errno, error);
     if (kind)
         return kind;
     struct perf_reading now;
     int cause = read_unscaled(counter, &now);
-    *reading = (perfregion_reading){0, now.enabled_ns, now.running_ns};
-    if (!cause)
+    if (!cause && reading) {
+        *reading = (perfregion_reading){0, now.enabled_ns, now.running_ns};
         cause = scale(counter, &now, &reading->value);
+    }
+    if (!cause && value) {
+        counter->set_value = *value;
+        counter->at_set = now;
+    }
     return end_use(counter, cause, program_errno, error);
+}
+
+int perfregion_counter_read(perfregion_counter *counter, perfregion_reading *reading,
+                            perfregion_error *error) {
+    return exchange(counter, reading, NULL, error);
 }
 
 int perfregion_counter_set(perfregion_counter *counter, uint64_t value, uint64_t *previous,
                            perfregion_error *error) {
-    int program_errno, kind = begin_use(counter, &program_errno, error);
-    if (kind)
-        return kind;
-    struct perf_reading now;
-    int cause = read_unscaled(counter, &now);
-    if (!cause && previous)
-        cause = scale(counter, &now, previous);
-    if (!cause) {
-        counter->set_value = value;
-        counter->at_set = now;
-    }
-    return end_use(counter, cause, program_errno, error);
+    perfregion_reading reading = {0};
+    int kind = exchange(counter, previous ? &reading : NULL, &value, error);
+    if (previous)
+        *previous = reading.value;
+    return kind;
 }
