@@ -131,7 +131,8 @@ class Toolchain:
         self.check_cases()
 
     def check_cases(self, runner=()):
-        """Each case must leave the expected trace, and take the same steps when idle."""
+        """Each case must leave the expected trace. When idle it must take the same steps, and
+        enter no region unless its name says that it activates collection."""
         rows = [line.split("\t") for line in self.work.run(*runner, "./cases").stdout.splitlines()]
         assert rows, "the program has no cases"
         faults = []

@@ -356,8 +356,9 @@ class Generator:
         body = Loop("for", Block([attempt, attempt]))
         model = Model()
         body.run(model)
-        return ("".join(function.source() for function in functions)
-                + f'CASE({self.fresh("case")}, "{" ".join(model.trace)}") {{\n{body.source()}\n}}\n')
+        head = f'CASE({self.fresh("case")}, "{" ".join(model.trace)}") '
+        return "".join([*(function.source() for function in functions), head,
+                        Block([body]).source(), "\n"])
 
 
 def random_program(seed, language, case_count):

@@ -22,7 +22,8 @@ def test_instructions_stay_on_their_side(each_toolchain, level):
 
 def test_loops_still_vectorise(each_toolchain, language):
     is_gcc = each_toolchain.compiler.family == "gcc"
-    remarks = each_toolchain.invoke(language, "-O3", "-c", each_toolchain.write("vectors.c", language),
+    source = each_toolchain.write("vectors.c", language)
+    remarks = each_toolchain.invoke(language, "-O3", "-c", source,
                                     "-fopt-info-vec" if is_gcc else "-Rpass=loop-vectorize").stderr
     found = re.findall(r":(\d+):\d+: .*(?:loop vectorized|vectorized loop)", remarks)
     lines = enumerate((FIXTURES / "vectors.c").read_text().splitlines(), 1)

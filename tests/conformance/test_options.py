@@ -8,8 +8,8 @@ from conformance.corpus import FIXTURES, Fixture, diagnostics, plugin_arguments
 ANNOTATED = "parse_all#1{ a } parse_all#2{ b } given{ }"
 PARSER = "ns::Parser::Parser{ } ns::Parser::run{ ns::Parser::run::lambda{ } } ns::Parser::read{ }"
 SELECTIONS = {
-    "functions=*": f"all{{ {PARSER} parse_all{{ parse_all#1{{ a }} parse_all#2{{ b }} }} given{{ }} "
-                   "in_header{ header } system }",
+    "functions=*": f"all{{ {PARSER} parse_all{{ parse_all#1{{ a }} parse_all#2{{ b }} }} "
+                   "given{ } in_header{ header } system }",
     "functions=ns::Parser::r?n , in_*|functions=*::read":
         f"ns::Parser::run{{ }} ns::Parser::read{{ }} {ANNOTATED} in_header{{ header }} system",
     "files=library/*.h,*system*": f"{ANNOTATED} in_header{{ header }} system",

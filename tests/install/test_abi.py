@@ -18,7 +18,8 @@ PRIVATE = {"perfregion_private_entry_points"}
 
 
 def defined_symbols(work, name, *options):
-    listing = work.run("nm", "--defined-only", "--extern-only", *options, work.prefix / "lib" / name)
+    library = work.prefix / "lib" / name
+    listing = work.run("nm", "--defined-only", "--extern-only", *options, library)
     return set(re.findall(r"^\w+ [^A] (\S+)$", listing.stdout, re.M))
 
 
@@ -36,7 +37,8 @@ def test_exported_symbols(work):
 
 @pytest.mark.parametrize("name", ["libperfregion.so", "libperfregion-profile.so"])
 def test_soname(work, name):
-    assert f"soname: [{name}.1]" in work.run("readelf", "--dynamic", work.prefix / "lib" / name).stdout
+    library = work.prefix / "lib" / name
+    assert f"soname: [{name}.1]" in work.run("readelf", "--dynamic", library).stdout
 
 
 def test_the_runtime_needs_only_libc(work):
@@ -57,6 +59,7 @@ def test_old_dialects_compile_the_headers_without_a_warning(work, served, dialec
     work.run(served.cc if is_c else served.cxx, f"-std={dialect}", "-O1", "-Wall", "-Wextra",
              "-pedantic", "-Wshadow", "-Wconversion", "-Wundef", "-Werror", *flags,
              f"-I{work.prefix}/include", "-x", "c" if is_c else "c++", "-c", PROGRAMS / "caller.c")
-    used = set(re.findall(r"\w*perfregion\w*", work.run("nm", "--undefined-only", "caller.o").stdout))
+    undefined = work.run("nm", "--undefined-only", "caller.o").stdout
+    used = set(re.findall(r"\w*perfregion\w*", undefined))
     hooks_of_setjmp = {"perfregion_mark_v1", "perfregion_land_v1"}
     assert used == (set() if mode == "off" else (RUNTIME | PROFILE) - hooks_of_setjmp)

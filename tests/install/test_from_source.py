@@ -40,8 +40,9 @@ def test_fetch_content_builds_one_plugin_and_the_library(work, gcc):
 
 def test_add_subdirectory_with_ninja(work, gcc):
     need("ninja", "ninja-build")
-    build_project(work, "-GNinja", "-DFROM=subdirectory", "-DLANGUAGES=CXX",
-                  f"-DLOCATION={copy_source(work / 'my source')}", f"-DCMAKE_CXX_COMPILER={gcc.cxx}")
+    source = copy_source(work / "my source")
+    build_project(work, "-GNinja", "-DFROM=subdirectory", f"-DLOCATION={source}",
+                  "-DLANGUAGES=CXX", f"-DCMAKE_CXX_COMPILER={gcc.cxx}")
     assert_measured(work.run, work.perfregion, "build/app")
 
 

@@ -3,7 +3,7 @@
  *     CASE(name, "a f{ b } c") { step("a"); f(); step("c"); }
  *
  * In a trace, `f{` enters the region f, `}` leaves it, `}!` closes it where a longjmp lands, and
- * any other word is a step. */
+ * any other word is a step. ` | ` separates traces of which either will do. */
 #ifndef PERFREGION_TESTS_RECORDER_H
 #define PERFREGION_TESTS_RECORDER_H
 

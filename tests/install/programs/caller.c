@@ -1,4 +1,4 @@
-/* Uses every public function and macro. It is linked but not run, as C99 and as C++11. */
+/* Uses every public function and macro. It is only compiled, as C99 and as C++11. */
 #include <perfregion/counter.h>
 #include <perfregion/perfregion.h>
 #include <perfregion/profile.h>
