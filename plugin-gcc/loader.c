@@ -26,7 +26,7 @@ static void refuse(const struct compiler *compiler, const char *reason) {
     fprintf(stderr,
             "perfregion: error: no plugin for %s %s: %s\n"
             "perfregion: note: install this compiler's plugin headers (on Debian and Ubuntu, %s), "
-            "then build and install perfregion again\n",
+            "then build perfregion in a new directory and install it again\n",
             compiler->title, compiler->version, reason, compiler->packages);
 }
 

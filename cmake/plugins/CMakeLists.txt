@@ -14,7 +14,9 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "${PERFREGION_WARNINGS}" LIN
 # ldconfig reads only files named lib*, but lists them by SONAME. That is how a bare
 # -fplugin=perfregion.so is found in /usr/local/lib.
 add_library(perfregion_loader MODULE ${PROJECT_SOURCE_DIR}/plugin-gcc/loader.c)
-set_target_properties(perfregion_loader PROPERTIES OUTPUT_NAME perfregion-loader)
+set_target_properties(perfregion_loader PROPERTIES OUTPUT_NAME perfregion-loader
+                      # An expression keeps multi-configuration generators from adding a directory.
+                      LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
 target_link_options(perfregion_loader PRIVATE LINKER:-soname,perfregion.so)
 target_link_libraries(perfregion_loader PRIVATE ${CMAKE_DL_LIBS})
 add_custom_command(TARGET perfregion_loader POST_BUILD VERBATIM

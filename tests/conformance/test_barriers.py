@@ -30,6 +30,12 @@ def test_loops_still_vectorise(each_toolchain, language):
     assert set(map(int, found)) == {number for number, line in lines if "// vectorised" in line}
 
 
+def test_no_barriers_lets_work_move(each_toolchain):
+    """Which also shows that the optimiser wants to."""
+    with pytest.raises(pytest.fail.Exception, match="not_replaced_by_an_earlier_call"):
+        each_toolchain.check("barriers.c", "c", "-O2", *plugin_arguments("no-barriers"))
+
+
 def test_no_barriers_lets_regions_be_inlined(each_toolchain):
     source = each_toolchain.write("inlinable.c", "c")
 
