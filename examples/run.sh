@@ -10,7 +10,8 @@ show() {
 }
 
 install_build_packages
-build_project -DBUILD_TESTING=OFF
+# shellcheck disable=SC2119
+build_project
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
