@@ -9,7 +9,8 @@ from contextlib import suppress
 
 import pytest
 
-from support.gate import ALL_WAYS, LAUNCHED, Play, counting, counts_in, perf_command
+from support.gate import (ALL_WAYS, LAUNCHED, Play, counting, counts_in, perf_command, stop,
+                          wait_until_switching)
 
 VICTIM = "ack\n\0" * 10
 
@@ -184,11 +185,16 @@ def test_only_the_protocols_descriptors_cross_an_exec(each_user, actor, way):
     assert way not in LAUNCHED or inherited == {3, 7, 8}
 
 
-def attach_and_count(work, actor, script):
-    """Attaches a perf to a waiting script, and lets the script run to its next wait."""
+def attach(work, actor, script):
     perf = work.start("perf", "stat", "--delay=-1", "--control=fifo:ctl,ack", *counting(actor),
                       "-p", script.pid, stdout=subprocess.DEVNULL)
     assert perf.stderr.readline() == "Events disabled\n"
+    return perf
+
+
+def attach_and_count(work, actor, script):
+    """Attaches a perf to a waiting script, and lets the script run to its next wait."""
+    perf = attach(work, actor, script)
     script.go_on().reach_wait()
     perf.send_signal(signal.SIGINT)
     perf.communicate()
@@ -210,4 +216,17 @@ def test_perfs_can_attach_one_after_another(each_user, actor, play, fifos):
             time.sleep(0.01)
         assert attach_and_count(each_user, actor, script) == [30, 0]
         script.go_on().reach_wait()
+    script.go_on().finish(warning="perf is gone")
+
+
+def test_a_command_that_one_perf_left_unread_does_not_reach_the_next(each_user, actor, play):
+    each_user.run("mkfifo", "ctl", "ack")
+    script = play(None, "wait ( ) wait ( ) wait out ( in ) out wait",
+                  env={"PERFREGION_CONTROL": "fifo:ctl,ack"}).reach_wait()
+    with attach(each_user, actor, script) as perf:
+        script.go_on().reach_wait()
+        stop(perf.pid)
+        wait_until_switching(script.go_on().pid)
+        perf.kill()
+    assert attach_and_count(each_user, actor, script.reach_wait()) == [1, 0]
     script.go_on().finish(warning="perf is gone")

@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support.gate import Play, eventually, process_state, stop
+from support.gate import Play, eventually, process_state, stop, wait_until_switching
 from support.workspace import Workspace
 
 MANY = "2000{ ( ) }"
@@ -62,14 +62,6 @@ def suspended_as_a_job(play, way):
     time.sleep(0.2)
     os.kill(script.parent, signal.SIGCONT)
     script.expect(1)
-
-
-def wait_until_switching(pid):
-    """Until it sleeps in a call that is not the read of its stdin."""
-    def is_waiting_for_perf():
-        call = Path(f"/proc/{pid}/syscall").read_text().split()
-        return len(call) > 3 and call[1] != "0x0" and process_state(pid) == "S"
-    eventually(is_waiting_for_perf)
 
 
 def stopped_while_switching(play, way):

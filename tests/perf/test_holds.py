@@ -87,3 +87,10 @@ def test_a_child_that_dropped_its_privileges_still_switches(work, actor, way):
 def test_another_users_program_goes_through_the_protocol_pipes(work, actor, way):
     as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     Play(work, actor, way, "out 50{ ( in fork{ ( in ) } in ) out }", inner=as_nobody).expect(150)
+
+
+@pytest.mark.parametrize("way", ["ioctl", "handshake", "fifo"])
+def test_a_program_under_thread_sanitizer_gets_no_report_from_us(work, program, way):
+    script = "race{ 20{ thread{ ( ) } ( ) } } thread{ resume } pause detached{ ( ) } thread{ ( ) }"
+    assert "Sanitizer" not in Play(work, program("actor.c", "-fsanitize=thread"), way,
+                                   script).finish().stderr

@@ -66,6 +66,14 @@ def stop(pid):
     eventually(lambda: process_state(pid) == "T")
 
 
+def wait_until_switching(pid):
+    """Until it sleeps in a call that is not the read of its stdin."""
+    def is_waiting_for_perf():
+        call = Path(f"/proc/{pid}/syscall").read_text().split()
+        return len(call) > 3 and call[1] != "0x0" and process_state(pid) == "S"
+    eventually(is_waiting_for_perf)
+
+
 def descriptors_of(pid):
     return {int(link.name): os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()}
 
