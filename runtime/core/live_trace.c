@@ -1,5 +1,6 @@
 #include "core/live_trace.h"
 
+#include "core/copies.h"
 #include "core/detour.h"
 #include "core/jumps.h"
 #include "core/profile.h"
@@ -64,6 +65,8 @@ int live_trace_start(size_t buffer_bytes) {
         cause = ready ? 0 : ENOMEM;
     }
     end_call(&detour);
+    if (!cause)
+        copies_stay_loaded();
     return cause;
 }
 
