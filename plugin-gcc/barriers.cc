@@ -18,7 +18,7 @@ bool barriers_made;
 // The statements between one region's inner barriers. Regions nest properly on every path, so
 // counting the barriers passed finds the ends, whatever has been inlined or duplicated.
 class Span {
-  public:
+public:
     explicit Span(gimple *before_entry) {
         follow(gsi_for_stmt(before_entry), 0);
         while (!waiting.empty()) {
@@ -34,7 +34,7 @@ class Span {
 
     std::vector<gimple *> statements, entries, exits;
 
-  private:
+private:
     void add(gimple *statement, int depth) {
         if (depth > 0 && !is_gimple_debug(statement) && members.insert(statement).second)
             statements.push_back(statement);

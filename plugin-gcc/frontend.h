@@ -24,6 +24,8 @@ WEAK void keep_next_level();
 // C++
 extern WEAK saved_scope *scope_chain;
 extern WEAK tree cp_global_trees[CPTI_MAX];
+extern WEAK enum cxx_dialect cxx_dialect;
+WEAK bool deduction_guide_p(const_tree);
 WEAK decltype(at_function_scope_p) at_function_scope_p;
 WEAK void keep_next_level(bool);
 WEAK tree pushdecl(tree, bool);

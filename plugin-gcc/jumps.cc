@@ -27,10 +27,9 @@ bool is_suspension(tree node) {
 
 class JumpChecker {
 public:
-    JumpChecker(tree function, const std::set<tree> &regions)
-        : function(function), regions(regions) {}
+    explicit JumpChecker(const std::set<tree> &regions) : regions(regions) {}
 
-    void run() {
+    void run(tree function) {
         collect(DECL_SAVED_TREE(function));
         for (const Jump &jump : jumps) {
             if (jump.label)
@@ -127,7 +126,6 @@ private:
                 report(id, EXPR_LOCATION(place[i]), jump);
     }
 
-    tree function;
     const std::set<tree> &regions;
     Place here;
     std::vector<Jump> switches, jumps;
@@ -139,7 +137,7 @@ private:
 } // namespace
 
 void check_jumps(tree function, const std::set<tree> &regions) {
-    JumpChecker(function, regions).run();
+    JumpChecker(regions).run(function);
 }
 
 } // namespace perfregion

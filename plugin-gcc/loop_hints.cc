@@ -11,7 +11,7 @@ bool is_hint(const gimple *statement) {
 }
 
 class HintMover {
-  public:
+public:
     void visit(gimple_stmt_iterator &at) {
         gimple *statement = gsi_stmt(at);
         if (auto *label = dyn_cast<glabel *>(statement)) {
@@ -31,7 +31,7 @@ class HintMover {
         previous = statement;
     }
 
-  private:
+private:
     bool began_at_last_label(const gcond *test) const {
         auto found = test_of.find(gimple_cond_true_label(test));
         return found != test_of.end() &&

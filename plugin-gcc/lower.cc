@@ -53,11 +53,20 @@ gimple_seq make_exit(const Region &region, tree token) {
     return gimple_seq_alloc_with_stmt(code.finish());
 }
 
+// Not GIMPLE_TRY_CATCH, which in C would swallow the exception. The cleanup for the other ways out
+// may not be empty, and a clobber is the only statement for which GCC does not join them.
+void add_with_unwind_cleanup(Code &code, gimple_seq body, gimple_seq cleanup) {
+    tree unused = code.temporary(build_array_type_nelts(char_type_node, 1));
+    gimple *nothing = gimple_build_assign(unused, build_clobber(TREE_TYPE(unused)));
+    gimple *either = gimple_build_eh_else(gimple_seq_alloc_with_stmt(nothing), cleanup);
+    code.add(gimple_build_try(body, gimple_seq_alloc_with_stmt(either), GIMPLE_TRY_FINALLY));
+}
+
 void add_body_with_exits(Code &code, gimple_seq body, const Region &region, tree token) {
     bool falls_through = gimple_seq_may_fallthru(body);
     std::vector<gimple_seq> detours = divert_exits(&body, code);
     if (flag_exceptions)
-        code.add(gimple_build_try(body, make_exit(region, token), GIMPLE_TRY_CATCH));
+        add_with_unwind_cleanup(code, body, make_exit(region, token));
     else
         code.append(body);
 

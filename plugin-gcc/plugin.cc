@@ -83,14 +83,18 @@ void after_type(void *type, void *) {
     refuse_pending_before(tree(type));
 }
 
+void after_file(void *, void *) {
+    refuse_all_pending();
+    refuse_loose_statements();
+}
+
 void follow_parser(const char *plugin) {
     register_callback(plugin, PLUGIN_START_PARSE_FUNCTION, before_function, nullptr);
     register_callback(plugin, PLUGIN_PRE_GENERICIZE, before_genericize, nullptr);
     register_callback(plugin, PLUGIN_FINISH_PARSE_FUNCTION, after_function, nullptr);
     register_callback(plugin, PLUGIN_FINISH_DECL, after_declaration, nullptr);
     register_callback(plugin, PLUGIN_FINISH_TYPE, after_type, nullptr);
-    register_callback(
-        plugin, PLUGIN_FINISH, [](void *, void *) { refuse_all_pending(); }, nullptr);
+    register_callback(plugin, PLUGIN_FINISH, after_file, nullptr);
 }
 
 bool read_options(const plugin_name_args &plugin) {

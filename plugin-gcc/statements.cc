@@ -12,7 +12,6 @@ namespace perfregion {
 namespace {
 
 struct LoosePragma {
-    tree function;
     location_t location;
     Lookahead next;
 };
@@ -140,7 +139,7 @@ void mark_next_statement(location_t pragma, const std::string &name, const Looka
     if (!plugin_options_exclude(&options, region.name.c_str()))
         keep_every_call(function);
     tree tag = make_tag(region, Tag::loose, function);
-    loose_pragmas[key_of(tag)] = {function, pragma, next};
+    loose_pragmas[key_of(tag)] = {pragma, next};
     declare(tag);
 }
 
@@ -150,19 +149,14 @@ void tag_statements(tree function, bool is_template) {
 }
 
 void close_statements(tree function) {
-    if (!open_functions.erase(function))
-        return;
-    if (open_functions.empty())
+    if (open_functions.erase(function) && open_functions.empty())
         debug_nonbind_markers_p = users_statement_frontiers;
-    for (auto entry = loose_pragmas.begin(); entry != loose_pragmas.end();) {
-        if (entry->second.function != function) {
-            ++entry;
-            continue;
-        }
-        if (!seen_error())
-            report(DIAGNOSTIC_NOT_APPLIED, entry->second.location);
-        entry = loose_pragmas.erase(entry);
-    }
+}
+
+void refuse_loose_statements() {
+    if (!(seen_error)()) // the macro of that name is for C++ only
+        for (const auto &[tag, pragma] : loose_pragmas)
+            report(DIAGNOSTIC_NOT_APPLIED, pragma.location);
 }
 
 } // namespace perfregion

@@ -10,7 +10,10 @@ void mark_next_statement(location_t pragma, const std::string &name, const Looka
 
 void tag_statements(tree function, bool is_template);
 
-// Reports the function's pragmas that tag_statements never found.
+// The parser has left the function.
 void close_statements(tree function);
+
+// Reports the pragmas that tag_statements never found.
+void refuse_loose_statements();
 
 } // namespace perfregion
