@@ -23,9 +23,10 @@ class CodeBase:
         regions = self.compile("regions", sources, "-O2", f"-fplugin={work.plugin}",
                                "-fplugin-arg-perfregion-functions=*", *flags)
         balance = work.compile(PROGRAMS / "balance.c", "-c", output="balance.o", link=())
-        lib = work.prefix / "lib"
+        runtime = [f"-L{work.prefix}/lib", f"-Wl,-rpath,{work.prefix}/lib", "-lperfregion"]
         self.link("plain", *plain)
-        self.link("measured", *regions, balance, f"-L{lib}", f"-Wl,-rpath,{lib}", "-lperfregion",
+        self.link("measured", *regions, *runtime)
+        self.link("balanced", *regions, balance, *runtime,
                   *(f"-Wl,--wrap=perfregion_{hook}_v1" for hook in HOOKS))
 
     def compile(self, variant, sources, *flags):
@@ -37,19 +38,23 @@ class CodeBase:
     def link(self, name, *inputs):
         self.work.run(self.driver, *inputs, "-pthread", "-lm", "-o", name)
 
+    def measure(self, *command, **options):
+        result = self.work.run(self.work.perfregion, "run", "-e", "none", "--", *command,
+                               timeout=10 * MINUTES, **options)
+        return result, self.work.report()["regions"]
+
     def check(self, *arguments, **options):
         """Every entry must be closed, and reported. Returns the output and the totals."""
         expected = self.work.run("./plain", *arguments, **options).stdout
-        measured = self.work.run(self.work.perfregion, "run", "-e", "none", "--", "./measured",
-                                 *arguments, timeout=10 * MINUTES, **options)
-        assert measured.stdout == expected
-        balance, = re.findall("balance: (.*)", measured.stderr)
+        balanced, regions = self.measure("./balanced", *arguments, **options)
+        balance, = re.findall("balance: (.*)", balanced.stderr)
         totals = {name: int(count) for count, name in re.findall(r"(\d+) (\w+)", balance)}
         assert totals["unmatched"] == 0
         assert totals["entries"] == totals["exits"] + totals["landings"]
-
-        regions = self.work.report()["regions"]
         assert sum(region["calls"] for region in regions) == totals["entries"]
+
+        measured, regions = self.measure("./measured", *arguments, **options)
+        assert measured.stdout == balanced.stdout == expected
         assert sum(region["abandoned"] for region in regions) == totals["landings"]
         totals["regions"] = len(regions)
         print(self.driver, totals)

@@ -20,7 +20,9 @@ uint64_t __wrap_perfregion_enter_v1(struct perfregion_site *site, void *frame) {
     if (++depth == MAX_DEPTH)
         abort();
     __atomic_add_fetch(&entries, 1, __ATOMIC_RELAXED);
-    tokens[depth] = __real_perfregion_enter_v1(site, frame);
+    /* The runtime would take this function for the one that owns the frame. */
+    (void)frame;
+    tokens[depth] = __real_perfregion_enter_v1(site, NULL);
     return depth;
 }
 
