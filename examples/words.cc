@@ -52,7 +52,7 @@ std::string commonest(const Counts &counts) {
 int main() {
     const std::string text = make_text(100000);
     std::string word;
-    for (int round = 0; round < 300; round++)
+    for (int round = 0; round < 200; round++)
         word = commonest(count(split(text)));
     std::printf("the commonest word is \"%s\"\n", word.c_str());
     return 0;

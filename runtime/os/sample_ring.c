@@ -75,16 +75,15 @@ bool sample_event_open(struct sample_event *event, struct perf_handle *handle,
     return true;
 }
 
-uint64_t sample_event_close(struct perf_handle *handle) {
-    struct {
-        uint64_t value, lost;
-    } reading = {0};
+void sample_event_close(struct perf_handle *handle, struct sample_totals *totals) {
+    struct sample_totals own = {0};
     /* A forked child may have a copy of the descriptor, so closing would not stop it. */
     if (perf_handle_control(handle, PERF_EVENT_IOC_DISABLE, 0) &&
-        read(handle->fd, &reading, sizeof reading) != sizeof reading)
-        reading.lost = 0;
+        read(handle->fd, &own, sizeof own) > 0) {
+        totals->cpu_ns += own.cpu_ns;
+        totals->lost += own.lost;
+    }
     perf_handle_close(handle);
-    return reading.lost;
 }
 
 static bool may_lock_any_amount(void) {

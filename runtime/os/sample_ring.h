@@ -45,9 +45,13 @@ struct sample_ring {
 bool sample_event_open(struct sample_event *event, struct perf_handle *handle,
                        perfregion_error *error);
 
-/* Stops and closes an event that samples on one CPU. Returns how many samples it lost, or 0 before
- * Linux 6.0. */
-uint64_t sample_event_close(struct perf_handle *handle);
+struct sample_totals {
+    uint64_t cpu_ns;
+    uint64_t lost; /* 0 before Linux 6.0 */
+};
+
+/* Stops and closes an event that samples on one CPU, and adds to the totals. */
+void sample_event_close(struct perf_handle *handle, struct sample_totals *totals);
 
 /* How much memory this process can hope to get for all its rings. */
 size_t sample_ring_budget(bool user_only);

@@ -25,8 +25,11 @@ static void name_thread(struct session *session, pid_t tid) {
 
 static void take_record(void *context, const struct record_header *record) {
     struct session *session = context;
-    if (record->type == RECORD_RAW_SAMPLE)
-        name_thread(session, (pid_t)((const struct raw_sample_record *)record)->label.thread);
+    if (record->type == RECORD_RAW_SAMPLE) {
+        const struct sample_label *label = &((const struct raw_sample_record *)record)->label;
+        name_thread(session, (pid_t)label->thread);
+        session->sampling.sampled_ns += label->period_ns;
+    }
     unwinder_take(session->unwinder, record);
     sampling_add_losses(&session->sampling, record);
 }
@@ -71,12 +74,11 @@ static bool hold(struct session *session, struct perf_handle *handle, perfregion
     return fail_for_memory(error, &session->budget);
 }
 
-/* Returns how many samples they lost. */
-static uint64_t close_events(struct session *session) {
-    uint64_t lost = 0;
+static struct sample_totals close_events(struct session *session) {
+    struct sample_totals totals = {0};
     while (session->events.count)
-        lost += sample_event_close(&session->events.items[--session->events.count]);
-    return lost;
+        sample_event_close(&session->events.items[--session->events.count], &totals);
+    return totals;
 }
 
 static bool attach_thread(struct session *session, struct sample_event event, int ring,
@@ -179,13 +181,15 @@ bool session_start(struct session *session, unsigned frequency, perfregion_error
 }
 
 void session_stop(struct session *session) {
-    uint64_t lost = close_events(session),
-             *counted = &session->sampling.losses[SAMPLE_LOSS_SAMPLES];
+    struct sampling *sampling = &session->sampling;
+    struct sample_totals totals = close_events(session);
     background_stop(&session->drainer);
     recorder_drain(session->recorder);
-    if (lost > *counted) /* a ring that is full at the end has had no chance to say so */
-        *counted = lost;
-    session->sampling.user_only = session->recorder->user_only;
+    /* A ring that is full at the end has had no chance to say so. */
+    if (totals.lost > sampling->losses[SAMPLE_LOSS_SAMPLES])
+        sampling->losses[SAMPLE_LOSS_SAMPLES] = totals.lost;
+    sampling->cpu_ns = (double)totals.cpu_ns;
+    sampling->user_only = session->recorder->user_only;
 }
 
 static bool origin_in_process(const void *context, const struct sample_label *label,

@@ -48,7 +48,7 @@ void sampling_explain(const struct sampling *sampling, note_taker *take, void *c
     explain_losses(sampling->losses, take, context);
     if (falls_short(sampling)) {
         snprintf(text, sizeof text,
-                 "Samples cover only %s of the CPU time in regions. A thread gives none in its "
+                 "Samples cover only %s of the CPU time measured. A thread gives none in its "
                  "first %s%s.",
                  units_percent(sampling->sampled_ns / sampling->cpu_ns).text,
                  units_time(sampling->period_ns).text,

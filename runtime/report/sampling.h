@@ -11,7 +11,8 @@ struct sampling {
     bool user_only;
     uint32_t period_ns;
     bool periods_differ;
-    double cpu_ns, sampled_ns; /* in regions, on the sampled threads that count their CPU time */
+    double cpu_ns,
+        sampled_ns; /* what should have been sampled, where that is known, and what was */
 };
 
 /* Adds a sample_loss_record, and ignores any other. */

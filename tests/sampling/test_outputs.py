@@ -1,6 +1,8 @@
 """The flame graph, folded stacks and pprof, as independent readers see them."""
 import os
 import re
+import time
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from support.browser import open_browser
 from support.sampling import (build, check_xml, folded, notes, pprof, pprof_tags, protoc_decode,
                               sample)
+from support.terminal import terminal
 
 HOSTILE = {b'a"b\'c\\d': 'a"b\'c\\d', b"new\nline": "new\\nline", b"semi;colon": "semi;colon",
            b"<script>&]]>": "<script>&]]>", b"../=x": "../=x", b"\x1b[31mred": "\\x1b[31mred",
@@ -73,7 +76,7 @@ def test_flame_graph_zooms_searches_and_describes(shares, page):
     assert page.texts(".fg-match") == []
 
 
-def test_script_and_writer_shorten_labels_alike(work, page):
+def test_long_names_in_labels_and_searches(work, page):
     names = ["space::Box<std::pair<int, long>>::operator<<", "space::" + "long_name" * 9,
              "a::b::operator<", "naïve::größe" * 3]
     sample(work, build(work, "named.c"), 8, *names, *"abcdefgh")
@@ -83,6 +86,10 @@ def test_script_and_writer_shorten_labels_alike(work, page):
     assert page.texts(".fg-frame text") == written
     assert {"operator<<", "a::b::operator<"} & set(written)
     assert any(re.fullmatch("long_name.*…", label) for label in written)
+
+    for query, found in (("long", names[1]), ("pair", names[0])):
+        page.fill("input", query)
+        assert [text.split("\n")[0] for text in page.texts(".fg-match title")] == [found]
 
 
 def test_pprof_has_counts_labels_and_mappings(shares):
@@ -150,3 +157,18 @@ def test_no_samples_gives_valid_empty_outputs(work, page):
 def test_sampling_a_program_with_no_region(work):
     sample(work, "true")
     assert set(notes(work.report())) == {"empty"}
+
+
+def test_unwinding_shows_progress_on_a_terminal(work):
+    sample(work, build(work, "named.c"), 20, "region", mode="environment")
+    os.mkfifo(work / "output")
+    with terminal() as (screen, read_screen):
+        with work.start(work.perfregion, "report", "-f", "folded", "-o", "output",
+                        stderr=screen) as report:
+            # It sleeps only to wait for the FIFO's reader, which makes it a long report.
+            while Path(f"/proc/{report.pid}/stat").read_text().split()[2] not in "SZ":
+                time.sleep(0.01)
+            time.sleep(0.4)
+            assert "main" in (work / "output").read_text()
+        shown = read_screen()
+    assert "Unwinding [" in shown and shown.endswith("\r\033[K")

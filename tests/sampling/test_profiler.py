@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 import pytest
 
 from support.compilers import SOURCE
-from support.sampling import Stacks, build, check_xml, denial, pprof, pprof_tags, protoc_decode
+from support.sampling import (Stacks, build, check_xml, denial, folded, pprof, pprof_tags,
+                              protoc_decode, sample)
 
 LIBRARY = ("-lperfregion-profile",)
 FORBIDDEN, BAD_SCOPE, OTHER = 3, 6, 10
@@ -86,8 +87,18 @@ def test_forked_child_is_left_out(work):
     assert "started_later" not in graph
 
 
+def test_what_short_threads_lose_is_said(work):
+    assert use(work, "short") == ""
+    assert "Samples cover only" in (work / "out/flamegraph.svg").read_text()
+
+
 def test_running_profiler_does_not_keep_the_process_alive(work):
     assert use(work, "never") == "main ends\n"
+
+
+def test_words_example(work):
+    sample(work, work.compile(SOURCE / "examples/words.cc"))
+    assert {frames[0] for frames in folded(work)} == {"split", "count", "rank"}
 
 
 def test_example(work):

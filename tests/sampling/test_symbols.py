@@ -110,6 +110,14 @@ def test_odd_stacks_are_whole_or_marked(work):
     assert stacks.under("in_vdso").share("main", "in_vdso") > 0.9
 
 
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_stacks_through_the_plt(work, linker):
+    sample(work, build(work, "odd_stacks.c", f"-fuse-ld={linker}"), "plt", hz=4000)
+    stacks = folded(work)
+    assert stacks.through("main", "through_plt", "[plt]") == stacks.through("[plt]") > 0
+    assert stacks.through(CUT) == 0
+
+
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 @pytest.mark.parametrize("mode", MODES)
 def test_program_rebuilt_before_the_report(work, mode, build_id):

@@ -43,6 +43,31 @@ static bool get_segment(const struct binary *binary, size_t index, GElf_Phdr *se
     return binary->elf && gelf_getphdr(binary->elf, (int)index, segment);
 }
 
+static void take_section(struct binary *binary, const char *name, const GElf_Shdr *section) {
+    binary->has_debug_frame |= strcmp(name, ".debug_frame") == 0;
+    if (strncmp(name, ".plt", strlen(".plt")) != 0)
+        return;
+    /* It can come in parts, such as .plt and .plt.sec, one after the other. */
+    enum { PADDING = 64 };
+    if (!binary->stubs_end)
+        binary->stubs_start = binary->stubs_end = section->sh_addr;
+    if (section->sh_addr - binary->stubs_end < PADDING)
+        binary->stubs_end = section->sh_addr + section->sh_size;
+}
+
+static void read_sections(struct binary *binary) {
+    size_t names;
+    if (elf_getshdrstrndx(binary->elf, &names) != 0)
+        return;
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(binary->elf, at));) {
+        GElf_Shdr section;
+        const char *name =
+            gelf_getshdr(at, &section) ? elf_strptr(binary->elf, names, section.sh_name) : NULL;
+        if (name)
+            take_section(binary, name, &section);
+    }
+}
+
 static void read_unwind_tables(struct binary *binary) {
     binary->eh_frame = dwarf_getcfi_elf(binary->elf);
     GElf_Phdr segment;
@@ -65,6 +90,7 @@ void binary_open(struct binary *binary, const char *path, const struct file_iden
     /* Read, not mapped: the program is still running, and may cut the file short. */
     binary->elf = binary->fd < 0 ? NULL : elf_begin(binary->fd, ELF_C_READ, NULL);
     if (binary->elf && is_the_mapped_file(binary)) {
+        read_sections(binary);
         read_unwind_tables(binary);
         return;
     }
@@ -94,6 +120,8 @@ Dwarf_Frame *binary_unwind_rules(struct binary *binary, uint64_t address) {
     Dwarf_Frame *rules;
     if (binary->eh_frame && dwarf_cfi_addrframe(binary->eh_frame, address, &rules) == 0)
         return rules;
+    if (!binary->has_debug_frame) /* looking further would stall the draining of the rings */
+        return NULL;
     Dwarf_Addr bias;
     Dwarf_CFI *debug_frame = dwfl_module_dwarf_cfi(binary_debug_module(binary), &bias);
     if (debug_frame && dwarf_cfi_addrframe(debug_frame, address - bias, &rules) == 0)

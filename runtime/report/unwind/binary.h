@@ -17,6 +17,8 @@ struct binary {
     Dwarf_CFI *eh_frame;
     Elf_Data *function_table; /* .eh_frame_hdr */
     uint64_t function_table_address;
+    bool has_debug_frame;
+    uint64_t stubs_start, stubs_end; /* the PLT */
     Dwfl *session;
     Dwfl_Module *module;
 };
@@ -30,6 +32,10 @@ uint64_t binary_address_shift(const struct binary *binary, uint64_t offset);
 
 /* The unwind rules at an address, for the caller to free; NULL if there are none. */
 Dwarf_Frame *binary_unwind_rules(struct binary *binary, uint64_t address);
+
+static inline bool binary_has_stub_at(const struct binary *binary, uint64_t address) {
+    return address >= binary->stubs_start && address < binary->stubs_end;
+}
 
 /* Where the unwind tables say that the function around an address starts; else the address. */
 uint64_t binary_function_start(const struct binary *binary, uint64_t address);

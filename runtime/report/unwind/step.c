@@ -8,17 +8,17 @@ enum { EXPRESSION_DEPTH = 16 };
 
 struct architecture {
     uint32_t machine;
-    int register_count, stack_pointer, pc; /* DWARF's numbers */
-    uint64_t address_mask;                 /* takes the signature off a return address */
-    const uint8_t *perf_index;             /* by DWARF number; NULL if they agree */
+    int register_count, stack_pointer, pc, link; /* DWARF's numbers; -1 if none */
+    uint64_t address_mask;                       /* takes the signature off a return address */
+    const uint8_t *perf_index;                   /* by DWARF number; NULL if they agree */
 };
 
 static const uint8_t x86_64_perf_index[] = {0,  3,  2,  1,  4,  5,  6,  7, 9,
                                             10, 11, 12, 13, 14, 15, 16, 8};
 
 static const struct architecture architectures[] = {
-    {EM_X86_64, 17, 7, 16, UINT64_MAX, x86_64_perf_index},
-    {EM_AARCH64, 33, 31, 32, (UINT64_C(1) << 48) - 1, NULL}};
+    {EM_X86_64, 17, 7, 16, -1, UINT64_MAX, x86_64_perf_index},
+    {EM_AARCH64, 33, 31, 32, 30, (UINT64_C(1) << 48) - 1, NULL}};
 
 bool cursor_start(struct cursor *cursor, uint32_t machine, const struct raw_sample_record *sample) {
     const struct architecture *found = NULL;
@@ -167,5 +167,20 @@ enum step_result cursor_step(struct cursor *cursor, Dwarf_Frame *rules) {
     if (to < from || (to == from && cursor->after_call))
         return STEP_FAILED;
     *cursor = caller;
+    return STEP_TO_CALLER;
+}
+
+enum step_result cursor_step_from_stub(struct cursor *cursor) {
+    const struct architecture *architecture = cursor->architecture;
+    uint64_t *stack_pointer = &cursor->registers[architecture->stack_pointer];
+    if (cursor->after_call) /* a stub calls nothing */
+        return STEP_FAILED;
+    if (architecture->link >= 0)
+        cursor->pc = cursor->registers[architecture->link];
+    else if (read_stack(cursor, *stack_pointer, &cursor->pc))
+        *stack_pointer += sizeof cursor->pc;
+    else
+        return STEP_FAILED;
+    cursor->after_call = true;
     return STEP_TO_CALLER;
 }

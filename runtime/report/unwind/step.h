@@ -28,4 +28,7 @@ bool cursor_start(struct cursor *cursor, uint32_t machine, const struct raw_samp
 
 enum step_result cursor_step(struct cursor *cursor, Dwarf_Frame *rules);
 
+/* From a stub of the PLT, for which most linkers write no rules. It has no frame of its own. */
+enum step_result cursor_step_from_stub(struct cursor *cursor);
+
 #endif

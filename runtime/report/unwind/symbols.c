@@ -145,6 +145,8 @@ static void name_outermost(struct symbol_index *index, struct symbol_frame *fram
         frame->symbol = symbol;
     } else if (function) {
         name_from_die(index, frame, *function);
+    } else if (binary_has_stub_at(index->binary, address)) {
+        frame->name = "[plt]";
     } else {
         frame->name =
             checked(index, pool_printf(index->pool, "%s+0x%" PRIx64, basename(index->binary->path),

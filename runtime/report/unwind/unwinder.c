@@ -118,6 +118,14 @@ static struct code_address *code_address_of(struct unwinder *unwinder,
     return address;
 }
 
+static enum step_result step_from(struct cursor *cursor, const struct code_address *address) {
+    if (address->rules)
+        return cursor_step(cursor, address->rules);
+    if (address->file && binary_has_stub_at(&address->file->binary, address->record.address))
+        return cursor_step_from_stub(cursor);
+    return STEP_FAILED;
+}
+
 /* Returns the depth, and marks the stack as cut unless its outermost frame says that it is that. */
 static size_t walk(struct unwinder *unwinder, const struct raw_sample_record *sample,
                    struct stack_key *stack) {
@@ -133,7 +141,7 @@ static size_t walk(struct unwinder *unwinder, const struct raw_sample_record *sa
             mapping || !depth ? code_address_of(unwinder, mapping, pc) : NULL;
         if (address)
             stack->locations[depth++] = address->record.id;
-        step = address && address->rules ? cursor_step(&cursor, address->rules) : STEP_FAILED;
+        step = address ? step_from(&cursor, address) : STEP_FAILED;
     }
     if (step != STEP_OUTERMOST)
         stack->label.flags |= SAMPLE_CUT;

@@ -11,8 +11,8 @@
   for (const group of svg.querySelectorAll(".fg-frame")) {
     const [start, count, depth] = group.dataset.at.split(" ").map(Number);
     const [title, rect, text] = group.children;
-    const details = title.textContent, name = details.replace(/( \(inlined\))?\n.*/, "");
-    frames.set(group, {group, rect, text, start, count, depth, name, details});
+    const [, name, inlined = "", numbers] = title.textContent.match(/^(.*?)( \(inlined\))?\n(.*)/s);
+    frames.set(group, {group, rect, text, start, count, depth, name, inlined, numbers});
   }
   const [root] = frames.values();
   if (!root) return;
@@ -70,11 +70,18 @@
     return (name) => name.toLowerCase().includes(query.toLowerCase()) || pattern?.test(name);
   }
 
+  // Template arguments mention everything, so they count only if nothing else matches.
+  function matchingFrames(query) {
+    const matches = matcher(query), candidates = query ? [...frames.values()].slice(1) : [];
+    const plain = candidates.filter((frame) => matches(withoutTemplateArguments(frame.name)));
+    return new Set(plain.length ? plain : candidates.filter((frame) => matches(frame.name)));
+  }
+
   function search(query) {
-    const matches = matcher(query);
+    const hits = matchingFrames(query);
     let matched = 0, countedUpTo = 0;
     for (const frame of frames.values()) {
-      const hit = Boolean(query && frame !== root && matches(frame.name));
+      const hit = hits.has(frame);
       frame.group.classList.toggle("fg-match", hit);
       if (hit && frame.start >= countedUpTo) {
         matched += frame.count;
@@ -85,8 +92,9 @@
   }
 
   function describe(frame) {
-    const text = frame ? frame.details.split("\n").reverse().join(": ") : "";
-    part("details").textContent = cut(text, columnsIn(span));
+    const rest = frame ? `${frame.inlined}: ${frame.numbers}` : "";
+    const name = frame ? label(frame.name, columnsIn(span) - rest.length) : "";
+    part("details").textContent = name + rest;
     part("legend").classList.toggle("fg-hidden", Boolean(frame));
   }
 

@@ -1,6 +1,7 @@
 /* Stacks that are hard or impossible to unwind, each in a region of its own. */
 #include "burn.h"
 
+#include <gnu/libc-version.h>
 #include <perfregion/perfregion.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -60,13 +61,24 @@ NOINLINE void in_vdso(void) {
             clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 }
 
+NOINLINE void through_plt(void) {
+    for (uint64_t end = thread_cpu_ns() + 150000000; thread_cpu_ns() < end;)
+        for (int i = 0; i < 10000; i++)
+            __asm__ volatile("" : : "r"(gnu_get_libc_version()));
+}
+
 #define IN_REGION(function)                                                                        \
     do {                                                                                           \
         PERFREGION_SCOPE(#function);                                                               \
         function();                                                                                \
     } while (0)
 
-int main(void) {
+int main(int argc, char **argv) {
+    (void)argv;
+    if (argc > 1) {
+        IN_REGION(through_plt);
+        return 0;
+    }
     IN_REGION(no_tables);
     IN_REGION(wrong_tables);
     IN_REGION(circular_tables);

@@ -122,6 +122,24 @@ static void across_fork(void) {
     stop(profiler, "out");
 }
 
+static void *work_briefly(void *unused) {
+    for (uint64_t end = thread_cpu_ns() + 500000; thread_cpu_ns() < end;)
+        spin(10000);
+    return unused;
+}
+
+static void short_threads(void) {
+    perfregion_profiler *profiler = start(&(perfregion_profiler_options){.frequency = 500});
+    for (int i = 0; i < 50; i++) {
+        pthread_t threads[4];
+        for (int k = 0; k < 4; k++)
+            pthread_create(&threads[k], NULL, work_briefly, NULL);
+        for (int k = 0; k < 4; k++)
+            pthread_join(threads[k], NULL);
+    }
+    stop(profiler, "out");
+}
+
 static void never_stop(void) {
     start(NULL);
     puts("main ends");
@@ -133,7 +151,8 @@ int main(int argc, char **argv) {
         const char *name;
         void (*function)(void);
     } uses[] = {{"threads", all_threads}, {"options", with_options}, {"repeat", repeat},
-                {"misuse", misuse},       {"fork", across_fork},     {"never", never_stop}};
+                {"misuse", misuse},       {"fork", across_fork},     {"never", never_stop},
+                {"short", short_threads}};
     for (size_t i = 0; i < sizeof uses / sizeof *uses; i++)
         if (argc > 1 && strcmp(argv[1], uses[i].name) == 0)
             uses[i].function();
