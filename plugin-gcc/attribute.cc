@@ -12,11 +12,10 @@ constexpr char stored_attribute[] = "perf_region";
 // Tells an attribute repeated after the body from one that comes only there.
 constexpr char honoured_attribute[] = "perf honoured";
 
-bool is_annotated(tree function) {
-    return has_attribute(function, stored_attribute);
-}
+bool any_annotation;
 
-void forget_annotation(tree function) {
+void refuse_annotation(tree function, diagnostic_id id, location_t location) {
+    report(id, location);
     DECL_ATTRIBUTES(function) =
         remove_attribute(stored_attribute, copy_list(DECL_ATTRIBUTES(function)));
 }
@@ -30,8 +29,7 @@ std::string agreed_name(tree function, location_t location) {
             continue;
         const char *given = TREE_STRING_POINTER(TREE_VALUE(TREE_VALUE(found)));
         if (!name.empty() && name != given) {
-            report(DIAGNOSTIC_CONFLICTING_NAMES, location);
-            forget_annotation(function);
+            refuse_annotation(function, DIAGNOSTIC_CONFLICTING_NAMES, location);
             break;
         }
         name = given;
@@ -83,7 +81,12 @@ bool is_region_name(tree string) {
     return length > 0 && length + 1 == size_t(TREE_STRING_LENGTH(string));
 }
 
+bool is_annotated(tree function) {
+    return has_attribute(function, stored_attribute);
+}
+
 void annotate(tree function, const std::string &name) {
+    any_annotation = true;
     add_attribute(function, stored_attribute,
                   name.empty() ? NULL_TREE : build_tree_list(NULL_TREE, make_string(name)));
 }
@@ -103,11 +106,21 @@ void check_declaration(tree declaration) {
         return;
     agreed_name(declaration, input_location);
     keep_every_call(declaration);
-    bool has_body = DECL_SAVED_TREE(declaration) && declaration != current_function_decl;
-    if (has_body && is_annotated(declaration) && !has_attribute(declaration, honoured_attribute)) {
-        report(DIAGNOSTIC_AFTER_DEFINITION, input_location);
-        forget_annotation(declaration);
-    }
+    if (!is_annotated(declaration) || has_attribute(declaration, honoured_attribute))
+        return;
+    if (DECL_SAVED_TREE(declaration) && declaration != current_function_decl)
+        refuse_annotation(declaration, DIAGNOSTIC_AFTER_DEFINITION, input_location);
+    else if (has_attribute(declaration, "alias") || has_attribute(declaration, "ifunc"))
+        refuse_annotation(declaration, DIAGNOSTIC_NOT_APPLIED, DECL_SOURCE_LOCATION(declaration));
+}
+
+void check_members(tree type) {
+    if (!any_annotation || !is_cxx() || !type || !CLASS_TYPE_P(type) || processing_template_decl)
+        return;
+    for (tree member = TYPE_FIELDS(type); member; member = DECL_CHAIN(member))
+        if (TREE_CODE(member) == FUNCTION_DECL && !DECL_CLONED_FUNCTION_P(member) &&
+            is_annotated(member) && trivial_fn_p(member))
+            refuse_annotation(member, DIAGNOSTIC_NOT_APPLIED, DECL_SOURCE_LOCATION(member));
 }
 
 void keep_every_call(tree function) {

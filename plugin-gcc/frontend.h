@@ -9,6 +9,8 @@
 #include "c-family/c-pragma.h"
 #include "langhooks.h"
 
+#undef seen_error // would call into the C++ front end
+
 #define WEAK __attribute__((weak))
 
 // C and C++
@@ -30,6 +32,7 @@ WEAK decltype(at_function_scope_p) at_function_scope_p;
 WEAK void keep_next_level(bool);
 WEAK tree pushdecl(tree, bool);
 WEAK tree template_for_substitution(tree);
+WEAK bool trivial_fn_p(tree);
 WEAK const char *type_as_string(tree, int);
 
 namespace perfregion {

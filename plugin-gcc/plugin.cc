@@ -81,6 +81,7 @@ void after_declaration(void *declaration, void *) {
 
 void after_type(void *type, void *) {
     refuse_pending_before(tree(type));
+    check_members(tree(type));
 }
 
 void after_file(void *, void *) {

@@ -154,7 +154,7 @@ void close_statements(tree function) {
 }
 
 void refuse_loose_statements() {
-    if (!(seen_error)()) // the macro of that name is for C++ only
+    if (!seen_error())
         for (const auto &[tag, pragma] : loose_pragmas)
             report(DIAGNOSTIC_NOT_APPLIED, pragma.location);
 }
