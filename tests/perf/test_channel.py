@@ -225,8 +225,11 @@ def test_a_command_that_one_perf_left_unread_does_not_reach_the_next(each_user, 
                   env={"PERFREGION_CONTROL": "fifo:ctl,ack"}).reach_wait()
     with attach(each_user, actor, script) as perf:
         script.go_on().reach_wait()
+        # Like a forked worker's descriptor, this keeps the FIFO's contents.
+        other_writer = os.open(each_user / "ctl", os.O_WRONLY)
         stop(perf.pid)
         wait_until_switching(script.go_on().pid)
         perf.kill()
     assert attach_and_count(each_user, actor, script.reach_wait()) == [1, 0]
     script.go_on().finish(warning="perf is gone")
+    os.close(other_writer)

@@ -33,10 +33,10 @@ def test_an_enable_is_one_more_hold(play, way, script, inside):
 @pytest.mark.parametrize("script, inside", [
     ("'ask:enable {0}' in out 'ask:disable {0}' in ( in ) in out", 2),
     ("( in 'ask:disable {0}' in ) ( in ) out", 2), ("'ask:enable {0}' meet in disable in", 1)])
-def test_events_can_be_switched_by_name(each_user, play, actor, way, script, inside):
-    """An `in` step is not counted while its event is off."""
+def test_events_can_be_switched_by_name(play, actor, way, script, inside):
+    """An `in` step is not counted while its event is off. perf remembers that in its next run."""
     name = actor.breakpoint("inside")
-    play(way, script.format(name)).expect(inside)
+    play(way, script.format(name), ["-r", "2"]).expect(inside)
 
 
 def test_other_commands_reach_perf(play):

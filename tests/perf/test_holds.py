@@ -26,7 +26,7 @@ SCRIPTS = {
     "program with a region": ("( system{ ( ) } in ) out system{ ( ) } out", 1),
     "exit inside": ("fork{ ( in exit } out fork{ resume in exit } out", 2),
     "exit while a thread is inside": ("fork{ ( thread{ in exit } } out", 1),
-    "race": ("out race{ 300{ ( in ) } } out", 1200),
+    "race": ("out race{ 2000{ ( in ) } } out", 8000),
     "signals": ("signals 2000{ ( in ) out }", 2000),
 }
 
