@@ -1,8 +1,10 @@
 """Faults of the channel to perf: the program is unharmed, and any loss costs one warning."""
+import fcntl
 import os
 import signal
 import socket
 import subprocess
+import termios
 import threading
 import time
 from contextlib import suppress
@@ -230,6 +232,8 @@ def test_a_command_that_one_perf_left_unread_does_not_reach_the_next(each_user, 
         stop(perf.pid)
         wait_until_switching(script.go_on().pid)
         perf.kill()
-    assert attach_and_count(each_user, actor, script.reach_wait()) == [1, 0]
+    script.reach_wait()
+    assert fcntl.ioctl(other_writer, termios.FIONREAD, bytes(4)) == bytes(4)
+    assert attach_and_count(each_user, actor, script) == [1, 0]
     script.go_on().finish(warning="perf is gone")
     os.close(other_writer)
