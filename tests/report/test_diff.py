@@ -132,7 +132,7 @@ def test_regions_are_matched_though_lines_and_directories_moved(diff):
            ("init", "new/a.c", 2): times(2), ("overload", "new/a.c", 20): times(4),
            ("overload", "new/a.c", 30): times(5), ("init", "new/0.c", 9): times(7)}
     document = diff(base, new, "-f", "json").json
-    assert [region["metrics"]["time"]["change_percent"] for region in document["regions"]] == [0] * 5
+    assert [each["metrics"]["time"]["change_percent"] for each in document["regions"]] == [0] * 5
     assert by_name(document["new_regions"])["init"]["sites"] == [{"file": "new/0.c", "line": 9}]
     assert list(by_name(document["vanished_regions"])) == ["gone"]
     assert "New: init (0.c:9)\nVanished: gone\n" in diff(base, new).stdout

@@ -52,8 +52,7 @@ def test_folding_filtering_and_the_flat_list(show, page):
 def test_a_row_shows_its_histogram_and_counters(show, page):
     show(server())
     page.click("#regions .name:text('request')")
-    assert page.evaluate(
-        "[...document.querySelectorAll('.histogram rect')].map(bar => +bar.dataset.calls)") == [99, 1]
+    assert [title.split(": ")[1] for title in page.texts(".histogram rect")] == ["99", "1"]
     cells = page.texts("#details td")
     assert cells[cells.index("page-faults"):][:3] == ["page-faults", "1,500", "15"]
 

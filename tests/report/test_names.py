@@ -20,6 +20,7 @@ NAMES = {
     b"a|b `c` *d* [e](f) @g": "a|b `c` *d* [e](f) @g",
     b"__proto__": "__proto__",
 }
+CONTROLS = re.compile("[\0-\t\x0b-\x1f\x7f-\x9f\u202e]")
 REPAIRED = {name.decode(errors="replace") for name in NAMES}
 
 
@@ -37,7 +38,7 @@ def hostile():
 
 def clean_output(report, *arguments):
     output = report.work.run(report.work.perfregion, *arguments, encoding=None, errors=None)
-    assert not re.search("[\0-\t\x0b-\x1f\x7f-\x9f\u202e]", (output.stdout + output.stderr).decode())
+    assert not CONTROLS.search((output.stdout + output.stderr).decode())
     return output.stdout.decode()
 
 
@@ -50,7 +51,8 @@ def test_json(report):
 
 
 def test_trace(report):
-    events = json.loads(clean_output(report.add(*hostile()), "report", "-f", "trace"))["traceEvents"]
+    report.add(*hostile())
+    events = json.loads(clean_output(report, "report", "-f", "trace"))["traceEvents"]
     assert {event["name"] for event in events if event["ph"] == "X"} == REPAIRED
     assert {event["args"]["name"] for event in events if event["name"] == "thread_name"} == REPAIRED
 

@@ -1,5 +1,6 @@
 """`report -f trace`, read by Python and by Chrome DevTools' own engine."""
 import json
+import random
 from collections import Counter
 from pathlib import Path
 
@@ -78,11 +79,30 @@ def test_a_profile_without_a_trace_says_how_to_get_one(report):
     assert calls(json.loads(result.stdout)) == [] and "run --trace" in result.stderr
 
 
-def test_devtools_draws_every_call_of_a_real_run(work):
+def drawn_by_devtools(work):
     node = need_node_package("@paulirish/trace_engine")
-    work.run(work.perfregion, "run", "--trace", work.compile(HERE / "programs/timeline.c"))
     work.run(work.perfregion, "report", "-f", "trace", "-o", "trace.json")
-    threads = json.loads(work.run(node, HERE / "devtools.mjs", "trace.json").stdout)
+    return json.loads(work.run(node, HERE / "devtools.mjs", "trace.json").stdout)
+
+
+def test_devtools_nests_calls_that_end_together(report):
+    """Viewers add `ts` and `dur` as doubles, and drop a child that then ends after its parent."""
+    process = Process(flags=TRACED, started_ns=30 * 86400 * 10**9, ticks=10**6 + 1)
+    generator = random.Random(1)
+    for _ in range(50):
+        parent = thread = process.thread()
+        starts = sorted(generator.sample(range(0, 9000, 10), 3))
+        for depth in (2, 1, 0):
+            thread.call(f"left {depth}", starts[depth], 9999, abandoned=depth > 0)
+        for depth in (0, 1, 2):
+            parent = parent.node(f"open {depth}", open_since=FIRST_TICK + 20_000 + starts[depth])
+    assert [each["calls"] for each in drawn_by_devtools(report.add(process).work)] == 50 * [
+        [[f"{how} {depth}", depth] for how in ("left", "open") for depth in range(3)]]
+
+
+def test_devtools_draws_every_call_of_a_real_run(work):
+    work.run(work.perfregion, "run", "--trace", work.compile(HERE / "programs/timeline.c"))
+    threads = drawn_by_devtools(work)
     assert {(each["pid"], each["tid"], each["name"]) for each in threads} == \
         {(each["pid"], each["tid"], "worker") for each in work.report()["threads"]}
     assert [Counter(map(tuple, each["calls"])) for each in threads] == 4 * [

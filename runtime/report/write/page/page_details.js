@@ -38,7 +38,7 @@ function histogram(row) {
     svg('text', {x: CHART.left - 6, y: y(count) + 4, 'text-anchor': 'end'}, formatCount(count))];
   const column = (count, i) => count > 0 && svg(
       'rect', {x: CHART.left + i * step + 0.5, width: step - 1, y: Math.min(y(count), floor - 2),
-               height: Math.max(floor - y(count), 2), 'data-calls': count},
+               height: Math.max(floor - y(count), 2)},
       svg('title', {}, `${formatTime(time(i / calls.length))} to ` +
           `${formatTime(time((i + 1) / calls.length))}: ${formatExact(count)}`));
   const mark = (name, ns, anchor) => [
