@@ -73,6 +73,22 @@ static void put_microseconds(struct stream *stream, uint64_t ns) {
     put(stream, fraction, sizeof fraction);
 }
 
+/* DevTools adds `ts` and `dur` as doubles, and drops a call that then ends after its parent. Where
+ * calls end together, the duration gets the further digits that make that sum exact. */
+static void put_duration(struct stream *stream, uint64_t start_ns, uint64_t end_ns,
+                         bool end_is_shared) {
+    uint64_t ns = subtract_capped(end_ns, start_ns);
+    if (end_is_shared && ns) {
+        double start = (double)start_ns / 1000, end = (double)end_ns / 1000;
+        if (start + (double)ns / 1000 != end) {
+            struct number_text exact = units_fixed(end - start, 9);
+            put(stream, exact.text, strlen(exact.text));
+            return;
+        }
+    }
+    put_microseconds(stream, ns);
+}
+
 /* Never falls as `ticks` rises, so calls that nested still do. */
 static uint64_t time_ns(const struct stream *stream, uint64_t ticks) {
     const struct process_clock *clock = &stream->process->clock;
@@ -130,13 +146,14 @@ static void put_counters(struct stream *stream, const uint64_t *slots, uint32_t 
 }
 
 static void put_event(struct stream *stream, const struct span *opening,
-                      const struct trace_event *event, uint32_t slot_count) {
+                      const struct trace_event *event, uint32_t slot_count, bool end_is_shared) {
     uint64_t start_ns = time_ns(stream, event->start);
     put(stream, opening->text, opening->size);
     put(stream, stream->ids, stream->ids_size);
     put_microseconds(stream, start_ns);
     PUT_LITERAL(stream, ",\"dur\":");
-    put_microseconds(stream, subtract_capped(time_ns(stream, event->end), start_ns));
+    put_duration(stream, start_ns, time_ns(stream, event->end),
+                 end_is_shared || (event->flags & TRACE_ABANDONED));
     PUT_LITERAL(stream, ",\"args\":{");
     put_counters(stream, (const uint64_t *)(event + 1), slot_count);
     if (event->flags & TRACE_ABANDONED) {
@@ -145,6 +162,20 @@ static void put_event(struct stream *stream, const struct span *opening,
         PUT_LITERAL(stream, "\"abandoned\":true");
     }
     PUT_LITERAL(stream, "}}");
+}
+
+static const struct trace_event *event_at(const struct record_header *record, size_t stride,
+                                          size_t index) {
+    return (const void *)((const char *)record_tail(record) + index * stride);
+}
+
+static bool shares_end(const struct record_header *record, size_t stride, size_t index) {
+    uint64_t end = event_at(record, stride, index)->end;
+    if (index && event_at(record, stride, index - 1)->end == end)
+        return true;
+    const struct trace_event *next = event_at(record, stride, index + 1);
+    return (index + 1) * stride < record_tail_size(record) &&
+           (next->end == end || next->start == end);
 }
 
 static bool put_record(void *context, const struct record_header *record) {
@@ -156,13 +187,12 @@ static bool put_record(void *context, const struct record_header *record) {
         return true;
     select_thread(stream, thread);
     for (size_t i = 0; i < count; i++) {
-        const struct trace_event *event =
-            (const void *)((const char *)record_tail(record) + i * stride);
+        const struct trace_event *event = event_at(record, stride, i);
         const struct span *opening = find_opening(stream, event->region);
         if (!opening)
             return fail_for_memory(stream->request->error, stream->pool.budget);
         if (opening->size)
-            put_event(stream, opening, event, trace->slot_count);
+            put_event(stream, opening, event, trace->slot_count, shares_end(record, stride, i));
     }
     return !ferror(stream->request->out) ||
            fail_with_errno(stream->request->error, errno, "cannot write", "the trace");
@@ -180,7 +210,7 @@ static bool put_open_calls(struct stream *stream, const struct thread *thread) {
             continue;
         if (!make_opening(stream, &opening, node->region))
             return fail_for_memory(stream->request->error, stream->pool.budget);
-        put_event(stream, &opening, &event, 0);
+        put_event(stream, &opening, &event, 0, true);
     }
     return true;
 }
