@@ -52,7 +52,7 @@ private:
     void divert_tail_call(gimple_stmt_iterator &at, gcall *call) {
         for (unsigned i = 0; i < gimple_call_num_args(call); i++) {
             tree argument = gimple_call_arg(call, i);
-            if (is_gimple_val(argument))
+            if (is_gimple_reg_type(TREE_TYPE(argument)))
                 continue;
             tree copy = temporaries.temporary(TREE_TYPE(argument)); // outlives the body's scopes
             gsi_insert_before(&at, gimple_build_assign(copy, argument), GSI_SAME_STMT);

@@ -122,8 +122,7 @@ bool is_wanted(const Region &region) {
     tree function = current_function_decl;
     if (plugin_options_exclude(&options, region.name.c_str()))
         return false;
-    if (!region.whole_function || is_annotated(function) ||
-        !is_ifunc_resolver(function))
+    if (!region.whole_function || is_annotated(function) || !is_ifunc_resolver(function))
         return true;
     note_passed_over(function, region.name, "it is an ifunc resolver");
     return false;
