@@ -130,7 +130,7 @@ static size_t count_new(const tid_list *before, const tid_list *after) {
 static bool attach_to_all(struct session *session, perfregion_error *error) {
     struct sampling *sampling = &session->sampling;
     for (int attempt = 1;; attempt++) {
-        tid_list before, after;
+        tid_list before = {0}, after = {0};
         if (!list_threads(session, &before, error) || !attach(session, &before, error) ||
             !list_threads(session, &after, error))
             return false;

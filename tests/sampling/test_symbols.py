@@ -57,7 +57,8 @@ def test_stripped_code_has_addresses_and_whole_stacks(work):
     sample(work, program)
     stacks = folded(work)
     assert stacks.share(CUT) < 0.01
-    assert stacks.share(f"sort+{symbols['main']:#x}", f"sort+{symbols['shuffle_and_sort']:#x}") > 0.9
+    frames = [f"sort+{symbols[name]:#x}" for name in ("main", "shuffle_and_sort")]
+    assert stacks.share(*frames) > 0.9
 
 
 def test_separate_debug_file_is_used_only_if_it_belongs(work):

@@ -13,7 +13,7 @@ enum { MAX_REFERENCES = 8, MAX_SCOPES = 32 };
 /* Such as the [abi:cxx11] of a function that returns a std::string. */
 static void drop_abi_tags(char *name) {
     for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']')); name = tag)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
 const char *name_of_symbol(struct pool *pool, const char *symbol) {

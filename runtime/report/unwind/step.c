@@ -98,9 +98,8 @@ static bool evaluate(const struct cursor *cursor, const Dwarf_Op *ops, size_t co
             top++;
         else if (op->atom == DW_OP_plus_uconst)
             values[top] += op->number;
-        else if (top > 1 && combine(op->atom, &values[top - 1], values[top]))
-            top--;
-        else if (top > 0 && op->atom == DW_OP_drop)
+        else if (top > 1 &&
+                 (op->atom == DW_OP_drop || combine(op->atom, &values[top - 1], values[top])))
             top--;
         else if (op->atom != DW_OP_stack_value &&
                  (op->atom != DW_OP_deref || !read_stack(cursor, values[top], &values[top])))
