@@ -63,8 +63,8 @@ static bool write_commands(char commands[GATE_COMMANDS_SIZE], const char *verb, 
 
 /* A bare disable would also stop the event that tracks mappings and forks. */
 static bool switch_by_name(struct gate_keeper *keeper, struct perf_stderr *perf_stderr) {
-    char names[GATE_COMMANDS_SIZE], enable[GATE_COMMANDS_SIZE] = "",
-                                    disable[GATE_COMMANDS_SIZE] = "";
+    char names[GATE_COMMANDS_SIZE];
+    char enable[GATE_COMMANDS_SIZE] = "", disable[GATE_COMMANDS_SIZE] = "";
     struct perf_control *control = &keeper->route.control;
     if (perf_control_catch_up(control, NULL) != PERF_DONE ||
         !perf_stderr_capture(perf_stderr, control, "evlist\n", names, sizeof names) ||
@@ -75,7 +75,7 @@ static bool switch_by_name(struct gate_keeper *keeper, struct perf_stderr *perf_
     return true;
 }
 
-/* Whoever was switching perf when the last run ended has left it off, since its events are new. */
+/* However the last run ended, perf is off: its events are new. */
 static void forget_last_run(struct gate_keeper *keeper) {
     struct gate_memory *gate = keeper->gate;
     gate_drop_hold(gate, keeper->ticket);
@@ -106,10 +106,10 @@ void gate_keeper_begin_run(struct gate_keeper *keeper, const struct perf_options
 /* Without a file to pass, the process finds no gate and speaks perf's protocol to us instead. */
 void gate_keeper_admit(const struct gate_keeper *keeper, int connection) {
     const struct gate_route *route = &keeper->route;
-    int fds[GATE_FD_FIRST_EVENT + GATE_MAX_EVENTS] = {[GATE_FD_MEMORY] = keeper->memory_fd,
-                                                      [GATE_FD_COMMANDS] =
-                                                          route->control.commands.fd,
-                                                      [GATE_FD_ACKS] = keeper->blocking_acks};
+    int fds[GATE_FD_FIRST_EVENT + GATE_MAX_EVENTS];
+    fds[GATE_FD_MEMORY] = keeper->memory_fd;
+    fds[GATE_FD_COMMANDS] = route->control.commands.fd;
+    fds[GATE_FD_ACKS] = keeper->blocking_acks;
     memcpy(fds + GATE_FD_FIRST_EVENT, route->events, route->event_count * sizeof *fds);
     if (!channel_send(connection, "", 1, fds, GATE_FD_FIRST_EVENT + route->event_count))
         channel_send(connection, "", 1, NULL, 0);

@@ -30,8 +30,8 @@ static void explain_absence(const struct gate_memory *gate, const char *program)
                     "-fplugin-arg-perfregion-list shows which were compiled",
                     program);
     else
-        warn_always("no region ran: '%s' did not load libperfregion; mark a region and build with "
-                    "-fplugin=perfregion.so -lperfregion",
+        warn_always("no region ran: '%s' did not load libperfregion, or cleared its environment; "
+                    "mark a region and build with -fplugin=perfregion.so -lperfregion",
                     program);
 }
 

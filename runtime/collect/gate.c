@@ -30,7 +30,7 @@ static void tell_troubles(void) {
         gate_tell_troubles(to_perf.memory, to_perf.route.control.wrong_ack);
 }
 
-static __attribute__((cold, noinline)) gate_ticket claim_slot(void) {
+GATE_RARE static gate_ticket claim_slot(void) {
     struct shield shield;
     shield_raise(&shield);
     if (to_perf.kind == LINK_LAUNCHER)
@@ -71,8 +71,7 @@ static enum gate_trouble trouble_of(enum perf_reply reply) {
     }
 }
 
-static __attribute__((cold, noinline)) void recover_from(enum perf_reply reply,
-                                                         gate_ticket ticket) {
+GATE_RARE static void recover_from(enum perf_reply reply, gate_ticket ticket) {
     struct shield shield;
     shield_raise(&shield);
     if (to_perf.kind == LINK_LAUNCHER && reply == PERF_DESCRIPTORS_LOST)
@@ -192,7 +191,8 @@ GATE_RARE void gate_recover(struct thread_gate *gate) {
     if (!has_ticket())
         return;
     int program_errno = errno;
-    gate_drop_hold(to_perf.memory, gate->ticket = this_thread.ticket);
+    gate->ticket = this_thread.ticket;
+    gate_drop_hold(to_perf.memory, gate->ticket);
     if (has_lock() || to_perf.memory->state != GATE_OFF)
         settle();
     errno = program_errno;

@@ -78,7 +78,7 @@ struct gate_memory {
     atomic_bool skipped_a_site;
     uint64_t fifo_inode; /* of a perf started by hand */
 
-    alignas(64) _Atomic uint32_t lock, turns;
+    _Atomic uint32_t lock, turns;
     _Atomic enum gate_state state;
 
     /* Under the lock. */

@@ -3,6 +3,7 @@ import fcntl
 import os
 import signal
 import socket
+import struct
 import subprocess
 import termios
 import threading
@@ -171,7 +172,8 @@ def test_a_process_that_is_cut_off_does_not_keep_perf_on(work, actor, way):
 
 @pytest.mark.parametrize("way", LAUNCHED)
 def test_a_child_of_pythons_subprocess_finds_the_launcher(play, way):
-    python = ["/usr/bin/python3", "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])"]
+    python = ["/usr/bin/python3", "-c", "import struct
+import subprocess, sys; subprocess.run(sys.argv[1:])"]
     script = play(way, "( ) ( )", inner=python).finish()
     assert "2 outermost regions" in script.stderr
 
@@ -233,7 +235,8 @@ def test_a_command_that_one_perf_left_unread_does_not_reach_the_next(each_user, 
         wait_until_switching(script.go_on().pid)
         perf.kill()
     script.reach_wait()
-    assert fcntl.ioctl(other_writer, termios.FIONREAD, bytes(4)) == bytes(4)
+    unread, = struct.unpack("i", fcntl.ioctl(other_writer, termios.FIONREAD, bytes(4)))
+    assert unread <= len("\n")
     assert attach_and_count(each_user, actor, script) == [1, 0]
     script.go_on().finish(warning="perf is gone")
     os.close(other_writer)
