@@ -172,8 +172,7 @@ def test_a_process_that_is_cut_off_does_not_keep_perf_on(work, actor, way):
 
 @pytest.mark.parametrize("way", LAUNCHED)
 def test_a_child_of_pythons_subprocess_finds_the_launcher(play, way):
-    python = ["/usr/bin/python3", "-c", "import struct
-import subprocess, sys; subprocess.run(sys.argv[1:])"]
+    python = ["/usr/bin/python3", "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])"]
     script = play(way, "( ) ( )", inner=python).finish()
     assert "2 outermost regions" in script.stderr
 
