@@ -7,6 +7,7 @@
 #include "hooks.h"
 #include "landings.h"
 #include "loop_hints.h"
+#include "names.h"
 #include "pass.h"
 #include "plugin.h"
 
@@ -147,19 +148,26 @@ void lower_block(gbind *block, const Region &region, bool in_openmp) {
 
 void lower_sequence(gimple_seq *sequence, bool in_openmp);
 
-// Inner regions go first, so that their exits are diverted again by the outer ones.
+bool lower_if_tagged(gbind *block, bool in_openmp) {
+    tree tag = find_tag(gimple_bind_vars(block));
+    if (!tag)
+        return false;
+    Region region = renamed_for_instance(region_of(tag), current_function_decl);
+    if (!is_wanted(region))
+        return false;
+    if (options.list)
+        list_once(region);
+    // Inner regions go first, so that this one diverts their exits again.
+    lower_sequence(gimple_bind_body_ptr(block), in_openmp);
+    lower_block(block, region, in_openmp);
+    return true;
+}
+
+// Returns whether the statements inside this one are still to be visited.
 bool lower_statement(gimple_stmt_iterator &at, bool in_openmp) {
     gimple *statement = gsi_stmt(at);
-    if (auto *block = dyn_cast<gbind *>(statement)) {
-        tree tag = find_tag(gimple_bind_vars(block));
-        if (!tag || !is_wanted(region_of(tag)))
-            return true;
-        if (options.list)
-            list_once(region_of(tag));
-        lower_sequence(gimple_bind_body_ptr(block), in_openmp);
-        lower_block(block, region_of(tag), in_openmp);
-        return false;
-    }
+    if (auto *block = dyn_cast<gbind *>(statement))
+        return !lower_if_tagged(block, in_openmp);
     if (is_gimple_omp(statement) && gimple_has_substatements(statement) && !in_openmp) {
         lower_sequence(gimple_omp_body_ptr(statement), true);
         return false;

@@ -88,4 +88,14 @@ std::string default_name(tree function) {
     return qualify(function_name(function), DECL_CONTEXT(function));
 }
 
+Region renamed_for_instance(Region region, tree function) {
+    if (region.function.find("operator ") == std::string::npos || is_coroutine(function))
+        return region;
+    std::string name = default_name(function);
+    if (!region.named)
+        region.name.replace(0, region.function.size(), name);
+    region.function = name;
+    return region;
+}
+
 } // namespace perfregion

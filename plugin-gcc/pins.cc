@@ -43,26 +43,46 @@ bool is_reached_only_through(use_operand_p use, gimple *place) {
            dominated_by_p(CDI_DOMINATORS, incoming->src, gimple_bb(place));
 }
 
-// Whether the value is undefined on some path. A pin would be a use there, and draw a warning.
-bool may_be_undefined(tree value, std::set<tree> &seen) {
-    if (TREE_CODE(value) != SSA_NAME || !seen.insert(value).second)
-        return false;
-    if (SSA_NAME_IS_DEFAULT_DEF(value))
-        return TREE_CODE(SSA_NAME_VAR(value)) != PARM_DECL;
-    gimple *definition = SSA_NAME_DEF_STMT(value);
-    if (gimple_assign_ssa_name_copy_p(definition))
-        return may_be_undefined(gimple_assign_rhs1(definition), seen);
-    auto *phi = dyn_cast<gphi *>(definition);
-    for (unsigned i = 0; phi && i < gimple_phi_num_args(phi); i++)
-        if (may_be_undefined(gimple_phi_arg_def(phi, i), seen))
+// Whether `holds` for any of the values that reach `value` through copies and joins.
+template <typename Predicate> bool any_source(tree value, Predicate holds) {
+    std::set<tree> seen;
+    for (std::vector<tree> waiting = {value}; !waiting.empty();) {
+        value = waiting.back();
+        waiting.pop_back();
+        if (!seen.insert(value).second)
+            continue;
+        gimple *definition = TREE_CODE(value) == SSA_NAME ? SSA_NAME_DEF_STMT(value) : nullptr;
+        if (definition && gimple_assign_ssa_name_copy_p(definition))
+            waiting.push_back(gimple_assign_rhs1(definition));
+        else if (definition && is_a<gphi *>(definition))
+            for (unsigned i = 0; i < gimple_phi_num_args(definition); i++)
+                waiting.push_back(gimple_phi_arg_def(definition, i));
+        else if (holds(value))
             return true;
+    }
     return false;
+}
+
+// A pin would be a use on the path where it is undefined, and draw a warning.
+bool may_be_undefined(tree value) {
+    return any_source(value, [](tree source) {
+        return TREE_CODE(source) == SSA_NAME && SSA_NAME_IS_DEFAULT_DEF(source) &&
+               TREE_CODE(SSA_NAME_VAR(source)) != PARM_DECL;
+    });
+}
+
+// One of several constants, by which GCC tells that a variable was set before it is used.
+bool is_flag(tree value) {
+    return !any_source(value, [](tree source) { return TREE_CODE(source) != INTEGER_CST; });
 }
 
 // A test does no work worth moving, and GCC learns from it: trip counts, and which paths go
 // together. Debug statements and asms are left alone so that neither -g nor a pin changes the code.
 bool does_work(gimple *user) {
-    return is_gimple_assign(user) || is_gimple_call(user) || is_a<gphi *>(user);
+    if (is_gimple_assign(user))
+        return TREE_CODE_CLASS(gimple_assign_rhs_code(user)) != tcc_comparison;
+    return is_a<gphi *>(user) ||
+           (is_gimple_call(user) && !gimple_call_builtin_p(user, BUILT_IN_EXPECT));
 }
 
 tree insert_disguise(tree value, gimple_stmt_iterator before) {
@@ -111,8 +131,7 @@ bool can_pin(tree value) {
     if (virtual_operand_p(value) || SSA_NAME_OCCURS_IN_ABNORMAL_PHI(value) ||
         TYPE_MODE(type) == BLKmode || VECTOR_BOOLEAN_TYPE_P(type))
         return false;
-    std::set<tree> seen;
-    return !may_be_undefined(value, seen);
+    return !may_be_undefined(value);
 }
 
 void require_at(tree value, gimple *place) {
@@ -126,7 +145,7 @@ void require_at(tree value, gimple *place) {
 void disguise_at(tree value, gimple *place, const std::function<bool(gimple *)> &chosen) {
     // The barriers already hold what a pointer leads to. A disguise would cost `restrict`,
     // alignment and object sizes, and with them vectorised loops and fortified calls.
-    if (POINTER_TYPE_P(TREE_TYPE(value)) || !is_available_at(value, place))
+    if (POINTER_TYPE_P(TREE_TYPE(value)) || is_flag(value) || !is_available_at(value, place))
         return;
     std::vector<use_operand_p> uses;
     use_operand_p use;
