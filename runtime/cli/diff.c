@@ -13,9 +13,10 @@ enum { MAX_LIMITS = FIRST_EVENT_METRIC + PROFILE_MAX_EVENTS };
 static const struct format {
     const char *name;
     comparison_writer *write;
-} formats[] = {{"table", write_comparison_table},
-               {"json", write_comparison_json},
-               {"markdown", write_comparison_markdown}};
+    bool shows_notes; /* else the warnings go to stderr */
+} formats[] = {{"table", write_comparison_table, true},
+               {"json", write_comparison_json, false},
+               {"markdown", write_comparison_markdown, true}};
 
 struct options {
     const struct format *format;
@@ -96,8 +97,7 @@ static bool print(const struct options *options, const struct comparison *compar
                     fail_for_memory(error, comparison->pool.budget);
     if (!output_close(&output, complete, error))
         return false;
-    for (enum side side = BASE; side < SIDES && options->format->write == write_comparison_json;
-         side++)
+    for (enum side side = BASE; side < SIDES && !options->format->shows_notes; side++)
         print_warnings(&comparison->sides[side], options->directories[side]);
     return comparison->failures || !comparison->undecided ||
            FAIL(error, "a figure is above its --fail-above limit, but a single run cannot tell "

@@ -2,6 +2,7 @@
 import json
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -163,6 +164,15 @@ def test_the_warnings_of_a_profile_are_passed_on(work, diff):
     runs = {"work": times(1, 1)}
     write_runs(work / "new", runs, end=None)
     assert "Warning: new: The data of 2 processes is incomplete" in diff(runs, None).stdout
+
+
+def test_real_runs(work, diff):
+    program = work.compile(Path(__file__).parent / "programs/touch.c")
+    for name, pages in (("base", 100), ("new", 125)):
+        work.run(work.perfregion, "run", "-r", 3, "-e", "page-faults", "-o", name, program, pages)
+    document = diff(None, None, "-f", "json", "--fail-above", "page-faults=0", status=1).json
+    found = document["regions"][0]["metrics"]["page-faults"]
+    assert [found[key] for key in ("base", "new", "new_runs", "low_percent")] == [100, 125, 3, 25]
 
 
 BEFORE = {"parse": [(1000, 4), (1010, 4), (990, 4)], "emit": times(500, 505, 495)}
