@@ -34,7 +34,8 @@ static void repair_checksums(uint8_t *bytes, size_t size) {
     struct block_header block;
     for (size_t at = 0; at + sizeof block <= size; at += ALIGNMENT) {
         memcpy(&block, bytes + at, sizeof block);
-        if (block.magic != FORMAT_BLOCK_MAGIC || !block.checksum || block.size > size - at - sizeof block)
+        if (block.magic != FORMAT_BLOCK_MAGIC || !block.checksum ||
+            block.size > size - at - sizeof block)
             continue;
         block.checksum = format_checksum(bytes + at + sizeof block, block.size);
         memcpy(bytes + at, &block, sizeof block);
@@ -61,10 +62,12 @@ static int write_files(const uint8_t *data, size_t size) {
     return count;
 }
 
-static void write_reports(struct profile *profile, const struct overview *overview, enum grouping by) {
+static void write_reports(struct profile *profile, const struct overview *overview,
+                          enum grouping by) {
     for (const struct report_format *format = report_formats; format->name; format++) {
         perfregion_error error = {0};
-        struct report_request request = {profile, overview, format->groups ? by : BY_NOTHING, sink, &error};
+        struct report_request request = {profile, overview, format->groups ? by : BY_NOTHING, sink,
+                                         &error};
         require(format->write(&request) || error.message[0]);
     }
 }

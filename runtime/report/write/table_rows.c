@@ -81,7 +81,8 @@ static void add_times(struct table *table, const struct row *row, double all_ns)
     const char *sign = sign_for(table, known && row->timed_calls < row->outermost_calls, false);
     add_time(table, known, sign, row->total_ns);
     if (known && all_ns > 0)
-        grid_cell(table->grid, INK_DIM, "%s%%", units_fixed(100 * (double)row->total_ns / all_ns, 1).text);
+        grid_cell(table->grid, INK_DIM, "%s%%",
+                  units_fixed(100 * (double)row->total_ns / all_ns, 1).text);
     else
         add_unknown(table);
     add_time(table, known, sign, row->self_ns);
