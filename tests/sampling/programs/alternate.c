@@ -16,7 +16,7 @@ NOINLINE void other_work(uint64_t rounds) {
 }
 
 static void alternate(uint64_t ns, uint64_t rounds) {
-    for (uint64_t done_ns = 0; done_ns < 200000000; done_ns += ns) {
+    for (uint64_t done_ns = 0; done_ns < 50000000; done_ns += ns) {
         other_work(rounds);
         PERFREGION_SCOPE("short");
         inside(rounds);
@@ -26,11 +26,10 @@ static void alternate(uint64_t ns, uint64_t rounds) {
 int main(int argc, char **argv) {
     uint64_t ns = argc > 1 ? strtoull(argv[1], NULL, 10) : 20000;
     uint64_t rounds = rounds_per_us() * ns / 1000;
-    alternate(ns, rounds);
-    if (argc > 2)
-        kill(getppid(), SIGSTOP);
-    alternate(ns, rounds);
-    if (argc > 2)
-        kill(getppid(), SIGCONT);
+    for (int phase = 0; phase < 8; phase++) {
+        if (argc > 2)
+            kill(getppid(), phase % 2 ? SIGCONT : SIGSTOP);
+        alternate(ns, rounds);
+    }
     return 0;
 }
