@@ -4,6 +4,7 @@
 
 #include <perfregion/perfregion.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -27,9 +28,12 @@ int main(int argc, char **argv) {
     uint64_t ns = argc > 1 ? strtoull(argv[1], NULL, 10) : 20000;
     uint64_t rounds = rounds_per_us() * ns / 1000;
     for (int phase = 0; phase < 8; phase++) {
-        if (argc > 2)
-            kill(getppid(), phase % 2 ? SIGCONT : SIGSTOP);
+        bool stalls = argc > 2 && phase % 2;
+        if (stalls)
+            kill(getppid(), SIGSTOP);
         alternate(ns, rounds);
+        if (stalls)
+            kill(getppid(), SIGCONT);
     }
     return 0;
 }
