@@ -1,7 +1,7 @@
 // The hooks are opaque calls, so they already order all work on memory that other code can reach.
-// What remains is values, and memory that only this function knows. Pins next to
-// the hooks pretend to change what flows into a region and to need what flows out. Like the hooks
-// they are off the idle path, and so cost an idle program nothing.
+// What remains is values, and memory that only this function knows. Pins next to the hooks pretend
+// to change what flows into a region and to need what flows out. Like the hooks they are off the
+// idle path, and so cost an idle program nothing.
 #include "barriers.h"
 
 #include <llvm/ADT/MapVector.h>

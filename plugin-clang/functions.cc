@@ -93,8 +93,8 @@ bool is_coroutine(const FunctionDecl &function) {
 
 // Why functions= and files= must leave a function alone, or null.
 const char *reason_to_pass_over(const FunctionDecl &function) {
-    if (function.hasAttr<clang::NakedAttr>())
-        return "it is naked";
+    if (std::optional<diagnostic_id> obstacle = obstacle_to_regions(function))
+        return obstacle == DIAGNOSTIC_NAKED ? "it is naked" : "it runs only on a GPU";
     if (is_coroutine(function))
         return "it is a coroutine";
     if (function.hasAttr<clang::ReturnsTwiceAttr>())
@@ -201,12 +201,11 @@ bool Functions::can_be_region(const FunctionDecl &function, const Marker &marker
             list(marker, name_location(function), reason);
         return !reason;
     }
-    bool is_naked = function.hasAttr<clang::NakedAttr>();
-    if (!is_naked && !is_coroutine(function))
-        return true;
-    reporter.error(is_naked ? DIAGNOSTIC_NAKED : DIAGNOSTIC_COROUTINE,
-                   find_annotation(function)->location);
-    return false;
+    std::optional<diagnostic_id> obstacle =
+        is_coroutine(function) ? DIAGNOSTIC_COROUTINE : obstacle_to_regions(function);
+    if (obstacle)
+        reporter.error(*obstacle, find_annotation(function)->location);
+    return !obstacle;
 }
 
 // The marker only says which code is the function's body. The pass extends the region to the whole

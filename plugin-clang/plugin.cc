@@ -174,10 +174,10 @@ class Action : public clang::PluginASTAction {
     std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                           llvm::StringRef) override {
         plugin_options options = parse_options(compiler);
-        // Code for an accelerator cannot call the runtime.
-        const clang::LangOptions &language = compiler.getLangOpts();
         predefine_macros(compiler, options);
         tie_precompiled_header_to_options(compiler);
+        // Code for an accelerator cannot call the runtime.
+        const clang::LangOptions &language = compiler.getLangOpts();
         options.off |= language.CUDAIsDevice || compat::is_openmp_device(language);
         if (!options.off)
             add_pass(compiler, options);

@@ -170,8 +170,8 @@ private:
 
     Obstacle find_obstacle(Stmt *statement) const {
         Stmt *bare = without_attributes(statement);
-        if (function.hasAttr<clang::NakedAttr>())
-            return {DIAGNOSTIC_NAKED};
+        if (std::optional<diagnostic_id> id = obstacle_to_regions(function))
+            return {*id};
         if (isa<clang::NullStmt>(bare))
             return {DIAGNOSTIC_NO_STATEMENT};
         if (isa<clang::DeclStmt>(bare))
@@ -299,6 +299,15 @@ void replace(Slot slot, Stmt *replacement) {
 }
 
 } // namespace
+
+std::optional<diagnostic_id> obstacle_to_regions(const FunctionDecl &function) {
+    if (function.hasAttr<clang::NakedAttr>())
+        return DIAGNOSTIC_NAKED;
+    bool runs_only_on_a_gpu =
+        function.hasAttr<clang::CUDAGlobalAttr>() ||
+        (function.hasAttr<clang::CUDADeviceAttr>() && !function.hasAttr<clang::CUDAHostAttr>());
+    return runs_only_on_a_gpu ? std::optional(DIAGNOSTIC_NOT_APPLIED) : std::nullopt;
+}
 
 llvm::ArrayRef<StatementRegion> Statements::regions_of(FunctionDecl &function) {
     FunctionDecl *written = function.getTemplateInstantiationPattern();

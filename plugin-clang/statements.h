@@ -18,6 +18,9 @@ struct StatementRegion {
     std::string name; // empty if none was given
 };
 
+// Why no region can be or lie in this function, if that is so.
+std::optional<diagnostic_id> obstacle_to_regions(const clang::FunctionDecl &function);
+
 // Regions are decided once, on a function as it is written, and hold for all its instantiations.
 class Statements {
 public:

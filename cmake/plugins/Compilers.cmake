@@ -90,7 +90,8 @@ function(perfregion_find_clang_headers driver major)
       file(STRINGS ${version_file} same_version REGEX "CLANG_VERSION_MAJOR ${major}$")
       if(same_version)
         # NDEBUG changes the layout of some classes, and released compilers have it.
-        set(flags -DNDEBUG -fvisibility=hidden)
+        # Symbols stay visible: llvm::Any tells types apart by addresses shared with libLLVM.
+        set(flags -DNDEBUG)
         if(NOT directory STREQUAL "/usr/include")
           list(APPEND flags -isystem ${directory})
         endif()

@@ -33,7 +33,8 @@ def test_errors(clang, texts):  # noqa: F811
         assert is_diagnosed(fixture, paragraph, result, texts), paragraph + result.stderr
 
 
-@pytest.mark.parametrize("name, language", [("clang_barriers.c", "c"), ("clang_captures.cc", "c++")])
+@pytest.mark.parametrize("name, language", [("clang_barriers.c", "c"),
+                                            ("clang_captures.cc", "c++")])
 def test_barriers(clang, name, language):
     clang.check(FIXTURES / name, language, "-O2")
 
@@ -69,7 +70,8 @@ def test_preprocessing_under_off_needs_no_runtime(clang):
 
 def test_macros_lost_by_preprocessing_without_the_plugin_are_reported(clang):
     assert clang.invoke("c", "-Wall", "-E", MACROS, "-o", "macros.i", plugin=False).stderr == ""
-    assert "preprocessed without the perfregion plugin" in clang.invoke("c", "-c", "macros.i").stderr
+    stderr = clang.invoke("c", "-c", "macros.i").stderr
+    assert "preprocessed without the perfregion plugin" in stderr
 
 
 def test_save_temps_applies_a_sanitizer_once(clang):
@@ -109,6 +111,19 @@ def test_cxx20_modules(clang):
     clang.invoke("c++", "-std=c++20", "-c", "measured.pcm")
     clang.check(FIXTURES / "clang_importer.cc", "c++", "-std=c++20", "-fprebuilt-module-path=.",
                 "measured.o")
+
+
+def test_cuda_has_regions_only_on_the_host(clang):
+    def compile_(side, *flags, **options):
+        return clang.invoke("c++", "-x", "cuda", "-nocudainc", "-nocudalib", f"--cuda-{side}-only",
+                            *flags, "-S", "-o", "-", FIXTURES / "clang_kernel.cu", **options)
+
+    assert "perfregion_enter_v1" in compile_("host").stdout
+    device = compile_("device").stdout
+    assert "kernel" in device and "perfregion" not in device
+    errors = diagnostics(compile_("host", "-DON_KERNEL=REGION", status=1).stderr)
+    assert [error.text for error in errors if error.kind == "error"] == [
+        "this perf region could not be applied"]
 
 
 def test_the_legacy_pass_manager_is_refused(work, recorder):  # noqa: F811
