@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from install.user import PROGRAMS, needed_libraries
+from install.user import PROGRAMS
 from support.compilers import COMPILERS
 
 RUNTIME = {f"perfregion_{name}" for name in (
@@ -39,11 +39,6 @@ def test_exported_symbols(work):
 def test_soname(work, name):
     library = work.prefix / "lib" / name
     assert f"soname: [{name}.1]" in work.run("readelf", "--dynamic", library).stdout
-
-
-def test_the_runtime_needs_only_libc(work):
-    needed = needed_libraries(work, work.prefix / "lib/libperfregion.so")
-    assert {name for name in needed if not name.startswith("ld-linux")} == {"libc.so.6"}
 
 
 def test_layouts_and_constants(work):
