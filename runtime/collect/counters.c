@@ -10,6 +10,9 @@
 
 #define GETRUSAGE_CAVEAT "getrusage, which is slower and takes prefaulted pages for faults"
 
+/* 20 to 100 us, whatever a tick is: far longer than a system call takes. */
+enum { PREEMPTED_TICKS = 100000 };
+
 static perf_page *switch_ring(const struct thread_counters *counters) {
     return counters->tallies[counter_plan.switch_tally].ring;
 }
@@ -146,18 +149,30 @@ uint64_t counters_read_all_at_entry(struct thread_counters *counters, uint64_t t
     return ticks;
 }
 
-void counters_read_all_at_exit(struct thread_counters *counters, uint64_t ticks, uint64_t *slots) {
+/* Asking for its CPU time makes the kernel notice that a thread's turn is over. The wait for the
+ * next turn belongs to the code that used this one up, so the edge moves behind it. */
+uint64_t counters_read_all_at_exit(struct thread_counters *counters, uint64_t ticks,
+                                   uint64_t *slots) {
     int program_errno = errno;
     counters->shortcut.ticks = 0;
     sample_pmus(counters);
     read_tallies(counters, slots);
-    if (time_is_stale(counters, ticks))
+    if (time_is_stale(counters, ticks)) {
+        uint64_t before = clock_ticks();
         cpu_time_ask(&counters->time, switch_ring(counters));
+        uint64_t after = clock_ticks();
+        if (after - before > PREEMPTED_TICKS) {
+            ticks = after;
+            read_tallies(counters, slots);
+            cpu_time_ask(&counters->time, switch_ring(counters));
+        }
+    }
     finish_reading(counters, ticks, slots);
     if (counters->needs_maintenance)
         maintain(counters);
     prepare_shortcut(counters, slots);
     errno = program_errno;
+    return ticks;
 }
 
 void counters_start_thread(struct thread_counters *counters, struct thread_record *record) {

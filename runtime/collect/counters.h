@@ -54,7 +54,8 @@ void counters_forget_thread(struct thread_counters *counters);
 /* What the two functions below do when there is no shortcut. */
 uint64_t counters_read_all_at_entry(struct thread_counters *counters, uint64_t ticks,
                                     uint64_t *slots);
-void counters_read_all_at_exit(struct thread_counters *counters, uint64_t ticks, uint64_t *slots);
+uint64_t counters_read_all_at_exit(struct thread_counters *counters, uint64_t ticks,
+                                   uint64_t *slots);
 
 static inline bool counters_take_shortcut(struct thread_counters *counters, uint64_t ticks,
                                           uint64_t *slots) {
@@ -82,9 +83,9 @@ static inline uint64_t counters_read_at_entry(struct thread_counters *counters, 
 
 static inline uint64_t counters_read_at_exit(struct thread_counters *counters, uint64_t *slots) {
     uint64_t ticks = clock_ticks();
-    if (!counters_take_shortcut(counters, ticks, slots))
-        counters_read_all_at_exit(counters, ticks, slots);
-    return ticks;
+    return counters_take_shortcut(counters, ticks, slots)
+               ? ticks
+               : counters_read_all_at_exit(counters, ticks, slots);
 }
 
 #endif

@@ -73,7 +73,7 @@ static void name_thread(const char *name) {
 }
 
 const struct entry_points own_entry_points = {.size = sizeof own_entry_points,
-                                              .enter_site = edge_enter_site,
+                                              .enter_site = edge_enter_slowly,
                                               .enter_name = edge_enter_name,
                                               .exit = edge_exit,
                                               .mark = jumps_mark,

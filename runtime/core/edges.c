@@ -53,7 +53,8 @@ APART uint64_t enter_counted(struct thread *thread, uint32_t region, uintptr_t c
     return enter_with(thread, region, cfa, pc, COUNTED);
 }
 
-SPECIALISED uint64_t enter_site(struct perfregion_site *site, void *frame, void *caller) {
+__attribute__((aligned(64))) uint64_t edge_enter(struct perfregion_site *site, void *frame) {
+    void *caller = __builtin_return_address(0);
     struct thread *thread = this_thread.thread;
     const uint32_t region = __atomic_load_n(&site->runtime_word, __ATOMIC_RELAXED);
     if (UNLIKELY(!thread_exists() || thread->busy || region - 1 >= FORMAT_MAX_REGIONS))
@@ -77,15 +78,6 @@ SPECIALISED uint64_t enter_site(struct perfregion_site *site, void *frame, void 
     if (modes == COUNTED)
         return enter_counted(thread, region, cfa, pc);
     return enter_any(thread, region, cfa, pc);
-}
-
-uint64_t edge_enter_site(struct perfregion_site *site, void *cfa, void *pc) {
-    return enter_site(site, cfa, pc);
-}
-
-__attribute__((aligned(64))) uint64_t perfregion_enter_v1(struct perfregion_site *site,
-                                                          void *frame) {
-    return enter_site(site, frame, __builtin_return_address(0));
 }
 
 APART void do_chores_and_release(struct thread *thread, unsigned chores, uint64_t now) {
@@ -139,3 +131,5 @@ __attribute__((aligned(64))) void edge_exit(uint64_t token) {
 }
 
 void perfregion_exit_v1(uint64_t token) __attribute__((alias("edge_exit")));
+uint64_t perfregion_enter_v1(struct perfregion_site *site, void *frame)
+    __attribute__((alias("edge_enter")));

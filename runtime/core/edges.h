@@ -4,14 +4,15 @@
 
 #include "core/thread.h"
 
-/* As the hooks of site.h. `pc` is the address in the program that called the hook. */
-uint64_t edge_enter_site(struct perfregion_site *site, void *cfa, void *pc);
+/* As the hooks of site.h. */
+uint64_t edge_enter(struct perfregion_site *site, void *frame);
 void edge_exit(uint64_t token);
 
 /* As perfregion_begin. `stack` is the caller's stack pointer. */
 uint64_t edge_enter_name(const char *name, void *stack);
 
-/* For the hot path: when the site or the thread is not ready, or the token is not the newest. */
+/* For the hot path: when the site or the thread is not ready, or the token is not the newest.
+ * `pc` is the address in the program that called the hook. */
 uint64_t edge_enter_slowly(struct perfregion_site *site, void *cfa, void *pc);
 void edge_exit_slowly(uint64_t token);
 

@@ -22,7 +22,7 @@ static struct chunk *trace_of(struct stage *stage) {
 }
 
 static __attribute__((noinline)) void empty_region(struct perfregion_site *site) {
-    edge_exit(edge_enter_site(site, __builtin_dwarf_cfa(), NULL));
+    edge_exit(edge_enter(site, __builtin_dwarf_cfa()));
 }
 
 static uint64_t fastest_batch(struct thread *thread, uint32_t region) {

@@ -64,6 +64,12 @@ def test_sleeps_are_switches_and_no_cpu_time(measure):
     assert 0 < measured.count("sleeps", "task-clock") < measured.regions["sleeps"]["total_ns"] / 10
 
 
+def test_the_wait_for_a_cpu_goes_to_the_region_that_used_up_its_turn(each_user, regions):
+    measured = Measured(each_user, regions, "shares_a_cpu")
+    parent, child = measured.counts("parent", "child", event="context-switches")
+    assert child > 0.75 * parent > 0
+
+
 def test_a_busy_neighbour_adds_nothing(measure):
     measured = measure("neighbour")
     assert measured.count("quiet") == 10 and measured.count("neighbour") >= 50

@@ -65,6 +65,28 @@ static void neighbour(void) {
     join_thread(busy);
 }
 
+static void *spin(void *unused) {
+    while (!finished)
+        continue;
+    return unused;
+}
+
+/* Two threads on one CPU. The parent region does nothing itself. */
+static void shares_a_cpu(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+    pthread_t rival = start_thread(spin, NULL);
+    {
+        PERFREGION_SCOPE("parent");
+        for (int i = 0; i < 300; i++)
+            REGION("child", for (volatile int k = 0; k < 1000000; k++) continue);
+    }
+    finished = true;
+    join_thread(rival);
+}
+
 static void work_in_bursts(void) {
     for (int i = 0; i < 20; i++) {
         burn(MS);
@@ -221,6 +243,7 @@ static void instructions(void) {
     REGION("sleeps", nap(10));
 }
 
-SCENARIO_MAIN(SCENARIO(faults), SCENARIO(sleeps), SCENARIO(neighbour), SCENARIO(cpu_time),
-              SCENARIO(phases), SCENARIO(closes_descriptors), SCENARIO(forks), SCENARIO(switches),
-              SCENARIO(migrations), SCENARIO(crowd), SCENARIO(calls), SCENARIO(instructions))
+SCENARIO_MAIN(SCENARIO(faults), SCENARIO(sleeps), SCENARIO(neighbour), SCENARIO(shares_a_cpu),
+              SCENARIO(cpu_time), SCENARIO(phases), SCENARIO(closes_descriptors), SCENARIO(forks),
+              SCENARIO(switches), SCENARIO(migrations), SCENARIO(crowd), SCENARIO(calls),
+              SCENARIO(instructions))
