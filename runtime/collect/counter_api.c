@@ -79,7 +79,7 @@ static int open_stand_in(perfregion_counter *counter, const perfregion_target *t
 /* A ring has one record more than whole switches make while its thread is switched out. */
 static uint64_t switches_so_far(const struct stand_in *stand_in) {
     if (!stand_in->ring)
-        return usage_read(&context_switches_event, RUSAGE_SELF);
+        return usage_read(PERF_COUNT_SW_CONTEXT_SWITCHES, RUSAGE_SELF);
     return (stand_in->ring->data_head + RING_BYTES_PER_SWITCH / 2) / RING_BYTES_PER_SWITCH;
 }
 

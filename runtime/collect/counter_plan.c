@@ -21,12 +21,14 @@ static int take_slots(uint32_t count) {
 /* The source of context switches, which is added when first needed. */
 static struct counter_source *switch_source(void) {
     if (counter_plan.switch_tally == NO_SLOT) {
-        struct event dummy = context_switches_event;
-        dummy.parts[0].config[0] = PERF_COUNT_SW_DUMMY;
-        bool perf_allowed = event_probe(&dummy, &counter_plan.denial) == 0;
+        /* It is read through a dummy event's records. */
+        static struct event switches;
+        switches = event_software(PERF_COUNT_SW_DUMMY);
+        bool perf_allowed = event_probe(&switches, &counter_plan.denial) == 0;
+        switches = event_software(PERF_COUNT_SW_CONTEXT_SWITCHES);
         counter_plan.switch_tally = (int)counter_plan.tally_count++;
-        counter_plan.tallies[counter_plan.switch_tally] = (struct counter_source){
-            .how = {&context_switches_event, perf_allowed, true}, .slot = NO_SLOT};
+        counter_plan.tallies[counter_plan.switch_tally] =
+            (struct counter_source){.how = {&switches, perf_allowed, true}, .slot = NO_SLOT};
     }
     return &counter_plan.tallies[counter_plan.switch_tally];
 }

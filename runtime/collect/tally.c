@@ -116,7 +116,7 @@ static bool read_kernel_count(struct tally *tally, uint64_t *count) {
     if (tally_is_lost(tally))
         return false;
     if (!tally->counter_page) {
-        *count = usage_read(tally->plan.event, RUSAGE_THREAD);
+        *count = usage_read(tally->plan.event->parts[0].config[0], RUSAGE_THREAD);
         return true;
     }
     struct perf_reading reading;

@@ -1,8 +1,9 @@
 #include "os/event.h"
 
-const struct event context_switches_event = {
-    .part_count = 1,
-    .parts = {{.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_CONTEXT_SWITCHES}}}};
+struct event event_software(uint64_t config) {
+    return (struct event){.part_count = 1,
+                          .parts = {{.type = PERF_TYPE_SOFTWARE, .config = {config}}}};
+}
 
 bool event_is_software(const struct event *event, uint64_t config) {
     return event->parts[0].type == PERF_TYPE_SOFTWARE && event->parts[0].config[0] == config;

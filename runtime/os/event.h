@@ -37,7 +37,8 @@ struct event {
     struct event_part parts[EVENT_MAX_PARTS];
 };
 
-extern const struct event context_switches_event;
+/* One of the kernel's PERF_COUNT_SW_ events, with no name. */
+struct event event_software(uint64_t config);
 
 /* Returns 0, or a kind of error. PERFREGION_ERROR_UNKNOWN_EVENT means that the text is wrong; any
  * other, that it may be right but this machine or user lacks the event. `name` is always set. */

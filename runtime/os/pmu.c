@@ -93,11 +93,11 @@ void read_online_cpus(char list[static CPU_LIST_SIZE]) {
 
 bool number_list_has(const char *list, unsigned long number) {
     for (char *end;; list = end + 1) {
-        unsigned long first = strtoul(list, &end, 10), last = first;
+        unsigned long long first = strtoull(list, &end, 10), last = first;
         if (end == list)
             return false;
         if (*end == '-')
-            last = strtoul(end + 1, &end, 10);
+            last = strtoull(end + 1, &end, 10);
         if (first <= number && number <= last)
             return true;
         if (*end != ',')

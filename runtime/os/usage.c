@@ -10,10 +10,10 @@ bool usage_has(const struct event *event) {
             event_is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ));
 }
 
-uint64_t usage_read(const struct event *event, int who) {
+uint64_t usage_read(uint64_t config, int who) {
     struct rusage usage = {0};
     getrusage(who, &usage);
-    switch (event->parts[0].config[0]) {
+    switch (config) {
     case PERF_COUNT_SW_CONTEXT_SWITCHES:
         return (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
     case PERF_COUNT_SW_PAGE_FAULTS_MIN:

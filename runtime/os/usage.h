@@ -7,7 +7,7 @@
 /* Whether getrusage has the event: context switches, and page faults of all levels together. */
 bool usage_has(const struct event *event);
 
-/* `who` is RUSAGE_THREAD or RUSAGE_SELF. */
-uint64_t usage_read(const struct event *event, int who);
+/* `config` is the PERF_COUNT_SW_ of such an event, and `who` is RUSAGE_THREAD or RUSAGE_SELF. */
+uint64_t usage_read(uint64_t config, int who);
 
 #endif
