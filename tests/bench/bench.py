@@ -40,7 +40,7 @@ class Bench:
         return [program or self.edge, self.scaled(calls), threads, *subjects]
 
     def compare(self, commands, rounds=1):
-        """For each command, the median of each figure it prints, and of its time in ns as `wall`."""
+        """For each command, the median of each figure it prints, and of its time as `wall`."""
         figures = {name: defaultdict(list) for name in commands}
         for _ in range(self.rounds * rounds):
             for name, command in commands.items():

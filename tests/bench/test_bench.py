@@ -8,8 +8,6 @@ from support.compilers import BUILD, SOURCE
 from support.workspace import need
 
 
-
-
 def test_every_benchmark_prints_its_row(work):
     need("uftrace")
     need("/usr/bin/time", "time")

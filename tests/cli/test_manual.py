@@ -42,15 +42,17 @@ def test_the_readmes_commands_run_as_written(each_user):
 def test_the_example_script_shows_the_set_up_left_out(work):
     result = work.run(SOURCE / "examples/run.sh", env={"PERFREGION_BUILD": BUILD}, timeout=900)
     assert table_rows(result.stderr) == [("median", "200"), ("sort", "200")]
-    in_regions, in_all = (int(count.replace(",", ""))
-                          for count in re.findall(r"([\d,]+) +page-faults(?::u)? +#", result.stderr))
+    faults = re.findall(r"([\d,]+) +page-faults(?::u)? +#", result.stderr)
+    in_regions, in_all = (int(count.replace(",", "")) for count in faults)
     assert in_regions < 20 < in_all
 
 
 def test_the_trace_example(work):
-    work.run(work.compile(SOURCE / "examples/trace.c", link=["-lperfregion-profile", "-lperfregion"]))
+    work.run(work.compile(SOURCE / "examples/trace.c",
+                          link=["-lperfregion-profile", "-lperfregion"]))
     trace = (work / "trace.json").read_text()
-    assert Counter(event["name"] for event in complete_events(trace)) == {"request": 10, "reply": 10}
+    assert Counter(event["name"] for event in complete_events(trace)) == \
+        {"request": 10, "reply": 10}
     assert json.loads(trace)["otherData"]["lost_trace_events"] == 0
 
 

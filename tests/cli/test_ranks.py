@@ -65,6 +65,7 @@ def test_runs_in_an_interactive_step_are_each_their_own(work, steps):
 
 def test_ranks_with_only_the_variables_are_one_run(work, steps):
     for rank in range(RANKS):
-        work.run(steps, "by_rank", "SLURM_PROCID", env={**slurm(0, rank), "PERFREGION_OUTPUT": "out"})
+        work.run(steps, "by_rank", "SLURM_PROCID",
+                 env={**slurm(0, rank), "PERFREGION_OUTPUT": "out"})
     report = work.report("out")
     assert calls_by_name(report) == {"work": 10} and len(report["runs"]) == 1

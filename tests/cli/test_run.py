@@ -175,7 +175,8 @@ def test_a_stopped_launcher_costs_a_bounded_wait_and_counted_events(work, steps)
     assert work.count_trace_events() + report["lost"]["trace_events"] == calls + 1
 
 
-@pytest.mark.parametrize("launcher", [["perfregion", "run"], ["env", "PERFREGION_OUTPUT=perfregion.data"]])
+@pytest.mark.parametrize("launcher", [["perfregion", "run"],
+                                      ["env", "PERFREGION_OUTPUT=perfregion.data"]])
 def test_ten_million_calls_lose_nothing(work, steps, launcher):
     work.run(*launcher, steps, "waits", 5_000_000, 5_000_000,
              env={"PERFREGION_TRACE": "1", "PERFREGION_EVENTS": "none"})

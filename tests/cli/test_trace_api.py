@@ -22,7 +22,8 @@ def names(path):
 
 
 def thread_names(path):
-    return {event["tid"]: event["args"]["name"] for event in json.loads(path.read_text())["traceEvents"]
+    events = json.loads(path.read_text())["traceEvents"]
+    return {event["tid"]: event["args"]["name"] for event in events
             if event["name"] == "thread_name" and event["ph"] == "M"}
 
 
@@ -34,7 +35,8 @@ def test_each_write_has_what_finished_since_the_last(each_user, app, launcher):
     assert list(thread_names(each_user / "1.json").values()) == ["named early"]
     assert not (each_user / "early.json").exists()
     if launcher:
-        assert each_user.count_trace_events() == sum(calls_by_name(each_user.report()).values()) == 9
+        assert sum(calls_by_name(each_user.report()).values()) == 9
+        assert each_user.count_trace_events() == 9
 
 
 def test_no_event_is_lost_or_repeated_while_threads_run(each_user, app):
@@ -53,4 +55,5 @@ def test_past_the_buffer_calls_are_dropped_and_counted(each_user, app):
     kept = names(each_user / "1.json")["flood"]
     assert 0.95 * 65536 / 24 < kept <= 65536 / 24
     assert first["otherData"]["lost_trace_events"] == 10000 - kept
-    assert (names(each_user / "2.json"), second["otherData"]["lost_trace_events"]) == ({"trickle": 1000}, 0)
+    assert names(each_user / "2.json") == {"trickle": 1000}
+    assert second["otherData"]["lost_trace_events"] == 0

@@ -1,4 +1,4 @@
-"""Regions in libraries that come and go, in the allocator, and under several copies of the runtime."""
+"""Regions in unloaded libraries, in the allocator, and under several copies of the runtime."""
 from pathlib import Path
 
 import pytest

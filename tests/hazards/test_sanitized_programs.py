@@ -14,7 +14,8 @@ def test_threads(work, program, compiler, mode, sanitizers):
 
 def test_threads_that_outlive_main(work, program, mode, sanitizers):
     processes = program("processes.c", f"-fsanitize={sanitizers}")
-    Outcome(work, mode, processes, "edges_of_life", env={"TSAN_OPTIONS": "atexit_sleep_ms=0"}).expect(
+    no_lingering = {"TSAN_OPTIONS": "atexit_sleep_ms=0"}
+    Outcome(work, mode, processes, "edges_of_life", env=no_lingering).expect(
         {"constructor": 1, "destructor": 1, "atexit": 1, "detached": 4, "forever": 1}, inside=7,
         abandoned={"forever": 1}, untraced={"forever": int(mode == "in-process")})
 

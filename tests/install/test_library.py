@@ -12,8 +12,8 @@ def test_it_is_under_100_kb_and_needs_only_libc(work):
         pytest.skip("a debug build is not optimised for size")
     work.run("strip", "-o", "stripped.so", work.prefix / "lib/libperfregion.so")
     assert (work / "stripped.so").stat().st_size < 100_000
-    needed = [line.split()[1] for line in work.run("objdump", "-p", "stripped.so").stdout.splitlines()
-              if "NEEDED" in line]
+    headers = work.run("objdump", "-p", "stripped.so").stdout.splitlines()
+    needed = [line.split()[1] for line in headers if "NEEDED" in line]
     assert [name for name in needed if not name.startswith("ld-")] == ["libc.so.6"]
 
 

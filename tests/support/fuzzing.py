@@ -3,7 +3,7 @@ from support.compilers import BUILD, SOURCE
 from support.workspace import need
 
 TREE = BUILD / "fuzz"
-FLAGS = "-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
+FLAGS = "-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in SOURCE.glob("tests/fuzz/fuzz_*.c"))
 SEEDS = {
     "events": ["task-clock,page-faults:u,cs", "cpu/event=0xc0,umask=1,name=x/uk,r00c0", "none",
