@@ -4,6 +4,16 @@
 
 #include "format/arena.h"
 
+/* The launcher's CPU read these lines last; asking early hides the wait to get them back. The
+ * builtin would ask only to share them, unless the compiler is told of a newer x86. */
+static inline void prefetch_for_writing(const char *address) {
+#if defined(__x86_64__)
+    __asm__("prefetchw %a0" ::"p"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* False if there is no chunk, or no room in it. */
 static inline bool trace_append(struct chunk *chunk, struct trace_event event,
                                 const uint64_t *slots, uint32_t slot_count) {
@@ -14,8 +24,7 @@ static inline bool trace_append(struct chunk *chunk, struct trace_event event,
     if (__builtin_expect(end > chunk->capacity, 0))
         return false;
     struct trace_event *stored = (struct trace_event *)(chunk->data + used);
-    /* The launcher's CPU read these lines last; asking early hides the wait to get them back. */
-    __builtin_prefetch((char *)stored + 512, 1);
+    prefetch_for_writing((char *)stored + 512);
     *stored = event;
     /* volatile keeps the compiler from calling memcpy for a few words. */
     for (uint32_t slot = 0; slot < slot_count; slot++)

@@ -137,16 +137,21 @@ def jobs(bench):
     marked = bench.build("jobs.c", "jobs", compiler=bench.gcc, link=["-lperfregion", "-lcjson"])
     plain = bench.build("jobs.c", "jobs-plain", link=["-lcjson"])
 
-    def slowdown(what, options, *arguments):
+    # Many short rounds, since a shared machine's speed drifts by more than is being measured.
+    def run_job(*arguments, **launchers):
         found = bench.compare({"plain": [plain, *arguments],
-                               "run": ["perfregion", "run", *options, marked, *arguments]}, 3)
-        row(what, found["run"]["job"], found["plain"]["job"], "plain build", 1.05)
+                               **{name: [*launcher, marked, *arguments]
+                                  for name, launcher in launchers.items()}}, 12)
+        return {name: figures["job"] for name, figures in found.items()}
 
-    slowdown("JSON parse, `run --sample=1000 --trace`", ["--sample=1000", "--trace"], "parse",
-             bench.scaled(15000))
+    found = run_job("parse", bench.scaled(5000),
+                    run=["perfregion", "run", "--sample=1000", "--trace"])
+    row("JSON parse, `run --sample=1000 --trace`", found["run"], found["plain"], "plain", 1.05)
     per_page = float(bench.work.run(plain, "fault", 10, 4000).stdout.split()[1]) / 4000
-    slowdown("Page faults in 10 ms regions, `run`", [], "fault", bench.scaled(30),
-             int(10e6 / per_page))
+    found = run_job("fault", bench.scaled(20), int(10e6 / per_page), run=["perfregion", "run"],
+                    perf=["perf", "stat", "-e", "page-faults"])
+    row("Page faults in 10 ms regions, `run`", found["run"], found["plain"], "plain", 1.05)
+    row("The same", found["run"], found["perf"], "`perf stat -e page-faults`")
 
 
 def start_up(bench):

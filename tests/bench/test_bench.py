@@ -18,4 +18,4 @@ def test_every_benchmark_prints_its_row(work):
     table = work.run(sys.executable, "-B", "-m", "bench.bench", "--rounds=1", "--scale=0.01",
                      *groups, cwd=SOURCE / "tests", env={"PERFREGION_BUILD": BUILD}, timeout=600)
     rows = [line for line in table.stdout.splitlines() if line.startswith("| ")]
-    assert len(rows) == 1 + 22
+    assert len(rows) == 1 + 23

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-enum { RECORDS = 28, PAGE = 4096 };
+enum { RECORDS = 42, PAGE = 4096 };
 
 static char document[RECORDS * 128];
 
