@@ -129,7 +129,7 @@ def threads(bench):
     for name, options in RUN_MODES.items():
         found = bench.compare({count: ["perfregion", "run", *options,
                                        *bench.edge_of(2e5, "region", threads=count)]
-                               for count in (1, 2)})
+                               for count in (1, 2)}, 3)
         row(f"Two threads, {name}", found[2]["region"], found[1]["region"], "one thread", 1.15)
 
 
