@@ -69,7 +69,7 @@ install_build_packages() {
 }
 
 install_test_packages() {
-    install_packages clang git ccache libcmocka-dev python3-pytest libpfm4 libbenchmark-dev \
+    install_packages clang lld git ccache libcmocka-dev python3-pytest libpfm4 libbenchmark-dev \
         libxml2-utils protobuf-compiler file
     install_build_packages
     if command -v clang >/dev/null; then
