@@ -4,7 +4,9 @@ set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/libperfregion.map)
 
 add_library(perfregion SHARED)
 target_include_directories(perfregion INTERFACE ${public_headers} PRIVATE .. ../include)
-set_target_properties(perfregion PROPERTIES SOVERSION 1 LINK_DEPENDS ${version_script})
+# Its sources have compile commands already, as the layers.
+set_target_properties(perfregion PROPERTIES SOVERSION 1 LINK_DEPENDS ${version_script}
+                                            EXPORT_COMPILE_COMMANDS OFF)
 # nodelete: a thread's destructor must outlive dlclose. now: no lazy binding inside a region.
 target_link_options(perfregion PRIVATE LINKER:--version-script=${version_script}
                     LINKER:--gc-sections LINKER:-z,noseparate-code LINKER:-z,nodelete LINKER:-z,now

@@ -18,7 +18,7 @@ enum { VARIABLES = sizeof variables / sizeof *variables, LONGEST = 8192 };
 
 static void check_count(const char *text) {
     int count;
-    if (parse_count(text, &count) && count != strtoll(text, NULL, 10))
+    if (text && parse_count(text, &count) && count != strtoll(text, NULL, 10))
         abort();
 }
 
