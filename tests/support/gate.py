@@ -90,13 +90,19 @@ class Play:
         self.process = work.start(*outer, *perf, *inner, actor.path(), *shlex.split(script),
                                   stdin=stdin, **start_options)
         os.close(stdin)
-        self.pid = self.parent = self.stderr = None
+        self.pid = self.parent_pid = self.stderr = None
+
+    @property
+    def parent(self):
+        """Tests signal it, so it must never be whoever adopted an orphaned actor."""
+        assert os.getsid(self.parent_pid) == self.process.pid, "the actor's parent has died"
+        return self.parent_pid
 
     def reach_wait(self):
         """Returns once the script is at its next `wait`."""
         line = self.process.stdout.readline()
         assert line, self.process.stderr.read()
-        self.pid, self.parent = map(int, line.split())
+        self.pid, self.parent_pid = map(int, line.split())
         return self
 
     def go_on(self):

@@ -247,6 +247,7 @@ static void in_doomed_child(char **steps) {
     int started[2];
     CHECK(pipe(started) == 0);
     pid_t child = fork();
+    CHECK(child >= 0);
     if (child == 0) {
         act(steps);
         CHECK(write(started[1], "", 1) == 1);

@@ -27,13 +27,14 @@ static void alternate(uint64_t ns, uint64_t rounds) {
 int main(int argc, char **argv) {
     uint64_t ns = argc > 1 ? strtoull(argv[1], NULL, 10) : 20000;
     uint64_t rounds = rounds_per_us() * ns / 1000;
+    pid_t launcher = getppid();
     for (int phase = 0; phase < 8; phase++) {
         bool stalls = argc > 2 && phase % 2;
         if (stalls)
-            kill(getppid(), SIGSTOP);
+            kill(launcher, SIGSTOP);
         alternate(ns, rounds);
         if (stalls)
-            kill(getppid(), SIGCONT);
+            kill(launcher, SIGCONT);
     }
     return 0;
 }
