@@ -239,7 +239,7 @@ static int conclude(struct launcher *launcher) {
         return 128 + launcher->setting.launcher.last_interrupt;
     }
     if (!launcher->runs) {
-        perf_explain_failure(&launcher->perf);
+        perf_explain_failure(&launcher->perf, launcher->options);
         return EXIT_OWN_FAILURE;
     }
     gate_sum_up(&launcher->keeper, launcher->options->program[0], launcher->runs);

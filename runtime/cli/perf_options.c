@@ -36,6 +36,8 @@ static bool is_listed(const char *list, const char *option, size_t length) {
 static enum takes look_up(struct perf_options *options, const char *name, size_t length) {
     const struct perf_tool *tool = options->tool;
     options->handshake |= is_listed(tool->needing_handshake, name, length);
+    options->records_stacks |= is_listed(tool->recording_stacks, name, length);
+    options->only_user_stacks |= is_listed(" --user-callchains ", name, length);
     if (is_listed(reserved, name, length))
         return TAKES_RESERVED;
     if (is_listed(tool->with_value, name, length))

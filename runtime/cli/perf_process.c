@@ -82,22 +82,27 @@ pid_t perf_start(const struct perf_options *options, const struct perf_ends *end
     exec_perf(options, ends->control, helper);
 }
 
-/* The errno for the most modest event there is, or 0. */
-static int try_an_event(void) {
+/* The errno for the most modest event that has this sample type, or 0. */
+static int try_an_event(uint64_t sample_type) {
     struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
                                     .size = sizeof event,
                                     .config = PERF_COUNT_SW_TASK_CLOCK,
+                                    .sample_type = sample_type,
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1};
     int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     return fd < 0 ? errno : close(fd);
 }
 
-void perf_explain_failure(const struct child *perf) {
-    int cause = try_an_event();
+void perf_explain_failure(const struct child *perf, const struct perf_options *options) {
+    int cause = try_an_event(0);
     perfregion_error error;
     if (cause && perf_explain_open(cause, PERF_ACCESS_USER, &error))
         warn_always("perf cannot measure here: %s", error.message);
+    else if (options->records_stacks && !options->only_user_stacks &&
+             try_an_event(PERF_SAMPLE_CALLCHAIN) == EACCES)
+        warn_always("perf ended before the program started. This user may not record the kernel's "
+                    "part of call graphs: add --user-callchains");
     else
         warn_always("perf ended with status %d before the program started",
                     program_exit_status(perf->status));

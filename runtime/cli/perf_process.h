@@ -26,7 +26,7 @@ pid_t perf_start(const struct perf_options *options, const struct perf_ends *end
                  const char *helper, const char *socket_path);
 
 /* Says why perf ended before PROGRAM could start, and what cures that. */
-void perf_explain_failure(const struct child *perf);
+void perf_explain_failure(const struct child *perf, const struct perf_options *options);
 
 /* PROGRAM's exit status. `blamed_signal` is the one that perf reported, or 0. */
 int perf_program_status(const struct child *perf, const struct child *program, int blamed_signal);

@@ -9,7 +9,7 @@ static const struct perf_tool perf_record = {
         "Usage: perfregion record [OPTIONS] [--] PROGRAM [ARGS]\n"
         "\n"
         "Runs PROGRAM under 'perf record', which samples only while some thread is in a region.\n",
-    .example = "perfregion record --skip 'load*' -g ./app input.json && perf report",
+    .example = "perfregion record --skip 'load*' -F 5000 ./app input.json && perf report",
     /* --running-time shows which event is the tracking one. Watching BPF programs costs a second
      * per run. Without -o, perf would take over PROGRAM's stdout if that is a pipe. */
     .defaults = (const char *const[]){"--running-time", "--no-bpf-event", "-o", "perf.data", NULL},
@@ -32,6 +32,7 @@ static const struct perf_tool perf_record = {
      */
     .needing_handshake = " -a -C -G -p -S -t -u --all-cpus --aux-sample --cgroup --cpu"
                          " --no-running-time --off-cpu --pid --snapshot --tid --uid ",
+    .recording_stacks = " -g --call-graph ",
     .tracks_mappings = true,
     .repeats_fatal_signal = true};
 

@@ -8,7 +8,7 @@
  * builtin would ask only to share them, unless the compiler is told of a newer x86. */
 static inline void prefetch_for_writing(const char *address) {
 #if defined(__x86_64__)
-    __asm__("prefetchw %a0" ::"p"(address));
+    __asm__("prefetchw (%0)" ::"r"(address));
 #else
     __builtin_prefetch(address, 1);
 #endif

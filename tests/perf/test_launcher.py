@@ -132,6 +132,17 @@ def test_the_closing_line_gives_the_time_in_regions(work, actor):
     assert 1 <= float(re.search(r"perf on for ([\d.]+) s$", stderr)[1]) < 60
 
 
+def test_a_user_who_is_refused_call_graphs_is_told_the_option(each_user):
+    """Only recent kernels refuse, so plain perf says what to expect."""
+    refused = each_user.run("perf", *RECORD, "-g", "-o", "plain", "true", status=None).returncode
+    result = launch(each_user, *RECORD, "-g", "true", status=125 if refused else 0)
+    assert ("add --user-callchains" in last_line(result)) == bool(refused)
+    launch(each_user, *RECORD, "-g", "--user-callchains", "true")
+    for options in ([], ["-g", "--user-callchains"]):
+        misspelt = launch(each_user, *RECORD, *options, "-e", "no-such", "true", status=125)
+        assert "ended with status" in last_line(misspelt)
+
+
 def test_a_program_without_the_library_is_told_how_to_link_it(work):
     assert "-lperfregion" in last_line(launch(work, *STAT, "true"))
 
