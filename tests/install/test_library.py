@@ -1,20 +1,27 @@
 """libperfregion is small, needs libc only, and is not bound to x86."""
 import pytest
 
+from install.user import needed_libraries
 from support.compilers import BUILD, SOURCE
 from support.workspace import calls_by_name, need
 
 CROSS = "aarch64-linux-gnu"
 
 
-def test_it_is_under_100_kb_and_needs_only_libc(work):
+def test_it_is_under_100_kb(work):
+    library = work.prefix / "lib/libperfregion.so"
     if "CMAKE_BUILD_TYPE:STRING=Debug" in (BUILD / "CMakeCache.txt").read_text():
         pytest.skip("a debug build is not optimised for size")
-    work.run("strip", "-o", "stripped.so", work.prefix / "lib/libperfregion.so")
+    makers = work.run("readelf", "--string-dump=.comment", library).stdout
+    if "GCC: (Debian 12." not in makers or "clang" in makers:
+        pytest.skip("the size is stated for Debian's GCC 12; other compilers add a few KB")
+    work.run("strip", "-o", "stripped.so", library)
     assert (work / "stripped.so").stat().st_size < 100_000
-    headers = work.run("objdump", "-p", "stripped.so").stdout.splitlines()
-    needed = [line.split()[1] for line in headers if "NEEDED" in line]
-    assert [name for name in needed if not name.startswith("ld-")] == ["libc.so.6"]
+
+
+def test_it_needs_only_libc(work):
+    needed = needed_libraries(work, work.prefix / "lib/libperfregion.so")
+    assert {name for name in needed if not name.startswith("ld-")} == {"libc.so.6"}
 
 
 def test_it_builds_and_measures_on_aarch64(work):
