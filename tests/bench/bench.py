@@ -15,6 +15,7 @@ from support.workspace import Workspace
 
 PROGRAMS = Path(__file__).parent / "programs"
 SOFTWARE_EVENTS = "task-clock,page-faults,context-switches"
+PAPI_EVENTS = "perf::TASK-CLOCK,perf::PAGE-FAULTS,perf::CONTEXT-SWITCHES"
 RUN_MODES = {"-e none": ["-e", "none"], "-e none --trace": ["-e", "none", "--trace"],
              "with 3 counters": ["-e", SOFTWARE_EVENTS],
              "--trace --sample": ["--trace", "--sample"]}
@@ -100,21 +101,33 @@ def gate(bench):
         "handshake under record", cheaper_by=10)
 
 
+def check_peers_recorded(work):
+    """A peer that cannot measure says nothing, and looks very cheap."""
+    papi = "".join(path.read_text() for path in work.path.glob("papi_hl_output/*.json"))
+    recorded = {"PAPI": all(event in papi for event in PAPI_EVENTS.split(",")),
+                "uftrace": " region\n" in work.run("uftrace", "report").stdout,
+                "XRay": any(path.stat().st_size > 1000 for path in work.path.glob("xray-log.*"))}
+    for peer in recorded:
+        if not recorded[peer]:
+            raise SystemExit(f"{peer} recorded nothing on this machine, so its cost is unknown")
+
+
 def run(bench):
-    papi = bench.build("edge.c", "edge-papi", "-DWITH_PAPI", link=["-lpapi"])
+    papi = bench.build("edge.c", "edge-papi", "-DWITH_PAPI", PROGRAMS / "papi_any_cpu.c",
+                       link=["-lpapi"])
     uftrace = bench.build("edge.c", "edge-uftrace", "-DWITH_UFTRACE", link=None)
     bench.work.run(bench.clang.cc, "-O2", "-D_GNU_SOURCE", "-DWITH_XRAY", "-fxray-instrument",
                    "-fxray-instruction-threshold=100000", PROGRAMS / "edge.c", "-o", "edge-xray")
     found = bench.compare({
         **{name: ["perfregion", "run", *options, *bench.edge_of(2e5, "clocks", "region")]
            for name, options in RUN_MODES.items()},
-        "PAPI": ["env", "PAPI_EVENTS=perf::TASK-CLOCK,perf::PAGE-FAULTS,perf::CONTEXT-SWITCHES",
-                 *bench.edge_of(5000, "region", program=papi)],
+        "PAPI": ["env", f"PAPI_EVENTS={PAPI_EVENTS}", *bench.edge_of(5000, "region", program=papi)],
         "uftrace": ["uftrace", "record", "--no-libcall", "--no-event", "-P", "^region$",
                     *bench.edge_of(1e5, "region", program=uftrace)],
         "XRay": ["env", "XRAY_OPTIONS=patch_premain=true xray_mode=xray-basic",
                  "XRAY_BASIC_OPTIONS=func_duration_threshold_us=0",
                  *bench.edge_of(1e4, "region", program="./edge-xray")]})
+    check_peers_recorded(bench.work)
     for name, at_most in zip(RUN_MODES, (1.6, 1.75, None, None)):
         row(f"`run {name}`".replace(" with 3 counters`", "` with 3 counters"),
             found[name]["region"], found[name]["clocks"], "two `rdtsc`", at_most)

@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/../../cmake/setup.sh"
 
 install_test_packages
-install_packages libpapi-dev uftrace libcjson-dev time
+install_packages libpapi-dev libpfm4-dev uftrace libcjson-dev time
 build_project -DBUILD_TESTING=ON
 cd "$root/tests"
 PERFREGION_BUILD=$build exec /usr/bin/python3 -B -m bench.bench "$@"

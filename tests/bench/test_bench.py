@@ -11,7 +11,8 @@ from support.workspace import need
 def test_every_benchmark_prints_its_row(work):
     need("uftrace")
     need("/usr/bin/time", "time")
-    for header, package in (("papi.h", "libpapi-dev"), ("cjson/cJSON.h", "libcjson-dev")):
+    for header, package in (("papi.h", "libpapi-dev"), ("perfmon/pfmlib.h", "libpfm4-dev"),
+                            ("cjson/cJSON.h", "libcjson-dev")):
         if not Path("/usr/include", header).exists():
             pytest.skip(f"needs the package {package}")
     groups = ["idle", "gate", "run", "threads", "jobs", "report"]
