@@ -1,4 +1,5 @@
 """`report -f html`, used in Chromium with no network."""
+import re
 from pathlib import Path
 
 import pytest
@@ -94,6 +95,9 @@ def test_a_sampled_profile_has_a_working_flame_graph(report, page):
     report.run("-f", "html", "-o", "page.html", Path(__file__).parent / "fixtures/format-1")
     page.open(report.work / "page.html")
     assert page.texts("h2") == ["Regions", "Flame graph", "Threads"]
+    rows = re.findall(r'class="fg-frame".*?<rect x="[^"]*" y="(\d+)"',
+                      (report.work / "page.html").read_text(), re.S)
+    assert int(rows[0]) == min(map(int, rows)), "the root comes first down the page"
     assert "qsort_r" in page.texts(".fg-frame:not(.fg-hidden) text")
     page.click(".fg-frame:has(text:text-is('price'))")
     assert "qsort_r" not in page.texts(".fg-frame:not(.fg-hidden) text")

@@ -11,7 +11,7 @@ static bool write_flame_section(const struct report_request *request) {
     if (!(request->profile->flags & PROCESS_SAMPLED))
         return true;
     fputs("<section id=\"flame\">\n<h2>Flame graph</h2>\n", request->out);
-    bool written = write_flamegraph(request);
+    bool written = write_hanging_flamegraph(request);
     fputs("</section>\n", request->out);
     return written;
 }

@@ -14,9 +14,10 @@ static const char *title_of(const struct profile *profile) {
     return program && *program ? program : "Flame graph";
 }
 
-static bool write_stacks(const struct report_request *request, stacks_writer *write) {
+static bool write_stacks(const struct report_request *request, stacks_writer *write,
+                         bool root_at_top) {
     struct profile *profile = request->profile;
-    struct flamegraph_style style = {title_of(profile), FLAMEGRAPH_DEFAULT_WIDTH, false};
+    struct flamegraph_style style = {title_of(profile), FLAMEGRAPH_DEFAULT_WIDTH, root_at_top};
     struct stacks stacks;
     bool written =
         stacks_load(&stacks, profile, request->error) &&
@@ -28,13 +29,17 @@ static bool write_stacks(const struct report_request *request, stacks_writer *wr
 }
 
 bool write_folded(const struct report_request *request) {
-    return write_stacks(request, folded_write);
+    return write_stacks(request, folded_write, false);
 }
 
 bool write_flamegraph(const struct report_request *request) {
-    return write_stacks(request, flamegraph_write);
+    return write_stacks(request, flamegraph_write, false);
+}
+
+bool write_hanging_flamegraph(const struct report_request *request) {
+    return write_stacks(request, flamegraph_write, true);
 }
 
 bool write_pprof(const struct report_request *request) {
-    return write_stacks(request, pprof_write);
+    return write_stacks(request, pprof_write, false);
 }
