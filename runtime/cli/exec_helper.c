@@ -1,6 +1,7 @@
 #include "cli/exec_helper.h"
 
 #include "cli/commands.h"
+#include "cli/stand_in.h"
 #include "format/gate_memory.h"
 #include "format/gate_messages.h"
 #include "os/channel.h"
@@ -24,14 +25,19 @@ enum { LOWEST_PROTOCOL_FD = 7 };
 
 /* Joins the launcher's process group first, so that from then on Ctrl-C cannot be missed. */
 static bool ask_launcher(const char *variable, struct program_setting *setting, int *fds) {
-    char *path;
-    setpgid(0, (pid_t)strtol(variable, &path, 10));
-    int connection = channel_connect(path + (*path == ':'), SOCK_SEQPACKET);
+    char *separator;
+    pid_t group = (pid_t)strtol(variable, &separator, 10), perf = getppid(), perfs_child = getpid();
+    const char *path = separator + (*separator != '\0');
+    if (*separator == '+')
+        stand_in_start(path);
+    setpgid(0, group);
+    int connection = channel_connect(path, SOCK_SEQPACKET);
     if (connection < 0)
         return false;
     /* A launcher that dies ends the wait, and a slow one is worth waiting for. */
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0}, sizeof(struct timeval));
-    const struct gate_request request = {GATE_VERSION, GATE_REQUEST_START, getpid(), getppid()};
+    const struct gate_request request = {GATE_VERSION, GATE_REQUEST_START, getpid(), perf,
+                                         perfs_child};
     size_t count = HELPER_FDS;
     return channel_send(connection, &request, sizeof request, NULL, 0) &&
            channel_receive(connection, setting, sizeof *setting, fds, &count) == sizeof *setting &&
@@ -86,7 +92,7 @@ void list_inheritable_fds(fd_set *fds) {
             FD_SET(fd, fds);
 }
 
-static void close_perfs_fds(const fd_set *inherited) {
+void close_perfs_fds(const fd_set *inherited) {
     fd_set open_now;
     list_inheritable_fds(&open_now);
     for (int fd = STDERR_FILENO + 1; fd < FD_SETSIZE; fd++)

@@ -40,6 +40,7 @@ struct launcher {
     char helper[PATH_MAX];
     int watcher, environment;
     struct child perf, program;
+    pid_t perfs_child;  /* PROGRAM, or its stand-in */
     int program_handle; /* or -1 */
     int runs;
     bool perf_is_stopped, perf_was_dismissed;
@@ -138,11 +139,12 @@ static void start_program(struct launcher *launcher, int connection,
     if (launcher->program_handle >= 0)
         close(launcher->program_handle);
     launcher->runs++;
-    launcher->program = (struct child){.pid = request->pid};
-    launcher->program_handle = process_open_handle(request->pid);
+    launcher->program = (struct child){.pid = request->program};
+    launcher->perfs_child = request->perfs_child;
+    launcher->program_handle = process_open_handle(request->program);
     perf_stderr_take_signal(&launcher->perf_stderr);
     protocol_server_reset(&launcher->protocol);
-    gate_keeper_begin_run(&launcher->keeper, launcher->options, request->parent,
+    gate_keeper_begin_run(&launcher->keeper, launcher->options, request->perf,
                           &launcher->perf_stderr,
                           launcher->setting.launcher.original_open_files.rlim_cur);
     const int fds[HELPER_FDS] = {[HELPER_FD_STDERR] = STDERR_FILENO,
@@ -162,6 +164,8 @@ static void serve_connection(struct launcher *launcher, int connection) {
         start_program(launcher, connection, &request);
     if (kind == GATE_REQUEST_ATTACH)
         gate_keeper_admit(&launcher->keeper, connection);
+    if (kind == GATE_REQUEST_SETTLE)
+        gate_keeper_do_round(&launcher->keeper);
     if ((kind != GATE_REQUEST_ATTACH && kind != GATE_REQUEST_WATCH) ||
         (rlim_t)connection > launcher->setting.launcher.original_open_files.rlim_max / 2)
         close(connection);
@@ -220,8 +224,13 @@ static void handle(struct launcher *launcher, int fd) {
         serve_connection(launcher, fd);
 }
 
+static bool has_child_to_reap(const struct launcher *launcher) {
+    return !launcher->perf.reaped || (launcher->runs && (is_our_child(launcher->perfs_child) ||
+                                                         is_our_child(launcher->program.pid)));
+}
+
 static void serve(struct launcher *launcher) {
-    while (!launcher->perf.reaped || (launcher->runs && is_our_child(launcher->program.pid))) {
+    while (has_child_to_reap(launcher)) {
         struct epoll_event event;
         if (epoll_wait(launcher->watcher, &event, 1, ROUND_MS) == 1)
             handle(launcher, event.data.fd);

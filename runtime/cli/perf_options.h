@@ -10,7 +10,7 @@ struct perf_tool {
     const char *const *defaults; /* passed before the user's options, which can override them */
     const char *with_value, *without_value;
     const char *with_attached_value; /* short options whose value, if any, is in the same word */
-    const char *needing_handshake, *recording_stacks;
+    const char *needing_handshake, *recording_stacks, *printing_intervals;
     bool tracks_mappings;      /* in an event of its own, which must stay on between regions */
     bool repeats_fatal_signal; /* of PROGRAM, on itself */
 };
@@ -18,7 +18,7 @@ struct perf_tool {
 struct perf_options {
     const struct perf_tool *tool;
     char *only, *skip;
-    bool handshake, records_stacks, only_user_stacks;
+    bool handshake, records_stacks, only_user_stacks, prints_intervals, counts_one_task;
     char **for_perf; /* ends with NULL */
     char **program;  /* NULL after --help */
 };

@@ -53,9 +53,10 @@ static _Noreturn void exec_perf(const struct perf_options *options, const int fd
 
 /* perf gets a process group of its own: at Ctrl-C it would send PROGRAM a SIGTERM, or lose its
  * status. It dumps no core, since perf record repeats PROGRAM's fatal signal on itself. */
-static void prepare_perf(const struct perf_ends *ends, const char *socket_path) {
+static void prepare_perf(const struct perf_ends *ends, const char *socket_path, bool stand_in) {
     char helper_setting[160];
-    snprintf(helper_setting, sizeof helper_setting, "%d:%s", getpgrp(), socket_path);
+    snprintf(helper_setting, sizeof helper_setting, "%d%c%s", getpgrp(), stand_in ? '+' : ':',
+             socket_path);
     setenv(EXEC_HELPER_VARIABLE, helper_setting, 1);
     if (getpgrp() > 0)
         setpgid(0, 0);
@@ -78,7 +79,7 @@ pid_t perf_start(const struct perf_options *options, const struct perf_ends *end
     pid_t pid = fork();
     if (pid != 0)
         return pid;
-    prepare_perf(ends, socket_path);
+    prepare_perf(ends, socket_path, options->prints_intervals && !options->counts_one_task);
     exec_perf(options, ends->control, helper);
 }
 

@@ -33,6 +33,7 @@ static const struct perf_tool perf_record = {
     .needing_handshake = " -a -C -G -p -S -t -u --all-cpus --aux-sample --cgroup --cpu"
                          " --no-running-time --off-cpu --pid --snapshot --tid --uid ",
     .recording_stacks = " -g --call-graph ",
+    .printing_intervals = "",
     .tracks_mappings = true,
     .repeats_fatal_signal = true};
 

@@ -25,7 +25,8 @@ static const struct perf_tool perf_stat = {
      * and unscaled ones report no times by which to know them. */
     .needing_handshake = " -a -b -C -G -p -t --all-cpus --bpf-counters --bpf-prog --cgroup --cpu"
                          " --for-each-cgroup --iostat --no-scale --pid --tid ",
-    .recording_stacks = ""};
+    .recording_stacks = "",
+    .printing_intervals = " -I --interval-print "};
 
 int stat_command(int argc, char **argv) {
     return perf_launcher_command(&perf_stat, argc, argv);

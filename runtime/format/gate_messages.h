@@ -18,12 +18,13 @@
 enum gate_request_kind {
     GATE_REQUEST_ATTACH = 1, /* answered by one byte and the descriptors below */
     GATE_REQUEST_WATCH = 2,  /* from a forked child, which has them already */
-    GATE_REQUEST_START = 3   /* from the exec helper */
+    GATE_REQUEST_START = 3,  /* from the exec helper */
+    GATE_REQUEST_SETTLE = 4  /* from its stand-in; closed once the holds of the dead are dropped */
 };
 
 struct gate_request {
     uint32_t version, kind;
-    int32_t pid, parent;
+    int32_t program, perf, perfs_child; /* for GATE_REQUEST_START */
 };
 
 enum { GATE_FD_MEMORY, GATE_FD_COMMANDS, GATE_FD_ACKS, GATE_FD_FIRST_EVENT };

@@ -15,6 +15,7 @@ from support.gate import (LAUNCHED, Play, assert_warned, counts_in, descriptors_
 STAT = ("stat", "-e", "task-clock")
 RECORD = ("record", "-N", "-B", "-e", "cpu-clock:u")
 TOOLS = [pytest.param(STAT, id="stat"), pytest.param(RECORD, id="record")]
+INTERVALS = pytest.param((*STAT, "-I", "100"), id="interval")
 
 
 def launch(work, *words, **options):
@@ -23,6 +24,11 @@ def launch(work, *words, **options):
 
 def last_line(result):
     return result.stderr.splitlines()[-1]
+
+
+def perf_of(script):
+    launcher = script.process.pid
+    return int(Path(f"/proc/{launcher}/task/{launcher}/children").read_text())
 
 
 def has_events(pid):
@@ -75,8 +81,7 @@ def test_a_forbidden_perf_comes_with_the_cure(each_user, deny, tool):
     assert not (each_user / "ran").exists()
 
 
-@pytest.mark.parametrize("tool", [*TOOLS, pytest.param((*STAT, "-I", "100"), id="interval"),
-                                  pytest.param((*STAT, "-r", "2"), id="repeat")])
+@pytest.mark.parametrize("tool", [*TOOLS, INTERVALS, pytest.param((*STAT, "-r", "2"), id="repeat")])
 @pytest.mark.parametrize("script, status", [("exit 3", 3), ("kill -SEGV $$", 139),
                                             ("kill -KILL $$", 137), ("kill -TERM $$", 143),
                                             ("kill -40 $$", 168)])
@@ -86,7 +91,7 @@ def test_the_status_is_the_programs(work, tool, script, status):
     assert f"{work.perfregion}:" not in result.stderr
 
 
-@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize("tool", [*TOOLS, INTERVALS])
 def test_the_program_starts_as_it_would_without_us(each_user, tool):
     shell = ["sh", "-c", 'trap "" INT USR2; ulimit -S -n 300; ulimit -S -c 7; exec "$@"', "sh"]
     probe = ["sh", "-c", "cat; echo error >&2; ulimit -n; ulimit -c; "
@@ -162,12 +167,47 @@ def test_each_repeat_starts_with_perf_off(play, way, ending):
     play(way, f"out 50{{ ( in ) out }} {ending}", ["-r", "3"]).expect(50)
 
 
+def interval_sums(text):
+    values = [line.split(",")[1] for line in text.splitlines() if ",mem:" in line]
+    return [sum(int(value) for value in values[event::2] if value.isdigit()) for event in (0, 1)]
+
+
 @pytest.mark.parametrize("way", LAUNCHED)
-def test_intervals_add_up(play, way):
-    counts = play(way, "out 20{ ( in ) out }", ["-I", "10"]).finish()
-    rows = [line.split(",") for line in (counts.work / "counts.csv").read_text().splitlines()]
-    values = [int(row[1]) if row[1].isdigit() else 0 for row in rows if len(row) > 3]
-    assert (sum(values[::2]), sum(values[1::2])) == (20, 0)
+@pytest.mark.parametrize("ending, status", [("", 0), ("( _exit", 0), ("( die", 137)])
+def test_intervals_add_up(play, each_user, way, ending, status):
+    play(way, f"out 20{{ ( in ) out }} {ending}", ["-I", "10"]).finish(status)
+    assert interval_sums((each_user / "counts.csv").read_text()) == [20, 0]
+
+
+def test_the_last_interval_is_kept_when_the_program_ends_while_perf_prints(play, each_user):
+    each_user.run("mkfifo", "counts.csv")
+    reader = os.open(each_user / "counts.csv", os.O_RDONLY | os.O_NONBLOCK)
+    script = play("ioctl", "( ) wait 20{ ( in ) out }", ["-I", "10"]).reach_wait()
+    with open(each_user / "counts.csv", "wb", buffering=0) as filler:
+        os.set_blocking(filler.fileno(), False)
+        while filler.write(b"\n"):
+            pass
+    eventually(lambda: "write" in Path(f"/proc/{perf_of(script)}/wchan").read_text())
+    script.go_on()
+    eventually(lambda: process_state(script.pid) == "Z")
+    os.set_blocking(reader, True)
+    with open(reader) as output:
+        assert interval_sums(output.read()) == [20, 0]
+    script.finish()
+
+
+@pytest.mark.parametrize("way", LAUNCHED)
+def test_with_intervals_the_launcher_still_waits_for_a_program_whose_perf_died(play, way):
+    script = play(way, "( ) wait 3{ ( in ) } wait die", ["-I", "10"]).reach_wait()
+    perf = perf_of(script)
+    os.kill(perf, signal.SIGKILL)
+    eventually(lambda: process_state(perf) is None)
+    script.go_on().reach_wait().go_on().finish(137, "perf was killed")
+
+
+def test_intervals_without_inheritance_count_the_program(play, each_user):
+    play("ioctl", "( in ) out doze", ["-I", "10", "-i"]).finish()
+    assert interval_sums((each_user / "counts.csv").read_text()) == [1, 0]
 
 
 @pytest.mark.parametrize("way", LAUNCHED)
@@ -275,6 +315,7 @@ def read_until(terminal, pattern):
 
 
 @pytest.mark.parametrize("tool, result", [(STAT, "Performance counter stats"), (RECORD, "wrote"),
+                                          ((*STAT, "-I", "9999"), "task-clock"),
                                           ((*STAT, "-r", "1000"), "interrupted")])
 def test_at_a_terminal_the_program_gets_the_input_and_one_ctrl_c(work, tool, result):
     terminal, its_end = pty.openpty()
