@@ -198,11 +198,11 @@ def test_the_last_interval_is_kept_when_the_program_ends_while_perf_prints(play,
 
 @pytest.mark.parametrize("way", LAUNCHED)
 def test_with_intervals_the_launcher_still_waits_for_a_program_whose_perf_died(play, way):
-    script = play(way, "( ) wait 3{ ( in ) } wait die", ["-I", "10"]).reach_wait()
+    script = play(way, "( ) wait 3{ ( in ) } wait", ["-I", "10"]).reach_wait()
     perf = perf_of(script)
     os.kill(perf, signal.SIGKILL)
     eventually(lambda: process_state(perf) is None)
-    script.go_on().reach_wait().go_on().finish(137, "perf was killed")
+    script.go_on().reach_wait().go_on().finish(0, "perf was killed")
 
 
 def test_intervals_without_inheritance_count_the_program(play, each_user):
