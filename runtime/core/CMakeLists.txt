@@ -18,7 +18,6 @@ set(interruptible
     "core/(rare_edges|jumps|api|detour)" "collect/(gate|counters|tally|pmu_counter)"
     "format/gate_(switch|memory|lock)" "os/(shield|perf_control|perf_handle|clock)")
 list(JOIN interruptible "|" interruptible)
-include(CheckCCompilerFlag)
 check_c_compiler_flag(-Oz PERFREGION_HAS_OZ)
 set(optimised $<NOT:$<CONFIG:Debug>>)
 set(small $<${optimised}:$<IF:$<BOOL:${PERFREGION_HAS_OZ}>,-Oz,-Os>>)
