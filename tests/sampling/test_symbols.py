@@ -115,7 +115,9 @@ def test_odd_stacks_are_whole_or_marked(work):
 def test_stacks_through_the_plt(work, linker):
     sample(work, build(work, "odd_stacks.c", f"-fuse-ld={linker}"), "plt", hz=4000)
     stacks = folded(work)
-    assert stacks.through("main", "through_plt", "[plt]") == stacks.through("[plt]") > 0
+    to_the_clock = stacks.through("main", "through_plt", "thread_cpu_ns", "[plt]")
+    assert stacks.through("main", "through_plt", "[plt]") \
+        == stacks.through("[plt]") - to_the_clock > 0
     assert stacks.through(CUT) == 0
 
 
