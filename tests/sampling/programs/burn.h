@@ -24,10 +24,16 @@ ALWAYS_INLINE uint64_t thread_cpu_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* By the thread's CPU clock, so that a busy machine changes nothing. */
+/* By the thread's CPU clock, so that a busy machine changes nothing. That clock leaps when a
+ * hypervisor pauses the CPU unnoticed, and a leap of any length gets one sample. */
 ALWAYS_INLINE void burn_ms(unsigned ms) {
-    for (uint64_t end = thread_cpu_ns() + ms * UINT64_C(1000000); thread_cpu_ns() < end;)
+    const uint64_t ns_per_ms = 1000000;
+    for (uint64_t burnt = 0, last = thread_cpu_ns(); burnt < ms * ns_per_ms;) {
         spin(100000);
+        uint64_t step = thread_cpu_ns() - last;
+        last += step;
+        burnt += step < ns_per_ms ? step : ns_per_ms;
+    }
 }
 
 /* Rounds of spin() in a microsecond. */
