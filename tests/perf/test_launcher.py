@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support.gate import (LAUNCHED, Play, assert_warned, counts_in, descriptors_of, eventually,
-                          perf_command, process_state)
+from support.gate import (LAUNCHED, Play, assert_warned, children_of, counts_in, descriptors_of,
+                          eventually, perf_command, process_state)
 
 STAT = ("stat", "-e", "task-clock")
 RECORD = ("record", "-N", "-B", "-e", "cpu-clock:u")
@@ -27,8 +27,8 @@ def last_line(result):
 
 
 def perf_of(script):
-    launcher = script.process.pid
-    return int(Path(f"/proc/{launcher}/task/{launcher}/children").read_text())
+    perf, = children_of(script.process.pid)
+    return perf
 
 
 def has_events(pid):
@@ -155,7 +155,7 @@ def test_a_program_without_the_library_is_told_how_to_link_it(work):
 def test_a_process_that_outlives_the_program_is_mentioned_and_unharmed(work, actor):
     script = Play(work, actor, "handshake", "spawn{ ( ) wait 9{ ( ) } wait } wait")
     pids = {script.reach_wait().pid, script.reach_wait().pid}
-    parent, = (pid for pid in pids if Path(f"/proc/{pid}/task/{pid}/children").read_text())
+    parent, = (pid for pid in pids if children_of(pid))
     os.kill(parent, signal.SIGKILL)
     script.process.wait(60)
     assert "no longer measured" in script.go_on().reach_wait().go_on().finish(137).stderr

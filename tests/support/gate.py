@@ -61,6 +61,12 @@ def process_state(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
 
 
+def children_of(pid):
+    with suppress(OSError):
+        return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+    return []
+
+
 def stop(pid):
     os.kill(pid, signal.SIGSTOP)
     eventually(lambda: process_state(pid) == "T")

@@ -6,6 +6,7 @@ import signal
 import time
 from pathlib import Path
 
+from support.gate import children_of
 from support.scenarios import Outcome
 
 SOURCE = Path(__file__).resolve().parents[1] / "hazards/programs/stress.cc"
@@ -23,16 +24,10 @@ def check_against_model(work, program, mode, seed, rounds=300):
 
 def find_perf(launcher, deadline):
     """perf's pid, once it has started the program; None if the launcher ends first."""
-    def children(pid):
-        try:
-            return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        except OSError:
-            return []
-
     while launcher.poll() is None and time.monotonic() < deadline:
-        for child in children(launcher.pid):
-            if children(child):
-                return int(child)
+        for child in children_of(launcher.pid):
+            if children_of(child):
+                return child
         time.sleep(0.002)
     return None
 
