@@ -1,6 +1,7 @@
 """Sampling harms no program, and says what it could not sample."""
 import os
 import signal
+import subprocess
 
 import pytest
 
@@ -9,9 +10,20 @@ from support.workspace import Workspace, by_name
 
 
 @pytest.fixture
-def nobody(work):
-    """A workspace of a normal user."""
-    return Workspace(work.path, work.prefix, "nobody") if os.geteuid() == 0 else work
+def normal_user(work):
+    """Not nobody: the tests that run meanwhile share nobody's allowance of locked memory."""
+    return Workspace(work.path, work.prefix, "bin") if os.geteuid() == 0 else work
+
+
+@pytest.fixture
+def sampled_neighbour(normal_user):
+    """Another program of that user, which holds some of the allowance."""
+    command = (normal_user.perfregion, "run", "--sample", "-o", "neighbour.data",
+               build(normal_user, "lifetime.c"), "wait")
+    with normal_user.start(*command, stdin=subprocess.PIPE) as process:
+        assert process.stdout.readline() == "waiting\n"
+        yield
+        process.communicate()
 
 
 def limited(option, value):
@@ -19,21 +31,23 @@ def limited(option, value):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_64_threads_at_once(each_user, mode):
-    sample(each_user, build(each_user, "threads.c"), 64, 15, 64, mode=mode,
+@pytest.mark.usefixtures("sampled_neighbour")
+def test_64_threads_at_once(normal_user, mode):
+    sample(normal_user, build(normal_user, "threads.c"), 64, 15, 64, mode=mode,
            wrapper=limited("-l", 8192))
-    report = each_user.report()
+    report = normal_user.report()
     assert "unsampled-threads" not in notes(report)
     assert len(report["threads"]) == 64
     assert all(thread["regions"][0]["samples"] > 0 for thread in report["threads"])
     assert report["regions"][0]["samples"] + report["lost"]["samples"] > 0.85 * 64 * 15
-    assert folded(each_user).share("run", "threaded_work") > 0.95
+    assert folded(normal_user).share("run", "threaded_work") > 0.95
 
 
-def test_threads_beyond_the_locked_memory_are_named(nobody):
+def test_threads_beyond_the_locked_memory_are_named(normal_user):
     count = 20 + 8 * os.cpu_count()
-    sample(nobody, build(nobody, "threads.c"), count, 2, count, wrapper=limited("-l", 256))
-    report = nobody.report()
+    sample(normal_user, build(normal_user, "threads.c"), count, 2, count,
+           wrapper=limited("-l", 256))
+    report = normal_user.report()
     unsampled = [thread for thread in report["threads"] if thread["regions"][0]["samples"] is None]
     assert report["regions"][0]["calls"] == count > len(unsampled) > 0
     assert f"{len(unsampled)} of {count} threads" in notes(report)["unsampled-threads"]
@@ -41,10 +55,10 @@ def test_threads_beyond_the_locked_memory_are_named(nobody):
 
 
 @pytest.mark.parametrize("mode, count", [("run", 10000), ("environment", 1000)])
-def test_many_short_threads(nobody, mode, count):
-    output = sample(nobody, build(nobody, "threads.c"), count, 0, 4, mode=mode,
+def test_many_short_threads(normal_user, mode, count):
+    output = sample(normal_user, build(normal_user, "threads.c"), count, 0, 4, mode=mode,
                     wrapper=limited("-n", 256), timeout=600).stdout
-    report = nobody.report()
+    report = normal_user.report()
     assert report["regions"][0]["calls"] == count
     assert "unsampled-threads" not in notes(report)
     assert int(output.split()[-1]) < 200, "mappings have piled up"

@@ -81,6 +81,12 @@ static void read_zeros(void) {
             abort();
 }
 
+static void wait_for_input(void) {
+    puts("waiting");
+    fflush(stdout);
+    getchar();
+}
+
 static void print_what_it_holds(void) {
     struct stat tasks;
     stat("/proc/self/task", &tasks);
@@ -90,11 +96,11 @@ static void print_what_it_holds(void) {
 static const struct {
     const char *name;
     void (*function)(void);
-} actions[] = {{"fork", fork_a_child},      {"crash", crash},
-               {"kill", get_killed},        {"_exit", exit_at_once},
-               {"exec", exec_busy_shell},   {"pthread_exit", end_main_thread},
-               {"dup2", reuse_descriptors}, {"stall", stall_launcher},
-               {"kernel", read_zeros},      {"holds", print_what_it_holds}};
+} actions[] = {
+    {"fork", fork_a_child},         {"crash", crash},          {"kill", get_killed},
+    {"_exit", exit_at_once},        {"exec", exec_busy_shell}, {"pthread_exit", end_main_thread},
+    {"dup2", reuse_descriptors},    {"stall", stall_launcher}, {"kernel", read_zeros},
+    {"holds", print_what_it_holds}, {"wait", wait_for_input}};
 
 int main(int argc, char **argv) {
     PERFREGION_SCOPE("main");
