@@ -25,7 +25,7 @@ static struct perf_event_attr attributes_of(const struct sample_event *event) {
                                          .size = sizeof attributes,
                                          .config = PERF_COUNT_SW_DUMMY,
                                          .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-                                         .disabled = event->after_exec,
+                                         .disabled = event->after_exec || event->paused,
                                          .enable_on_exec = event->after_exec,
                                          .inherit = event->cpu >= 0,
                                          .inherit_thread = event->cpu >= 0 && !event->after_exec,

@@ -33,6 +33,7 @@ struct sample_event {
     uint32_t period_ns;   /* 0 for no samples */
     uint32_t stack_bytes; /* copied with each sample */
     bool after_exec;      /* count in the programs that this process starts, not in it */
+    bool paused;          /* until PERF_EVENT_IOC_ENABLE */
     bool user_only;       /* set on opening, if the kernel allows no more */
 };
 

@@ -92,16 +92,18 @@ static bool attach_thread(struct session *session, struct sample_event event, in
            !perf_explain_open(errno, PERF_ACCESS_USER, error);
 }
 
-/* The calling thread's event has the ring. */
+/* The calling thread's event has the ring. It is paused, so that this work is not sampled. */
 static bool attach_on_cpu(struct session *session, int cpu, const tid_list *threads,
                           size_t ring_size, perfregion_error *error) {
     pid_t self = (pid_t)syscall(SYS_gettid);
-    struct sample_event event = {self, cpu, .period_ns = session->sampling.period_ns};
+    struct sample_event event = {self, cpu, .period_ns = session->sampling.period_ns,
+                                 .paused = true};
     struct perf_handle ring;
     if (!recorder_add_ring(session->recorder, event, ring_size, &ring, error))
         return error->os_errno == ENODEV; /* the CPU is offline */
     bool attached = hold(session, &ring, error);
     event = session->recorder->rings->event;
+    event.paused = false;
     for (size_t i = 0; attached && i < threads->count; i++) {
         event.tid = threads->items[i];
         attached = event.tid == self || attach_thread(session, event, ring.fd, error);
@@ -145,6 +147,13 @@ static bool attach_to_all(struct session *session, perfregion_error *error) {
     }
 }
 
+static bool unpause(const struct session *session, perfregion_error *error) {
+    for (size_t i = 0; i < session->events.count; i++)
+        if (!perf_handle_control(&session->events.items[i], PERF_EVENT_IOC_ENABLE, 0))
+            return !perf_explain_open(errno, PERF_ACCESS_USER, error);
+    return true;
+}
+
 /* The drainer starts before the events, so that it inherits none. The mappings are read after
  * them, so that no library is loaded unseen in between; until then nothing is drained. */
 static bool start_sampling(struct session *session, perfregion_error *error) {
@@ -158,7 +167,7 @@ static bool start_sampling(struct session *session, perfregion_error *error) {
     if (attached)
         mappings_snapshot(&recorder->mappings, 0, getpid(), 0, recorder->sink);
     pthread_mutex_unlock(&session->starting);
-    if (attached)
+    if (attached && unpause(session, &refusal))
         return true;
     error_set(error, refusal.kind, refusal.os_errno, "cannot sample: %s", refusal.message);
     session_stop(session);

@@ -50,6 +50,14 @@ def test_options(work):
     assert graph["compare"][1] > graph["all"][1]
 
 
+def test_profilers_own_start_is_left_out(each_user):
+    for _ in range(5):  # it shows only if the thread is on a CPU that has its ring already
+        assert use(each_user, "dense") == ""
+        stacks = Stacks.parse((each_user / "out/stacks.folded").read_text())
+        assert stacks.through("on_main_thread") > 0
+        assert stacks.through("attach_to_all") == stacks.through("mappings_snapshot") == 0
+
+
 def test_repeating_leaks_nothing(each_user):
     rounds = [list(map(int, line.split())) for line in use(each_user, "repeat").splitlines()]
     descriptors, mappings, heap = zip(*rounds)

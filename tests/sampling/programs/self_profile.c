@@ -81,6 +81,15 @@ static void with_options(void) {
     stop(profiler, "out");
 }
 
+static void sample_densely(void) {
+    perfregion_profiler *profiler =
+        start(&(perfregion_profiler_options){.size = sizeof(perfregion_profiler_options),
+                                             .frequency = 5000,
+                                             .outputs = PERFREGION_OUTPUT_FOLDED});
+    on_main_thread(10);
+    stop(profiler, "out");
+}
+
 static int count_entries(const char *path) {
     DIR *directory = opendir(path);
     int count = 0;
@@ -152,7 +161,7 @@ int main(int argc, char **argv) {
         void (*function)(void);
     } uses[] = {{"threads", all_threads}, {"options", with_options}, {"repeat", repeat},
                 {"misuse", misuse},       {"fork", across_fork},     {"never", never_stop},
-                {"short", short_threads}};
+                {"short", short_threads}, {"dense", sample_densely}};
     for (size_t i = 0; i < sizeof uses / sizeof *uses; i++)
         if (argc > 1 && strcmp(argv[1], uses[i].name) == 0)
             uses[i].function();
