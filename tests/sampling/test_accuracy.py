@@ -36,7 +36,7 @@ def test_regions_too_short_to_be_logged_one_by_one(work):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_totals_match_each_threads_cpu_time(each_user, mode):
-    output = sample(each_user, build(each_user, "threads.c"), 3, 150, 3, mode=mode).stdout
+    output = sample(each_user, build(each_user, "threads.c"), 3, 400, 3, mode=mode).stdout
     cpu_ms = {int(tid): int(ns) / 1e6 for tid, ns in map(str.split, output.splitlines()[:-1])}
     report = each_user.report()
     samples = {thread["tid"]: thread["regions"][0]["samples"] for thread in report["threads"]}

@@ -3,6 +3,7 @@
 #define PERFREGION_TESTS_BURN_H
 
 #include <stdint.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #define NOINLINE __attribute__((noinline))
@@ -24,23 +25,47 @@ ALWAYS_INLINE uint64_t thread_cpu_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* By the thread's CPU clock, so that a busy machine changes nothing. That clock leaps when a
- * hypervisor pauses the CPU unnoticed, and a leap of any length gets one sample. */
+struct moment {
+    uint64_t wall_ns, cpu_ns;
+    long switches;
+};
+
+ALWAYS_INLINE struct moment moment_now(void) {
+    struct timespec wall;
+    struct rusage usage;
+    uint64_t cpu_ns = thread_cpu_ns(); /* first, since the thread is often switched out in it */
+    clock_gettime(CLOCK_MONOTONIC, &wall);
+    getrusage(RUSAGE_THREAD, &usage);
+    return (struct moment){(uint64_t)wall.tv_sec * 1000000000 + (uint64_t)wall.tv_nsec, cpu_ns,
+                           usage.ru_nvcsw + usage.ru_nivcsw};
+}
+
+/* By the time that a sampler sees, so that a busy machine changes nothing. Its timer stops while
+ * the thread is switched out. Unlike the CPU clock it runs on while a hypervisor has the CPU, but
+ * a pause of any length gets one sample. */
 ALWAYS_INLINE void burn_ms(unsigned ms) {
     const uint64_t ns_per_ms = 1000000;
-    for (uint64_t burnt = 0, last = thread_cpu_ns(); burnt < ms * ns_per_ms;) {
+    struct moment last = moment_now();
+    for (uint64_t burnt = 0; burnt < ms * ns_per_ms;) {
         spin(100000);
-        uint64_t step = thread_cpu_ns() - last;
-        last += step;
+        struct moment now = moment_now();
+        uint64_t step =
+            now.switches == last.switches ? now.wall_ns - last.wall_ns : now.cpu_ns - last.cpu_ns;
         burnt += step < ns_per_ms ? step : ns_per_ms;
+        last = now;
     }
 }
 
-/* Rounds of spin() in a microsecond. */
+/* Rounds of spin() in a microsecond, by the fastest of several tries. */
 ALWAYS_INLINE uint64_t rounds_per_us(void) {
-    uint64_t start = thread_cpu_ns();
-    spin(5000000);
-    return UINT64_C(5000000000) / (thread_cpu_ns() - start) + 1;
+    uint64_t least_ns = UINT64_MAX;
+    for (int i = 0; i < 10; i++) {
+        uint64_t start = thread_cpu_ns();
+        spin(500000);
+        uint64_t ns = thread_cpu_ns() - start;
+        least_ns = ns < least_ns ? ns : least_ns;
+    }
+    return UINT64_C(500000000) / least_ns + 1;
 }
 
 #endif
