@@ -16,6 +16,7 @@
 
 /* A slow reader of perf's output can hold it up for long. */
 enum { PATIENCE_SECONDS = 60 };
+enum { MOST_UNCLEAR_LOOKS = 200 };
 
 static bool read_about(pid_t pid, const char *file, char *text, size_t size) {
     char path[64];
@@ -23,18 +24,30 @@ static bool read_about(pid_t pid, const char *file, char *text, size_t size) {
     return read_small_file(path, text, size);
 }
 
-static bool is_busy(pid_t pid) {
+static bool is_awake(pid_t pid) {
     char text[64];
     const char *name_end = read_about(pid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
-    if (name_end && strncmp(name_end, ") S", 3) != 0)
-        return true;
-    return read_about(pid, "wchan", text, sizeof text) && strstr(text, "write");
+    return name_end && strncmp(name_end, ") S", 3) != 0;
 }
 
-static void wait_until_idle(pid_t parent) {
+static void wait_until_asleep(pid_t parent) {
     struct patience patience = patience_of(PATIENCE_SECONDS);
-    while (getppid() == parent && is_busy(parent) && patience_nap(&patience))
+    while (getppid() == parent && is_awake(parent) && patience_nap(&patience))
         continue;
+}
+
+/* wchan is "0" while the sleeper is on a run queue, and always where the kernel hides it. So a
+ * sleep in an unknown place passes for the poll only after many looks. */
+static void wait_until_polling(pid_t perf) {
+    struct patience patience = patience_of(PATIENCE_SECONDS);
+    for (int unclear_looks = 0; getppid() == perf && patience_nap(&patience);) {
+        char place[64] = "";
+        read_about(perf, "wchan", place, sizeof place);
+        if (strstr(place, "poll"))
+            return;
+        if (!strstr(place, "write") && !is_awake(perf) && ++unclear_looks > MOST_UNCLEAR_LOOKS)
+            return;
+    }
 }
 
 /* If PROGRAM died in a region, the launcher is about to wake perf to switch it off. */
@@ -56,7 +69,7 @@ static _Noreturn void outlast(pid_t program, pid_t perf, const char *socket_path
     while (waitid(P_PID, (id_t)program, &end, WEXITED | WNOWAIT) != 0 && errno == EINTR)
         continue;
     wait_for_launcher(socket_path);
-    wait_until_idle(perf);
+    wait_until_polling(perf);
     _exit(end.si_status + (end.si_code == CLD_EXITED ? 0 : 128));
 }
 
@@ -66,5 +79,5 @@ void stand_in_start(const char *socket_path) {
         outlast(program, perf, socket_path);
     /* perf counts the stand-in too, so it must be asleep before the first region. */
     if (program == 0)
-        wait_until_idle(stand_in);
+        wait_until_asleep(stand_in);
 }

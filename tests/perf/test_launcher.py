@@ -4,11 +4,13 @@ import pty
 import re
 import signal
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from support.compilers import SOURCE
 from support.gate import (LAUNCHED, Play, assert_warned, children_of, counts_in, descriptors_of,
                           eventually, perf_command, process_state)
 
@@ -179,17 +181,32 @@ def test_intervals_add_up(play, each_user, way, ending, status):
     assert interval_sums((each_user / "counts.csv").read_text()) == [20, 0]
 
 
-def test_the_last_interval_is_kept_when_the_program_ends_while_perf_prints(play, each_user):
+def hiding_wchan(work, looks):
+    return {"LD_PRELOAD": work.compile(SOURCE / "tests/perf/programs/no_wchan.c", "-shared",
+                                       "-fPIC", link=()), "BLIND_LOOKS": looks}
+
+
+def test_intervals_end_promptly_where_wchan_tells_nothing(play, each_user):
+    play("ioctl", "20{ ( in ) out }", ["-I", "10"], env=hiding_wchan(each_user, 10**9)).finish()
+    last_interval = (each_user / "counts.csv").read_text().splitlines()[-1]
+    assert float(last_interval.split(",")[0]) < 30, "the stand-in waited out its patience"
+
+
+@pytest.mark.parametrize("blind_looks", [0, 3])
+def test_the_last_interval_is_kept_when_the_program_ends_while_perf_prints(play, each_user,
+                                                                           blind_looks):
     each_user.run("mkfifo", "counts.csv")
     reader = os.open(each_user / "counts.csv", os.O_RDONLY | os.O_NONBLOCK)
-    script = play("ioctl", "( ) wait 20{ ( in ) out }", ["-I", "10"]).reach_wait()
+    script = play("ioctl", "( ) wait 20{ ( in ) out }", ["-I", "10"],
+                  env=hiding_wchan(each_user, blind_looks)).reach_wait()
     with open(each_user / "counts.csv", "wb", buffering=0) as filler:
         os.set_blocking(filler.fileno(), False)
         while filler.write(b"\n"):
             pass
     eventually(lambda: "write" in Path(f"/proc/{perf_of(script)}/wchan").read_text())
     script.go_on()
-    eventually(lambda: process_state(script.pid) == "Z")
+    eventually(lambda: process_state(script.pid) in ("Z", None))
+    time.sleep(0.2)  # lets a stand-in that does not wait end now
     os.set_blocking(reader, True)
     with open(reader) as output:
         assert interval_sums(output.read()) == [20, 0]
