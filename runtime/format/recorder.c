@@ -115,8 +115,8 @@ static uint64_t shortest_stay_in_ticks(const struct recorder *recorder) {
 }
 
 /* Nobody knows how many threads are still to come, so each gets a smaller share than the last.
- * With the usual 8 MiB, the first has 1 MiB, and 64 fit beside their counters' rings even if the
- * user's other processes hold the kernel's allowance. */
+ * With the usual 8 MiB on two CPUs, the first has 1 MiB, and 64 fit beside their counters' rings
+ * even if the user's other processes hold the kernel's allowance. */
 static size_t next_ring_size(const struct recorder *recorder, uint32_t period_ns) {
     size_t share = sample_ring_budget(recorder->user_only) / 8 / (recorder->sampling_rings + 1);
     size_t largest = LARGEST_THREAD_RING_PER_KHZ * kilohertz(period_ns);
