@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.scenarios import Program
-from support.workspace import Workspace, by_name, need
+from support.workspace import by_name, need
 
 MANY_PAGES = 5000
 MANY_CALLS = 1500
@@ -125,7 +125,7 @@ def test_threads_leave_the_program_most_of_its_descriptors(each_user, regions):
 
 def test_threads_past_the_locked_memory_fall_back(work, regions):
     # The allowance is shared by all of a user's processes, so this leaves nobody's to other tests.
-    work = Workspace(work.path, work.prefix, "daemon") if os.geteuid() == 0 else work
+    work = work.as_normal_user("daemon")
     kilobytes = int(Path("/proc/sys/kernel/perf_event_mlock_kb").read_text()) * os.cpu_count()
     threads = kilobytes * 1024 // mmap.PAGESIZE // 3 + 10
     measured = Measured(work, regions, "crowd", threads, 9, events="task-clock,page-faults,cs",

@@ -6,13 +6,13 @@ import subprocess
 import pytest
 
 from support.sampling import CUT, MODES, build, build_library, denial, folded, notes, sample
-from support.workspace import Workspace, by_name
+from support.workspace import by_name
 
 
 @pytest.fixture
 def normal_user(work):
     """Not nobody: the tests that run meanwhile share nobody's allowance of locked memory."""
-    return Workspace(work.path, work.prefix, "bin") if os.geteuid() == 0 else work
+    return work.as_normal_user("bin")
 
 
 @pytest.fixture
@@ -30,17 +30,24 @@ def limited(option, value):
     return ("sh", "-c", f'ulimit {option} {value} && exec "$@"', "sh")
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.usefixtures("sampled_neighbour")
-def test_64_threads_at_once(normal_user, mode):
-    sample(normal_user, build(normal_user, "threads.c"), 64, 15, 64, mode=mode,
-           wrapper=limited("-l", 8192))
-    report = normal_user.report()
+def check_64_threads(work, mode):
+    sample(work, build(work, "threads.c"), 64, 15, 64, mode=mode, wrapper=limited("-l", 8192))
+    report = work.report()
     assert "unsampled-threads" not in notes(report)
     assert len(report["threads"]) == 64
     assert all(thread["regions"][0]["samples"] > 0 for thread in report["threads"])
     assert report["regions"][0]["samples"] + report["lost"]["samples"] > 0.85 * 64 * 15
-    assert folded(normal_user).share("run", "threaded_work") > 0.95
+    assert folded(work).share("run", "threaded_work") > 0.95
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_64_threads_at_once(each_user, mode):
+    check_64_threads(each_user, mode)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_64_threads_beside_a_sampled_program(normal_user, sampled_neighbour, mode):
+    check_64_threads(normal_user, mode)
 
 
 def test_threads_beyond_the_locked_memory_are_named(normal_user):
@@ -55,10 +62,11 @@ def test_threads_beyond_the_locked_memory_are_named(normal_user):
 
 
 @pytest.mark.parametrize("mode, count", [("run", 10000), ("environment", 1000)])
-def test_many_short_threads(normal_user, mode, count):
-    output = sample(normal_user, build(normal_user, "threads.c"), count, 0, 4, mode=mode,
+def test_many_short_threads(work, mode, count):
+    nobody = work.as_normal_user("nobody")
+    output = sample(nobody, build(nobody, "threads.c"), count, 0, 4, mode=mode,
                     wrapper=limited("-n", 256), timeout=600).stdout
-    report = normal_user.report()
+    report = nobody.report()
     assert report["regions"][0]["calls"] == count
     assert "unsampled-threads" not in notes(report)
     assert int(output.split()[-1]) < 200, "mappings have piled up"

@@ -32,6 +32,10 @@ class Workspace:
     def __truediv__(self, name):
         return self.path / name
 
+    def as_normal_user(self, user):
+        """The same directory for that account, if root runs the tests."""
+        return Workspace(self.path, self.prefix, user) if os.geteuid() == 0 else self
+
     def environment(self, extra=None):
         inherited = {name: value for name, value in os.environ.items()
                      if not name.startswith(("PERF", "NO_COLOR", "COLUMNS", "LC_", "LANG"))}
