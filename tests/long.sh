@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The tests too slow for CI: whole outside code bases, long stress runs and long fuzzing.
+# The tests too slow for CI: whole outside code bases, long stress runs, signals and long fuzzing.
 # Arguments go to pytest, as in -k stress.
 set -euo pipefail
 # shellcheck source=cmake/setup.sh

@@ -32,11 +32,11 @@ static void switch_gate(bool on, void *stack) {
     }
     if ((process.modes & MODE_GATE) && !thread_exists() && !this_thread.ended)
         thread_start();
-    struct thread *thread = jumps_claim((uintptr_t)stack);
-    if (!thread && thread_exists()) {
+    if (jumps_interrupted_a_hook((uintptr_t)stack)) {
         process_count_loss(LOSS_IN_SIGNAL_HANDLER);
         return;
     }
+    struct thread *thread = jumps_take_over();
     if ((process.modes & MODE_STATISTICS) &&
         !(__atomic_load_n(&process.record->flags, __ATOMIC_RELAXED) & PROCESS_PAUSE_CALLED))
         note_pause_in_profile(thread);

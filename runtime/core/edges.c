@@ -55,9 +55,10 @@ APART uint64_t enter_counted(struct thread *thread, uint32_t region, uintptr_t c
 
 __attribute__((aligned(64))) uint64_t edge_enter(struct perfregion_site *site, void *frame) {
     void *caller = __builtin_return_address(0);
+    const bool exists = thread_exists();
     struct thread *thread = this_thread.thread;
     const uint32_t region = __atomic_load_n(&site->runtime_word, __ATOMIC_RELAXED);
-    if (UNLIKELY(!thread_exists() || thread->busy || region - 1 >= FORMAT_MAX_REGIONS))
+    if (UNLIKELY(!exists || thread->busy || region - 1 >= FORMAT_MAX_REGIONS))
         return edge_enter_slowly(site, frame, caller);
 
     const uintptr_t cfa = (uintptr_t)frame, pc = (uintptr_t)caller;
@@ -108,8 +109,9 @@ APART void exit_any(struct thread *thread) {
 }
 
 __attribute__((aligned(64))) void edge_exit(uint64_t token) {
+    const bool exists = thread_exists();
     struct thread *thread = this_thread.thread;
-    if (UNLIKELY(!thread_exists() || thread->busy)) {
+    if (UNLIKELY(!exists || thread->busy)) {
         edge_exit_slowly(token);
         return;
     }

@@ -93,11 +93,13 @@ struct thread *jumps_take_over(void) {
     return thread;
 }
 
-struct thread *jumps_claim(uintptr_t stack) {
+bool jumps_interrupted_a_hook(uintptr_t stack) {
     uintptr_t hook = thread_exists() ? this_thread.thread->busy : 0;
-    if (hook && (stack + SMALLEST_SIGNAL_FRAME < hook || is_beyond_signal_stack(hook)))
-        return NULL;
-    return jumps_take_over();
+    return hook && (stack + SMALLEST_SIGNAL_FRAME < hook || is_beyond_signal_stack(hook));
+}
+
+struct thread *jumps_claim(uintptr_t stack) {
+    return jumps_interrupted_a_hook(stack) ? NULL : jumps_take_over();
 }
 
 uint64_t jumps_mark(void) {

@@ -43,8 +43,11 @@ void jumps_close_below(struct thread *thread, uintptr_t stack);
 /* Abandons the regions whose tokens are greater. */
 void jumps_close_since(struct thread *thread, uint64_t token);
 
-/* The calling thread, claimed. NULL if it has no state, or if the caller, whose stack pointer is
- * near `stack`, is a signal handler that interrupted the runtime. */
+/* Whether the caller, whose stack pointer is near `stack`, is a signal handler that interrupted the
+ * runtime. */
+bool jumps_interrupted_a_hook(uintptr_t stack);
+
+/* The calling thread, claimed. NULL if it has no state, or if the caller interrupted a hook. */
 struct thread *jumps_claim(uintptr_t stack);
 
 /* The same, for a caller who knows that an interrupted hook will never go on. */

@@ -139,11 +139,11 @@ static uint64_t prepare_and_enter(struct perfregion_site *site, const char *name
         site ? __atomic_load_n(&site->runtime_word, __ATOMIC_RELAXED) : regions_find_name(name);
     if (region == REGION_SKIPPED)
         return 0;
-    struct thread *thread = jumps_claim(stack);
-    if (!thread && thread_exists()) {
+    if (jumps_interrupted_a_hook(stack)) {
         count_unentered(LOSS_IN_SIGNAL_HANDLER);
         return 0;
     }
+    struct thread *thread = jumps_take_over();
     if (region == REGION_UNKNOWN) {
         struct detour detour;
         detour_begin(&detour, thread);
@@ -157,7 +157,7 @@ static uint64_t prepare_and_enter(struct perfregion_site *site, const char *name
     }
     if (!thread && !this_thread.ended) {
         thread_start();
-        thread = jumps_claim(stack);
+        thread = jumps_take_over();
     }
     if (!thread) {
         count_unentered(this_thread.ended ? LOSS_THREAD_ENDING : LOSS_NO_MEMORY);

@@ -72,9 +72,12 @@ struct thread_local_state {
 extern HIDDEN _Thread_local struct thread_local_state this_thread
     __attribute__((tls_model("initial-exec")));
 
+/* A signal handler can make this true at any moment, so read this_thread.thread only afterwards. */
 static inline bool thread_exists(void) {
     _Atomic uint32_t *generation = atomic_load_explicit(&process.generation, memory_order_relaxed);
-    return this_thread.generation == atomic_load_explicit(generation, memory_order_relaxed);
+    bool exists = this_thread.generation == atomic_load_explicit(generation, memory_order_relaxed);
+    atomic_signal_fence(memory_order_acquire);
+    return exists;
 }
 
 static inline size_t thread_depth(const struct thread *thread) {

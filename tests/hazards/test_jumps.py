@@ -13,11 +13,6 @@ def jumps(program):
     return program("jumps.c")
 
 
-def paths(report):
-    names = {region["id"]: region["name"] for region in report["regions"]}
-    return sorted("/".join(names[id] for id in node["path"]) for node in report["tree"])
-
-
 def timer_period(mode):
     """Long enough for a few regions between two signals."""
     return 1000 if mode in GATE_MODES else 50
@@ -28,7 +23,7 @@ def check_many_jumps(work, program, mode):
     left = {"outer": count, "inner": count}
     outcome = Outcome(work, mode, program, "jumps_often", count).expect(
         {**left, "after": 1}, inside=count + 1, abandoned=left)
-    assert not outcome.report or paths(outcome.report) == ["after", "outer", "outer/inner"]
+    assert not outcome.report or outcome.paths() == ["after", "outer", "outer/inner"]
 
 
 def test_longjmp_closes_regions_at_the_next_edge(each_user, jumps, mode):
@@ -45,7 +40,7 @@ def test_the_next_edge_can_be_anywhere_nearby(each_user, program, mode, level):
     outcome = Outcome(each_user, mode, program("jumps.c", level), "jumps_then_enters_elsewhere")
     outcome.expect({**left, "sibling": 1, "deeper": 1, "begun": 1}, inside=5, abandoned=left)
     assert not outcome.report or \
-        paths(outcome.report) == ["begun", "deeper", "inner", "outer", "outer/inner", "sibling"]
+        outcome.paths() == ["begun", "deeper", "inner", "outer", "outer/inner", "sibling"]
 
 
 @pytest.mark.sanitizable
@@ -71,7 +66,7 @@ def test_swapcontext_across_a_region_costs_one_warning(each_user, jumps, mode):
 def test_a_handler_on_its_own_stack_nests_in_the_region_it_interrupts(each_user, jumps, mode):
     outcome = Outcome(each_user, mode, jumps, "signal_stack_above").expect(
         {"interrupted": 1, "handler": 1}, inside=2)
-    assert not outcome.report or paths(outcome.report) == ["interrupted", "interrupted/handler"]
+    assert not outcome.report or outcome.paths() == ["interrupted", "interrupted/handler"]
 
 
 @pytest.mark.sanitizable
@@ -97,7 +92,7 @@ def check_jumps_out_of_the_runtime(work, program, mode):
     assert (outcome.result.stdout, outcome.warnings) == ("done\n", [])
     if outcome.report:
         regions = by_name(outcome.report["regions"])
-        assert paths(outcome.report) == ["after", "spin", "spin/loop"]
+        assert outcome.paths() == ["after", "spin", "spin/loop"]
         assert regions["after"]["calls"] == 3
         assert regions["loop"]["abandoned"] <= regions["spin"]["abandoned"] <= 100
         assert regions["spin"]["abandoned"] == regions["spin"]["calls"]

@@ -63,6 +63,10 @@ class Outcome:
     def report(self):
         return self.work.report() if self.mode in PROFILE_MODES else None
 
+    def paths(self):
+        names = {region["id"]: region["name"] for region in self.report["regions"]}
+        return sorted("/".join(names[id] for id in node["path"]) for node in self.report["tree"])
+
     def traced_calls(self):
         if self.mode == "trace":
             traces = [self.work.run(self.work.perfregion, "report", "-f", "trace").stdout]
@@ -76,10 +80,13 @@ class Outcome:
         return [0 if count == "<not counted>" else int(count) for count in counts]
 
     def expect(self, calls, inside, abandoned=None, untraced=None, warning=None, stdout="done\n"):
-        """`untraced` are the calls that the trace cannot hold, as past its depth limit."""
         assert self.result.stdout == stdout
         assert [bool(warning) and warning in line for line in self.warnings] == \
             [True] * bool(warning), self.warnings
+        return self.expect_calls(calls, inside, abandoned, untraced)
+
+    def expect_calls(self, calls, inside, abandoned=None, untraced=None):
+        """`untraced` are the calls that the trace cannot hold, as past its depth limit."""
         if self.mode in GATE_MODES:
             assert self.perf_counts() == [inside, 0]
         if self.report:
