@@ -59,10 +59,10 @@ def test_time_in_the_kernel_is_sampled_or_said_to_be_missing(each_user):
 
 
 def test_frequency(work):
-    sample(work, build(work, "named.c"), 200, "region", hz=250)
-    assert folded(work).total() == pytest.approx(50, rel=0.1)
+    sample(work, build(work, "named.c"), 600, "region", hz=250)
+    assert folded(work).total() == pytest.approx(150, rel=0.1)
 
 
 def test_repeated_runs_add_up(each_user):
-    sample(each_user, "-r", 3, build(each_user, "named.c"), 60, "region")
-    assert folded(each_user).under("region").through("main") == pytest.approx(180, rel=0.1)
+    sample(each_user, "-r", 3, build(each_user, "named.c"), 150, "region")
+    assert folded(each_user).under("region").through("main") == pytest.approx(450, rel=0.1)

@@ -87,7 +87,7 @@ def test_threads_that_throw_load_and_allocate(work, mode):
 def test_fork_inside_a_region(each_user, mode):
     sample(each_user, build(each_user, "lifetime.c"), "fork", mode=mode)
     stacks = folded(each_user)
-    for function, ms in (("before", 100), ("in_child", 80), ("after", 50)):
+    for function, ms in (("before", 300), ("in_child", 200), ("after", 150)):
         assert stacks.through(function) == pytest.approx(ms, rel=0.1)
     assert stacks.share("main") > 0.95
     assert len({thread["pid"] for thread in each_user.report()["threads"]}) == 2
@@ -98,8 +98,8 @@ def test_fork_inside_a_region(each_user, mode):
 def test_sudden_end_under_run(each_user, ending, status):
     sample(each_user, build(each_user, "lifetime.c"), ending, status=status)
     stacks = folded(each_user)
-    assert stacks.through("main", "before") == pytest.approx(100, rel=0.1)
-    assert stacks.total() < 110
+    assert stacks.through("main", "before") == pytest.approx(300, rel=0.1)
+    assert stacks.total() < 330
 
 
 @pytest.mark.sanitizable
@@ -113,14 +113,14 @@ def test_threads_come_and_go(work, mode):
 def test_process_ends_with_its_last_thread(work, mode):
     result = sample(work, build(work, "lifetime.c"), "pthread_exit", mode=mode)
     assert result.stdout == "last thread\n"
-    assert folded(work).through("outlive_main", "in_child") == pytest.approx(80, rel=0.1)
+    assert folded(work).through("outlive_main", "in_child") == pytest.approx(200, rel=0.1)
 
 
 @pytest.mark.parametrize("mode", MODES)
 def test_program_reuses_our_descriptors_numbers(work, mode):
     sample(work, build(work, "lifetime.c"), "dup2", mode=mode)
     assert (work / "own-file").read_bytes() == b""
-    assert folded(work).through("after") == pytest.approx(50, rel=0.1)
+    assert folded(work).through("after") == pytest.approx(150, rel=0.1)
 
 
 def test_run_gives_the_program_no_thread_or_low_descriptor(work):
@@ -133,7 +133,7 @@ def test_samples_lost_to_a_stalled_launcher_are_counted(each_user):
     report = each_user.report()
     assert report["lost"]["samples"] > 150
     assert report["regions"][0]["samples"] + report["lost"]["samples"] == \
-        pytest.approx(450, rel=0.1)
+        pytest.approx(750, rel=0.1)
     assert f"{report['lost']['samples']} samples were lost" in notes(report)["lost-samples"]
 
 

@@ -32,9 +32,9 @@ def test_all_threads_are_sampled(each_user):
     check_xml(each_user, "out/deep/flamegraph.svg")
     protoc_decode(each_user, "out/deep/profile.pb")
     assert pprof_tags(each_user, "out/deep/profile.pb")["thread"] == \
-        pytest.approx({"early": 200, "late": 150, "self_profile": 100}, rel=0.1)
+        pytest.approx({"early": 600, "late": 450, "self_profile": 300}, rel=0.1)
     graph = frames(each_user / "out/deep/flamegraph.svg")
-    assert graph["already_running"][0] == pytest.approx(200, rel=0.1)
+    assert graph["already_running"][0] == pytest.approx(600, rel=0.1)
     assert graph["already_running"][1] < graph["all"][1]
 
 
@@ -42,7 +42,7 @@ def test_options(work):
     assert use(work, "options") == ""
     assert files_under(work / "out") == {"flamegraph.svg", "stacks.folded"}
     stacks = Stacks.parse((work / "out/stacks.folded").read_text())
-    assert stacks.through("with_options", "compare") == pytest.approx(25, abs=3)
+    assert stacks.through("with_options", "compare") == pytest.approx(75, rel=0.1)
     svg = ElementTree.parse(work / "out/flamegraph.svg").getroot()
     assert svg.get("width") == "800"
     assert svg.find("{*}text[@class='fg-title']").text == "A <title> & more"
@@ -91,7 +91,7 @@ def test_denied(work):
 def test_forked_child_is_left_out(work):
     assert use(work, "fork").startswith(f"stop: {BAD_SCOPE} ")
     graph = frames(work / "out/flamegraph.svg")
-    assert graph["on_main_thread"][0] == pytest.approx(50, abs=6)
+    assert graph["on_main_thread"][0] == pytest.approx(150, rel=0.1)
     assert "started_later" not in graph
 
 

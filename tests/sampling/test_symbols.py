@@ -129,7 +129,7 @@ def test_program_rebuilt_before_the_report(work, mode, build_id):
     build(work, "lifetime.c", flag, "-Dbefore=renamed", "-Dafter=renamed_too", output="app")
     stacks = folded(work)
     warnings = work.run(work.perfregion, "report", "-f", "folded").stderr
-    assert stacks.total() > 130
+    assert stacks.total() > 390
     assert stacks.through("renamed") == 0
     if mode == "run":
         assert stacks.share("before") > 0.6

@@ -88,7 +88,7 @@ static void shares_a_cpu(void) {
 }
 
 static void work_in_bursts(void) {
-    for (int i = 0; i < 20; i++) {
+    for (int i = 0; i < 80; i++) {
         burn(MS);
         for (int k = 0; k < 200; k++)
             REGION("short", inside());

@@ -13,16 +13,16 @@
 #include <unistd.h>
 
 NOINLINE void before(void) {
-    burn_ms(100);
+    burn_ms(300);
 }
 
 NOINLINE void after(void) {
-    burn_ms(50);
+    burn_ms(150);
 }
 
 NOINLINE void in_child(void) {
     PERFREGION_SCOPE("child");
-    burn_ms(80);
+    burn_ms(200);
 }
 
 static void fork_a_child(void) {

@@ -33,13 +33,13 @@ static void stop(perfregion_profiler *profiler, const char *directory) {
 NOINLINE void *already_running(void *unused) {
     pthread_setname_np(pthread_self(), "early");
     pthread_barrier_wait(&profiling);
-    burn_ms(200);
+    burn_ms(600);
     return unused;
 }
 
 NOINLINE void *started_later(void *unused) {
     pthread_setname_np(pthread_self(), "late");
-    burn_ms(150);
+    burn_ms(450);
     return unused;
 }
 
@@ -51,18 +51,18 @@ static void all_threads(void) {
     pthread_t early, late;
     pthread_barrier_init(&profiling, NULL, 2);
     pthread_create(&early, NULL, already_running, NULL);
-    on_main_thread(30);
+    on_main_thread(90);
     perfregion_profiler *profiler = start(NULL);
     pthread_barrier_wait(&profiling);
     pthread_create(&late, NULL, started_later, NULL);
-    on_main_thread(100);
+    on_main_thread(300);
     pthread_join(early, NULL);
     pthread_join(late, NULL);
     stop(profiler, "out/deep");
 }
 
 NOINLINE int compare(const void *a, const void *b) {
-    burn_ms(100);
+    burn_ms(300);
     return a < b;
 }
 
@@ -127,7 +127,7 @@ static void across_fork(void) {
         exit(0);
     }
     wait(NULL);
-    on_main_thread(50);
+    on_main_thread(150);
     stop(profiler, "out");
 }
 
