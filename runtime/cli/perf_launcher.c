@@ -1,6 +1,7 @@
 #include "cli/perf_launcher.h"
 
 #include "cli/commands.h"
+#include "cli/event_anchor.h"
 #include "cli/exec_helper.h"
 #include "cli/gate_summary.h"
 #include "cli/perf_events.h"
@@ -42,6 +43,7 @@ struct launcher {
     struct child perf, program;
     pid_t perfs_child;  /* PROGRAM, or its stand-in */
     int program_handle; /* or -1 */
+    struct perf_handle anchor;
     int runs;
     bool perf_is_stopped, perf_was_dismissed;
 };
@@ -142,6 +144,8 @@ static void start_program(struct launcher *launcher, int connection,
     launcher->program = (struct child){.pid = request->program};
     launcher->perfs_child = request->perfs_child;
     launcher->program_handle = process_open_handle(request->program);
+    if (request->program == request->perfs_child)
+        event_anchor_set(&launcher->anchor, request->program);
     perf_stderr_take_signal(&launcher->perf_stderr);
     protocol_server_reset(&launcher->protocol);
     gate_keeper_begin_run(&launcher->keeper, launcher->options, request->perf,

@@ -45,6 +45,11 @@ def test_threads_and_processes_race_cleanly(work, actor, way):
     Play(work, actor, way, script).expect(421)
 
 
+@pytest.mark.parametrize("way", LAUNCHED)
+def test_threads_that_main_starts_during_a_switch_are_counted(play, way):
+    play(way, "1000{ crowd{ ( in gather ) } out }").expect(8000)
+
+
 def test_a_hold_for_the_process_outlives_its_main_thread(work, actor):
     script = "resume detached{ doze ( ) in pause out exit } pthread_exit"
     Play(work, actor, "ioctl", script).expect(1)

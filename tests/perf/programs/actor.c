@@ -8,9 +8,10 @@
 #include <signal.h>
 #include <sys/time.h>
 
-enum { NOBODY = 65534, RACERS = 4, HIGHEST_FD = 1023 };
+enum { NOBODY = 65534, RACERS = 4, CROWD = 8, HIGHEST_FD = 1023 };
 
 static char *own_path;
+static pthread_barrier_t crowd;
 static __thread perfregion_token open_regions[16];
 static __thread int depth;
 
@@ -200,7 +201,7 @@ static void in_new_program(char **steps) {
     CHECK(system(command) == 0);
 }
 
-/* The kernel gives a task that starts during a switch either state, so all start first. */
+/* A thread that a child starts during a switch can get either state, so all start first. */
 static int start_line[2], ready_line[2];
 
 static void *race(void *steps) {
@@ -229,6 +230,21 @@ static void in_racers(char **steps) {
     CHECK(write(start_line[1], (char[RACERS]){0}, RACERS) == RACERS);
     for (int i = 0; i < RACERS / 2; i++)
         reap(children[i]);
+}
+
+static void meet_crowd(void) {
+    pthread_barrier_wait(&crowd);
+}
+
+/* The first thread switches perf on while the others are being created. */
+static void in_crowd(char **steps) {
+    pthread_t threads[CROWD];
+    CHECK(pthread_barrier_init(&crowd, NULL, CROWD) == 0);
+    for (int i = 0; i < CROWD; i++)
+        threads[i] = start_thread(act_in_thread, steps);
+    for (int i = 0; i < CROWD; i++)
+        join_thread(threads[i]);
+    pthread_barrier_destroy(&crowd);
 }
 
 static void *act_once_cancelled(void *steps) {
@@ -272,6 +288,7 @@ static const struct scenario plain_steps[] = {{"in", inside},
                                               {"disable", disable},
                                               {"meet", meet_launcher},
                                               {"wait", wait_for_test},
+                                              {"gather", meet_crowd},
                                               {"doze", doze},
                                               {"exit", call_exit},
                                               {"_exit", call_underscore_exit},
@@ -291,11 +308,17 @@ static const struct scenario plain_steps[] = {{"in", inside},
 static const struct {
     const char *name;
     void (*run)(char **steps);
-} blocks[] = {{"thread{", in_thread},       {"detached{", in_detached_thread},
-              {"fork{", in_child},          {"_Fork{", in_child_without_handlers},
-              {"spawn{", in_background},    {"system{", in_new_program},
-              {"race{", in_racers},         {"cancelled{", in_cancelled_thread},
-              {"doomed{", in_doomed_child}, {"until_exec{", in_child_until_exec}};
+} blocks[] = {{"thread{", in_thread},
+              {"detached{", in_detached_thread},
+              {"fork{", in_child},
+              {"_Fork{", in_child_without_handlers},
+              {"spawn{", in_background},
+              {"system{", in_new_program},
+              {"race{", in_racers},
+              {"crowd{", in_crowd},
+              {"cancelled{", in_cancelled_thread},
+              {"doomed{", in_doomed_child},
+              {"until_exec{", in_child_until_exec}};
 
 static void act_block(const char *name, char **steps) {
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
