@@ -131,9 +131,9 @@ def test_run_gives_the_program_no_thread_or_low_descriptor(work):
 def test_samples_lost_to_a_stalled_launcher_are_counted(each_user):
     sample(each_user, build(each_user, "lifetime.c"), "stall")
     report = each_user.report()
-    assert report["lost"]["samples"] > 150
+    assert report["lost"]["samples"] > 450
     assert report["regions"][0]["samples"] + report["lost"]["samples"] == \
-        pytest.approx(750, rel=0.1)
+        pytest.approx(1350, rel=0.1)
     assert f"{report['lost']['samples']} samples were lost" in notes(report)["lost-samples"]
 
 

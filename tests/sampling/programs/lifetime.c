@@ -69,7 +69,7 @@ static void reuse_descriptors(void) {
 
 static void stall_launcher(void) {
     kill(getppid(), SIGSTOP);
-    burn_ms(300);
+    burn_ms(900);
     kill(getppid(), SIGCONT);
 }
 
