@@ -3,8 +3,8 @@
 #define PERFREGION_PLUGIN_CLANG_FUNCTIONS_H
 
 #include "attribute.h"
-#include "common/plugin_options.h"
 #include "marker.h"
+#include "plugin/options.h"
 #include "statements.h"
 
 namespace perfregion {

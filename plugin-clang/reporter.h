@@ -6,7 +6,7 @@
 
 #include <set>
 
-#include "common/diagnostics.h"
+#include "plugin/diagnostics.h"
 
 namespace perfregion {
 

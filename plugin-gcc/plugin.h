@@ -3,8 +3,8 @@
 
 #include "compat.h"
 
-#include "common/diagnostics.h"
-#include "common/plugin_options.h"
+#include "plugin/diagnostics.h"
+#include "plugin/options.h"
 
 namespace perfregion {
 

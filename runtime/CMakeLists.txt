@@ -1,24 +1,24 @@
 add_compile_definitions(_GNU_SOURCE PERFREGION_VERSION="${PROJECT_VERSION}")
 add_compile_options(-ffunction-sections -fdata-sections -fno-lto)
+include_directories(. include)
 
-# One static library per directory. Naming what each may use keeps the layers apart.
-function(perfregion_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/${name}/*.c)
-  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-  add_library(perfregion_${name} STATIC ${sources})
-  target_include_directories(perfregion_${name} PUBLIC ${PROJECT_SOURCE_DIR}/runtime
-                                                       ${PROJECT_SOURCE_DIR}/runtime/include)
-  list(TRANSFORM ARGN PREPEND perfregion_)
-  target_link_libraries(perfregion_${name} PUBLIC ${ARGN})
+# Adds the files of the calling folder that match the patterns to perfregion_TARGET.
+function(perfregion_sources target)
+  if(TARGET perfregion_${target})
+    file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+    target_sources(perfregion_${target} PRIVATE ${sources})
+  endif()
 endfunction()
 
-perfregion_layer(common)
-perfregion_layer(os common)
-perfregion_layer(format os)
-perfregion_layer(collect format os)
-perfregion_layer(core collect format os common)
+# All that can run inside a measured program is compiled once. Both forms of libperfregion are made
+# of these objects, and the tools and the unit tests take those they need from perfregion_internal.
+add_library(perfregion_runtime OBJECT)
+target_compile_options(perfregion_runtime PRIVATE -fno-plt -fasynchronous-unwind-tables)
+add_library(perfregion_internal STATIC $<TARGET_OBJECTS:perfregion_runtime>)
+target_include_directories(perfregion_internal INTERFACE . include)
+
 # Vector stores would stall the loads that follow them.
-set(hot_path_options -fno-tree-vectorize -fno-tree-slp-vectorize)
+target_compile_options(perfregion_runtime PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 # Skylake and its kin decode a branch anew each time if it touches a 32-byte boundary.
 include(CheckCCompilerFlag)
 set(align_branches -mbranches-within-32B-boundaries)
@@ -27,15 +27,17 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
 endif()
 check_c_compiler_flag("-Werror ${align_branches}" PERFREGION_ALIGNS_BRANCHES)
 if(PERFREGION_ALIGNS_BRANCHES)
-  list(APPEND hot_path_options ${align_branches})
+  target_compile_options(perfregion_runtime PRIVATE ${align_branches})
 endif()
-set_source_files_properties(core/edges.c PROPERTIES COMPILE_OPTIONS "${hot_path_options}")
-add_subdirectory(core)
+
 if(PERFREGION_TOOLS)
-  add_subdirectory(report)
-  add_subdirectory(profile)
-  add_subdirectory(cli)
+  foreach(folder IN ITEMS report selfprofile cli)
+    add_subdirectory(${folder})
+  endforeach()
 endif()
+foreach(folder IN ITEMS base events format storage gate counters sampling trace core)
+  add_subdirectory(${folder})
+endforeach()
 
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/perfregion/*.h)
 foreach(header IN LISTS headers)

@@ -1,4 +1,4 @@
-# Every unit/test_*.c is a cmocka program and every */test_*.py a pytest module: one CTest test each.
+# Every */test_*.c is a cmocka program and every */test_*.py a pytest module: one CTest test each.
 find_package(PkgConfig)
 if(PkgConfig_FOUND)
   pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
@@ -10,28 +10,24 @@ if(NOT CMOCKA_FOUND OR NOT PERFREGION_PYTHON)
   return()
 endif()
 
-set(layers)
-foreach(layer IN ITEMS cli report core collect format os common)
-  if(TARGET perfregion_${layer})
-    list(APPEND layers perfregion_${layer})
-  endif()
-endforeach()
-
 # Sets `name` to the target's.
 macro(add_test_program source)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
-  target_link_libraries(${name} PRIVATE ${layers})
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:perfregion_cli> perfregion_internal
+                                        perfregion_plugin_common)
 endmacro()
 
-file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB units CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 foreach(source IN LISTS units)
   add_test_program(${source})
   target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA)
-  add_test(NAME unit/${name} COMMAND ${name})
-  set_tests_properties(unit/${name} PROPERTIES LABELS sanitizable)
+  get_filename_component(folder ${source} DIRECTORY)
+  add_test(NAME ${folder}/${name} COMMAND ${name})
+  set_tests_properties(${folder}/${name} PROPERTIES LABELS sanitizable)
 endforeach()
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)

@@ -13,7 +13,7 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "${PERFREGION_WARNINGS}" LIN
 
 # ldconfig reads only files named lib*, but lists them by SONAME. That is how a bare
 # -fplugin=perfregion.so is found in /usr/local/lib.
-add_library(perfregion_loader MODULE ${PROJECT_SOURCE_DIR}/plugin-gcc/loader.c)
+add_library(perfregion_loader MODULE ${PROJECT_SOURCE_DIR}/runtime/plugin/loader.c)
 set_target_properties(perfregion_loader PROPERTIES OUTPUT_NAME perfregion-loader
                       # An expression keeps multi-configuration generators from adding a directory.
                       LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
@@ -23,7 +23,8 @@ add_custom_command(TARGET perfregion_loader POST_BUILD VERBATIM
                    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:perfregion_loader>
                            ${PROJECT_BINARY_DIR}/lib/perfregion.so)
 
-file(GLOB common_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/common/*.c)
+set(common_sources plugin/options.c plugin/diagnostics.c base/globs.c)
+list(TRANSFORM common_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_library(perfregion_plugin_common STATIC EXCLUDE_FROM_ALL ${common_sources})
 target_include_directories(perfregion_plugin_common PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 

@@ -1,4 +1,7 @@
-perfregion_layer(cli report format os common)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(perfregion_cli STATIC ${sources})
+target_link_libraries(perfregion_cli PUBLIC perfregion_report)
 
 add_executable(perfregion_command main.c)
 set_target_properties(perfregion_command PROPERTIES OUTPUT_NAME perfregion)

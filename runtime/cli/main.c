@@ -1,5 +1,5 @@
+#include "base/warn.h"
 #include "cli/commands.h"
-#include "os/warn.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
+#include "base/warn.h"
 #include "cli/commands.h"
 #include "cli/reporting.h"
-#include "os/warn.h"
 #include "report/util/output.h"
 #include "report/write/formats.h"
 

@@ -1,10 +1,10 @@
 /* The functions of perfregion.h that are not region edges, and the table of them all. */
 #include "core/copies.h"
-#include "core/detour.h"
 #include "core/edges.h"
 #include "core/jumps.h"
 #include "core/live_trace.h"
 #include "core/profile.h"
+#include "core/slow_path.h"
 
 #include <stdio.h>
 
@@ -13,13 +13,13 @@ static bool is_idle(void) {
 }
 
 static void note_pause_in_profile(struct thread *thread) {
-    struct detour detour;
-    detour_begin(&detour, thread);
+    struct slow_path slow;
+    slow_path_begin(&slow, thread);
     process_lock();
     if (profile_start())
         __atomic_fetch_or(&process.record->flags, PROCESS_PAUSE_CALLED, __ATOMIC_RELAXED);
     process_unlock();
-    detour_end(&detour);
+    slow_path_end(&slow);
 }
 
 static void switch_gate(bool on, void *stack) {
@@ -63,12 +63,12 @@ static void name_thread(const char *name) {
     struct thread *thread = prepared ? jumps_claim((uintptr_t)__builtin_dwarf_cfa()) : NULL;
     if (!thread)
         return;
-    struct detour detour;
-    detour_begin(&detour, thread);
+    struct slow_path slow;
+    slow_path_begin(&slow, thread);
     process_lock();
     thread_refresh_name(thread);
     process_unlock();
-    detour_end(&detour);
+    slow_path_end(&slow);
     thread_release(thread);
 }
 

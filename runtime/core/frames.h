@@ -4,8 +4,8 @@
 #ifndef PERFREGION_CORE_FRAMES_H
 #define PERFREGION_CORE_FRAMES_H
 
-#include "collect/trace.h"
 #include "core/jumps.h"
+#include "trace/tracer.h"
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
@@ -22,7 +22,7 @@ uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, u
 void frame_pop_any(struct thread *thread, bool abandoned);
 
 SPECIALISED uint64_t frame_clock(unsigned modes) {
-    return modes & MODE_KERNEL_CLOCK ? clock_ns() : clock_tsc();
+    return modes & MODE_KERNEL_CLOCK ? clock_ns() : arch_ticks();
 }
 
 static inline struct trace_event frame_event(const struct frame *frame, uint64_t now,

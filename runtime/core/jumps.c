@@ -48,7 +48,7 @@ static bool is_entered_again(const struct frame *frame, uintptr_t cfa, uintptr_t
 static bool is_dead(const struct frame *frame, uintptr_t cfa, uintptr_t pc) {
     const struct origin *origin = &frame->origin;
     if (origin->cfa == cfa)
-        return jumps_return_address(cfa) != origin->return_address ||
+        return arch_return_address(cfa) != origin->return_address ||
                is_entered_again(frame, cfa, pc);
     return jumps_may_have_left(frame, cfa) &&
            (origin->cfa > cfa || !is_on_higher_stack(origin->cfa, cfa));
@@ -118,7 +118,7 @@ void jumps_land(uint64_t mark) {
         return;
     }
     struct thread *thread =
-        mark == MARK_WHILE_BUSY || this_thread.on_detour ? NULL : jumps_take_over();
+        mark == MARK_WHILE_BUSY || this_thread.on_slow_path ? NULL : jumps_take_over();
     if (thread) {
         jumps_close_since(thread, mark);
         thread_release(thread);

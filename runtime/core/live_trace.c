@@ -1,12 +1,12 @@
 #include "core/live_trace.h"
 
+#include "base/memory.h"
 #include "core/copies.h"
-#include "core/detour.h"
 #include "core/jumps.h"
 #include "core/profile.h"
-#include "format/drain.h"
+#include "core/slow_path.h"
 #include "format/writer.h"
-#include "os/memory.h"
+#include "storage/drain.h"
 
 #include <errno.h>
 #include <string.h>
@@ -36,25 +36,25 @@ static bool map_buffer(void) {
     return arena_map(&live.arena, -1, size, CHUNK_SIZE);
 }
 
-/* Each call of the API is a detour under the lock. */
-static bool begin_call(struct detour *detour) {
+/* Each call of the API is a slow path under the lock. */
+static bool begin_call(struct slow_path *slow) {
     if (!process_prepare())
         return false;
-    detour_begin(detour, jumps_claim((uintptr_t)__builtin_dwarf_cfa()));
+    slow_path_begin(slow, jumps_claim((uintptr_t)__builtin_dwarf_cfa()));
     process_lock();
     return true;
 }
 
-static void end_call(const struct detour *detour) {
+static void end_call(const struct slow_path *slow) {
     process_unlock();
-    detour_end(detour);
-    if (detour->thread)
-        thread_release(detour->thread);
+    slow_path_end(slow);
+    if (slow->thread)
+        thread_release(slow->thread);
 }
 
 int live_trace_start(size_t buffer_bytes) {
-    struct detour detour;
-    if (!begin_call(&detour))
+    struct slow_path slow;
+    if (!begin_call(&slow))
         return EAGAIN;
     int cause = EBUSY;
     if (!(process.modes & MODE_LIVE_TRACE)) {
@@ -64,18 +64,18 @@ int live_trace_start(size_t buffer_bytes) {
             process_add_modes(MODE_LIVE_TRACE);
         cause = ready ? 0 : ENOMEM;
     }
-    end_call(&detour);
+    end_call(&slow);
     if (!cause)
         copies_stay_loaded();
     return cause;
 }
 
 void live_trace_stop(void) {
-    struct detour detour;
-    if (!begin_call(&detour))
+    struct slow_path slow;
+    if (!begin_call(&slow))
         return;
     process_remove_modes(MODE_LIVE_TRACE);
-    end_call(&detour);
+    end_call(&slow);
 }
 
 void live_trace_count_loss(void) {
@@ -185,15 +185,15 @@ static int write_snapshot(int file, void *scratch) {
 }
 
 int live_trace_take(int file) {
-    struct detour detour;
-    if (!begin_call(&detour))
+    struct slow_path slow;
+    if (!begin_call(&slow))
         return EAGAIN;
     void *scratch = memory_map(ARENA_CHUNK_SIZE);
     int cause = !chunk_budget               ? ENODATA
                 : !scratch || !map_buffer() ? ENOMEM
                                             : write_snapshot(file, scratch);
     memory_unmap(scratch, ARENA_CHUNK_SIZE);
-    end_call(&detour);
+    end_call(&slow);
     return cause;
 }
 

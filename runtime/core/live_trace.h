@@ -9,10 +9,10 @@ int live_trace_start(size_t buffer_bytes);
 void live_trace_stop(void);
 int live_trace_take(int file);
 
-/* False if the buffer is full, so that a detour is no use. */
+/* False if the buffer is full, so that a slow path is no use. */
 bool live_trace_may_have_room(const struct thread *thread);
 
-/* On a detour: gives the thread a fresh chunk, if there is room. */
+/* On a slow path: gives the thread a fresh chunk, if there is room. */
 bool live_trace_renew(struct thread *thread);
 
 void live_trace_count_loss(void);

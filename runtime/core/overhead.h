@@ -4,8 +4,8 @@
 
 #include "core/thread.h"
 
-/* On the detour that starts a thread; only a process's first does any work. It also brings the hot
- * path's code into memory, so that no region pays for that. */
+/* On the slow path that starts a thread; only a process's first does any work. It also brings the
+ * hot path's code into memory, so that no region pays for that. */
 void overhead_measure(struct thread *thread);
 
 #endif

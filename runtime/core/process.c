@@ -1,13 +1,13 @@
 #include "core/process.h"
 
-#include "collect/gate.h"
+#include "base/memory.h"
+#include "base/warn.h"
 #include "core/copies.h"
-#include "core/detour.h"
 #include "core/jumps.h"
 #include "core/live_trace.h"
 #include "core/profile.h"
-#include "os/memory.h"
-#include "os/warn.h"
+#include "core/slow_path.h"
+#include "gate/gate.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -53,14 +53,14 @@ static void start_afresh(void) {
 
 /* After _Fork, the child can have several threads by the time one of them reaches a region. */
 __attribute__((cold)) static void notice_fork(void) {
-    struct detour detour;
-    detour_begin(&detour, NULL);
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
     uint32_t wiped = GENERATION_WIPED;
     if (atomic_compare_exchange_strong(process.generation, &wiped, GENERATION_RESETTING))
         start_afresh();
     while (atomic_load(process.generation) == GENERATION_RESETTING)
         sched_yield();
-    detour_end(&detour);
+    slow_path_end(&slow);
 }
 
 /* Kernels before 4.14 do not wipe the generation. A handler registered before ours can have entered
@@ -135,18 +135,18 @@ static void read_environment(void) {
 }
 
 __attribute__((cold)) static void initialise(void) {
-    struct detour detour;
-    detour_begin(&detour, NULL);
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
     process_lock();
     if (!initialised && !copies_follow_leader())
         read_environment();
     initialised = true;
     process_unlock();
-    detour_end(&detour);
+    slow_path_end(&slow);
 }
 
 bool process_prepare(void) {
-    if (UNLIKELY(this_thread.on_detour))
+    if (UNLIKELY(this_thread.on_slow_path))
         return false;
     if (LIKELY(initialised)) {
         if (UNLIKELY(atomic_load(process.generation) < GENERATION_FIRST))

@@ -2,9 +2,9 @@
 #ifndef PERFREGION_CORE_PROCESS_H
 #define PERFREGION_CORE_PROCESS_H
 
+#include "base/identity.h"
+#include "base/settings.h"
 #include "format/records.h"
-#include "os/identity.h"
-#include "os/settings.h"
 
 #include <stdatomic.h>
 
@@ -43,7 +43,7 @@ extern HIDDEN struct process process;
  * child. False while it is too early even for that, and in calls that the runtime itself causes. */
 bool process_prepare(void);
 
-/* Guards all that threads share. Take it only behind a shield. */
+/* Guards all that threads share. Take it only behind a signal guard. */
 void process_lock(void);
 void process_unlock(void);
 

@@ -1,11 +1,11 @@
 #include "core/profile.h"
 
-#include "core/detour.h"
-#include "core/launcher_link.h"
-#include "core/storage.h"
-#include "format/drain.h"
+#include "base/memory.h"
+#include "core/slow_path.h"
 #include "format/writer.h"
-#include "os/memory.h"
+#include "storage/drain.h"
+#include "storage/launcher_link.h"
+#include "storage/storage.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -187,8 +187,8 @@ bool profile_renew_trace(struct thread *thread) {
 }
 
 void profile_finish(void) {
-    struct detour detour;
-    detour_begin(&detour, NULL);
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
     process_lock();
     /* With no launcher to say that no region ran, an empty profile does. */
     if (started || (!has_launcher && !is_fork && profile_start())) {
@@ -199,7 +199,7 @@ void profile_finish(void) {
     process_unlock();
     if (started && (process.modes & MODE_SAMPLE))
         sampler_finish_process();
-    detour_end(&detour);
+    slow_path_end(&slow);
 }
 
 void profile_forget_thread(struct thread *thread) {

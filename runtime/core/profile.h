@@ -1,5 +1,5 @@
 /* The profile that PERFREGION_OUTPUT asks for: starting its collectors and making its records.
- * All but profile_finish is for detours. */
+ * All but profile_finish is for slow paths. */
 #ifndef PERFREGION_CORE_PROFILE_H
 #define PERFREGION_CORE_PROFILE_H
 

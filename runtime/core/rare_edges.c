@@ -1,12 +1,12 @@
 /* Entries and exits that the hot path cannot deal with. */
 #include "core/copies.h"
-#include "core/detour.h"
 #include "core/edges.h"
 #include "core/frames.h"
 #include "core/live_trace.h"
 #include "core/profile.h"
-#include "core/storage.h"
+#include "core/slow_path.h"
 #include "core/tokens.h"
+#include "storage/storage.h"
 
 void frame_do_chores(struct thread *thread, unsigned chores, uint64_t now, bool abandoned) {
     const struct frame *frame = thread->top + 1;
@@ -17,8 +17,8 @@ void frame_do_chores(struct thread *thread, unsigned chores, uint64_t now, bool 
     if (!live_trace_may_have_room(thread))
         chores &= ~CHORE_LIVE_TRACE;
     if (chores) {
-        struct detour detour;
-        detour_begin(&detour, thread);
+        struct slow_path slow;
+        slow_path_begin(&slow, thread);
         if ((chores & CHORE_OCTAVE) &&
             !profile_add_octave(thread, frame->node, node_duration(frame->node, now)))
             process_count_loss(LOSS_NO_MEMORY);
@@ -28,7 +28,7 @@ void frame_do_chores(struct thread *thread, unsigned chores, uint64_t now, bool 
         if ((chores & CHORE_LIVE_TRACE) && live_trace_renew(thread) &&
             trace_append(thread->live_trace, event, NULL, 0))
             untraced &= ~CHORE_LIVE_TRACE;
-        detour_end(&detour);
+        slow_path_end(&slow);
     }
     if (untraced & CHORE_TRACE)
         thread->record->lost_trace_events++;
@@ -51,12 +51,12 @@ static struct node *find_node(struct thread *thread, uint32_t region) {
     } else if (is_new && thread->statistics.node_count >= FORMAT_MAX_NODES) {
         loss = LOSS_TOO_MANY_NODES;
     } else {
-        struct detour detour;
-        detour_begin(&detour, thread);
+        struct slow_path slow;
+        slow_path_begin(&slow, thread);
         /* A signal handler may have got here first. */
         if (!statistics_follow(&thread->statistics, path, region))
             profile_add_branch(thread, path, region);
-        detour_end(&detour);
+        slow_path_end(&slow);
         node = statistics_follow(&thread->statistics, thread->top->path, region);
     }
     if (!node)
@@ -97,10 +97,10 @@ uint64_t edge_enter_carefully(struct thread *thread, uint32_t region, uintptr_t 
     if (jumps_may_have_left(thread->top, cfa))
         jumps_close_dead_frames(thread, cfa, pc);
     if (thread_depth(thread) + 1 == thread->touched_frames && thread->touched_frames < MAX_FRAMES) {
-        struct detour detour;
-        detour_begin(&detour, thread);
+        struct slow_path slow;
+        slow_path_begin(&slow, thread);
         thread_touch_frames(thread);
-        detour_end(&detour);
+        slow_path_end(&slow);
     }
     const unsigned wanted = thread_modes(thread);
     struct node *node = wanted & MODE_STATISTICS ? find_node(thread, region) : NULL;
@@ -145,10 +145,10 @@ static uint64_t prepare_and_enter(struct perfregion_site *site, const char *name
     }
     struct thread *thread = jumps_take_over();
     if (region == REGION_UNKNOWN) {
-        struct detour detour;
-        detour_begin(&detour, thread);
+        struct slow_path slow;
+        slow_path_begin(&slow, thread);
         region = site ? regions_add_site(site) : regions_add_name(name);
-        detour_end(&detour);
+        slow_path_end(&slow);
     }
     if (region == REGION_SKIPPED) {
         if (thread)

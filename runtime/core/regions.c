@@ -1,11 +1,11 @@
 #include "core/regions.h"
 
-#include "common/globs.h"
-#include "common/hash.h"
+#include "base/globs.h"
+#include "base/hash.h"
+#include "base/memory.h"
 #include "core/profile.h"
-#include "core/storage.h"
 #include "format/writer.h"
-#include "os/memory.h"
+#include "storage/storage.h"
 
 #include <string.h>
 

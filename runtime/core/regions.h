@@ -19,7 +19,7 @@ uint32_t regions_find_name(const char *name);
 
 bool regions_are_full(void);
 
-/* On a detour. */
+/* On a slow path. */
 uint32_t regions_add_name(const char *name);
 uint32_t regions_add_site(struct perfregion_site *site);
 

@@ -1,14 +1,14 @@
 #include "core/thread.h"
 
-#include "core/detour.h"
+#include "base/descriptor.h"
+#include "base/memory.h"
 #include "core/jumps.h"
 #include "core/live_trace.h"
 #include "core/overhead.h"
 #include "core/profile.h"
+#include "core/slow_path.h"
 #include "core/tokens.h"
 #include "format/writer.h"
-#include "os/descriptor.h"
-#include "os/memory.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -108,20 +108,20 @@ static struct thread *create_thread(void) {
 }
 
 void thread_start(void) {
-    struct detour detour;
-    detour_begin(&detour, NULL);
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
     /* A signal handler may have got here first. */
     struct thread *thread = thread_exists() ? NULL : create_thread();
     if (thread) {
         overhead_measure(thread);
         thread_release(thread);
     }
-    detour_end(&detour);
+    slow_path_end(&slow);
 }
 
 static void destroy_thread(struct thread *thread) {
-    struct detour detour;
-    detour_begin(&detour, NULL);
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
     this_thread.generation = NO_GENERATION;
     this_thread.ended = true;
     process_lock();
@@ -131,7 +131,7 @@ static void destroy_thread(struct thread *thread) {
     process_unlock();
     profile_stop_thread(thread);
     memory_unmap(thread, thread_size());
-    detour_end(&detour);
+    slow_path_end(&slow);
 }
 
 /* Other keys' destructors can hold regions, so ours asks to be called again. It leaves the last

@@ -2,13 +2,13 @@
 #ifndef PERFREGION_CORE_THREAD_H
 #define PERFREGION_CORE_THREAD_H
 
-#include "collect/counters.h"
-#include "collect/gate.h"
-#include "collect/sampler.h"
-#include "collect/statistics.h"
 #include "core/process.h"
-#include "format/arena.h"
+#include "core/statistics.h"
+#include "counters/counters.h"
+#include "gate/gate.h"
 #include "perfregion/perfregion.h"
+#include "sampling/sampler.h"
+#include "storage/arena.h"
 
 /* Past the first limit, only a region that is not yet open gets a frame. The token carries the
  * rest, so that recursion has no limit. */
@@ -44,8 +44,8 @@ struct thread {
     struct thread_sampler sampler;
     struct thread_gate gate;
     struct thread_counters counters;
-    uint64_t slots[FORMAT_MAX_SLOTS];           /* counted in the call that is closing */
-    uint64_t detour_slots[2][FORMAT_MAX_SLOTS]; /* read before and after a detour */
+    uint64_t slots[FORMAT_MAX_SLOTS];              /* counted in the call that is closing */
+    uint64_t slow_path_slots[2][FORMAT_MAX_SLOTS]; /* read before and after a slow path */
 
     struct chunk *state;          /* the newest of the chunks with its records */
     struct thread_record *record; /* in the first of them, or else `own_record` */
@@ -64,7 +64,7 @@ struct thread {
 struct thread_local_state {
     struct thread *thread; /* valid only while `generation` is the process's */
     uint32_t generation;
-    bool on_detour; /* regions met now are in libc calls that we made */
+    bool on_slow_path; /* regions met now are in libc calls that we made */
     bool ended;
     char name[sizeof((struct thread_record *)0)->name];
 };
@@ -105,10 +105,10 @@ bool threads_init(void);
 /* Gives the calling thread its state, if it can have one. */
 void thread_start(void);
 
-/* On a detour: makes more frames ready for use. */
+/* On a slow path: makes more frames ready for use. */
 void thread_touch_frames(struct thread *thread);
 
-/* On a detour. Others' names are read from /proc, under the lock. */
+/* On a slow path. Others' names are read from /proc, under the lock. */
 void thread_refresh_name(struct thread *thread);
 
 /* Under the lock: the first of all threads that have state. */

@@ -11,6 +11,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 #define SAMPLES_FILE_KIND ".samples"
 #define SAMPLES_VDSO_PATH "[vdso]"
@@ -152,5 +153,10 @@ struct record_header sample_record_header(enum sample_record_type type, size_t f
 
 /* Emits a record for each count that is not 0, and clears it. */
 void emit_sample_losses(struct record_sink sink, uint64_t losses[SAMPLE_LOSS_KINDS]);
+
+/* A file's time, as a mapping_record has it. */
+static inline uint64_t modified_ns(const struct stat *status) {
+    return (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+}
 
 #endif

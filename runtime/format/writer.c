@@ -1,7 +1,7 @@
 #include "format/writer.h"
 
-#include "os/descriptor.h"
-#include "os/identity.h"
+#include "base/descriptor.h"
+#include "base/identity.h"
 
 #include <errno.h>
 #include <fcntl.h>

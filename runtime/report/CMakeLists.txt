@@ -1,4 +1,6 @@
-perfregion_layer(report format os common)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(perfregion_report STATIC ${sources})
+target_link_libraries(perfregion_report PUBLIC perfregion_internal)
 
 function(need_for_report variable package)
   if(NOT ${variable})

@@ -2,7 +2,7 @@
 #ifndef PERFREGION_REPORT_CALL_TREE_H
 #define PERFREGION_REPORT_CALL_TREE_H
 
-#include "report/stacks.h"
+#include "report/stacks/stacks.h"
 
 enum call_kind {
     CALL_ROOT,

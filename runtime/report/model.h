@@ -6,7 +6,7 @@
 
 #include "format/records.h"
 #include "report/durations.h"
-#include "report/sampling.h"
+#include "report/stacks/sampling.h"
 #include "report/util/array.h"
 #include "report/util/map.h"
 

@@ -1,9 +1,9 @@
 /* Any values for the variables that the runtime reads at load: one on each line. */
-#include "core/launcher_link.h"
-#include "format/messages.h"
-#include "os/directory.h"
-#include "os/environment.h"
-#include "os/settings.h"
+#include "base/directory.h"
+#include "base/environment.h"
+#include "base/settings.h"
+#include "storage/launcher_link.h"
+#include "storage/messages.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Any text as a list of events. */
-#include "os/event_list.h"
+#include "events/list.h"
 
 #include <stdlib.h>
 #include <string.h>

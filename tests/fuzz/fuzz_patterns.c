@@ -1,5 +1,5 @@
 /* Any list of patterns against any name: the text up to the first newline, and the rest. */
-#include "common/globs.h"
+#include "base/globs.h"
 
 #include <stdint.h>
 #include <stdlib.h>

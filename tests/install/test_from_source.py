@@ -18,7 +18,7 @@ def copy_source(destination):
     """All that a user's build may need: neither tests nor the tools' sources."""
     for part in ("cmake", "plugin-gcc", "plugin-clang", "runtime"):
         shutil.copytree(SOURCE / part, destination / part,
-                        ignore=shutil.ignore_patterns("report", "profile", "cli"))
+                        ignore=shutil.ignore_patterns("report", "selfprofile", "cli"))
     shutil.copy(SOURCE / "CMakeLists.txt", destination)
     return destination
 

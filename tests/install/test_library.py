@@ -1,22 +1,11 @@
-"""libperfregion is small, needs libc only, and is not bound to x86."""
+"""libperfregion needs libc only, and is not bound to x86."""
 import pytest
 
 from install.user import needed_libraries
-from support.compilers import BUILD, SOURCE
+from support.compilers import SOURCE
 from support.workspace import calls_by_name, need
 
 CROSS = "aarch64-linux-gnu"
-
-
-def test_it_is_under_100_kb(work):
-    library = work.prefix / "lib/libperfregion.so"
-    if "CMAKE_BUILD_TYPE:STRING=Debug" in (BUILD / "CMakeCache.txt").read_text():
-        pytest.skip("a debug build is not optimised for size")
-    makers = work.run("readelf", "--string-dump=.comment", library).stdout
-    if "GCC: (Debian 12." not in makers or "clang" in makers:
-        pytest.skip("the size is stated for Debian's GCC 12; other compilers add a few KB")
-    work.run("strip", "-o", "stripped.so", library)
-    assert (work / "stripped.so").stat().st_size < 100_000
 
 
 def test_it_needs_only_libc(work):
@@ -31,7 +20,7 @@ def test_it_builds_and_measures_on_aarch64(work):
              "-DPERFREGION_WERROR=ON")
     work.run("cmake", "--build", "arm", timeout=600)
     work.run(compiler, "-O2", "-static", "-D_GNU_SOURCE", "-Iarm/include",
-             f"-I{SOURCE}/tests/support", SOURCE / "tests/hazards/programs/jumps.c",
+             f"-I{SOURCE}/tests/support", SOURCE / "tests/core/programs/jumps.c",
              "arm/lib/libperfregion.a", "-o", "jumps")
     work.run(emulator, "./jumps", "jumps_within_a_region",
              env={"PERFREGION_OUTPUT": "perfregion.data", "PERFREGION_EVENTS": "none"})

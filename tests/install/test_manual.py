@@ -39,7 +39,7 @@ def test_each_kind_of_error_is_explained(installed, work):
 
 def test_each_plugin_option_is_explained(installed, work):
     options = re.findall(r'strcmp\(key, "(.*)"\)',
-                         (SOURCE / "runtime/common/plugin_options.c").read_text())
+                         (SOURCE / "runtime/plugin/options.c").read_text())
     explained = manual(installed, work, "perfregion-plugin").split("OPTIONS")[1].split("FILES")[0]
     assert set(options) == set(re.findall(r"\n\n {7}([a-z-]+)", explained))
 

@@ -1,4 +1,4 @@
-"""A signal at each instruction of the runtime in turn: see hazards/programs/interrupts.c."""
+"""A signal at each instruction of the runtime in turn: see core/programs/interrupts.c."""
 import platform
 from collections import Counter
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 from support.scenarios import GATE_MODES, Outcome
 from support.workspace import calls_by_name
 
-SOURCE = Path(__file__).parent.parent / "hazards/programs/interrupts.c"
+SOURCE = Path(__file__).parent.parent / "core/programs/interrupts.c"
 CALLS_PER_ROUND = {
     "first_call": {"victim": 1},
     "by_name": {"victim": 1},

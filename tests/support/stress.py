@@ -9,7 +9,7 @@ from pathlib import Path
 from support.gate import children_of
 from support.scenarios import Outcome
 
-SOURCE = Path(__file__).resolve().parents[1] / "hazards/programs/stress.cc"
+SOURCE = Path(__file__).resolve().parents[1] / "core/programs/stress.cc"
 
 
 def check_against_model(work, program, mode, seed, rounds=300):

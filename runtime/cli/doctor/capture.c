@@ -1,6 +1,6 @@
 #include "cli/doctor/checks.h"
 
-#include "os/clock.h"
+#include "base/clock.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 30000, NS_PER_MS = 1000000 };
+enum { TIMEOUT_MS = 30000, NS_PER_MS = 1000000 };
 
 static pid_t spawn_into(const char *const *argv, int output) {
     posix_spawn_file_actions_t actions;
@@ -28,7 +28,7 @@ static pid_t spawn_into(const char *const *argv, int output) {
 static bool read_to_end(int pipe, char *output, size_t size) {
     uint64_t start = clock_ns();
     for (size_t length = 0;;) {
-        int left = PATIENCE_MS - (int)((clock_ns() - start) / NS_PER_MS);
+        int left = TIMEOUT_MS - (int)((clock_ns() - start) / NS_PER_MS);
         if (left <= 0 || poll(&(struct pollfd){pipe, POLLIN, 0}, 1, left) <= 0)
             return false;
         char surplus[1024];

@@ -1,8 +1,8 @@
 /* perfregion doctor: what works for this user on this machine, and what would fix the rest. */
+#include "base/warn.h"
 #include "cli/commands.h"
 #include "cli/doctor/checks.h"
 #include "cli/reporting.h"
-#include "os/warn.h"
 #include "report/util/text.h"
 
 #include <errno.h>

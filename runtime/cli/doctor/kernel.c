@@ -1,12 +1,12 @@
 /* The events and sampling, tried the way the runtime uses them. */
 #include "cli/doctor/checks.h"
 
-#include "os/clock.h"
-#include "os/counting_ring.h"
-#include "os/event_parser.h"
-#include "os/event_probe.h"
-#include "os/perf_refusal.h"
-#include "os/sample_ring.h"
+#include "base/clock.h"
+#include "events/counting_ring.h"
+#include "events/parser.h"
+#include "events/perf_refusal.h"
+#include "events/probe.h"
+#include "events/sample_ring.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -59,15 +59,10 @@ static void check_hardware(void) {
         return;
     const char *names = event.part_count > 1 ? "cycles, instructions... on every kind of core"
                                              : "cycles, instructions...";
-#if defined(__x86_64__)
-    const char *cure = "; 'echo 1 | sudo tee /sys/bus/event_source/devices/cpu*/rdpmc'";
-#else
-    const char *cure = "";
-#endif
     if (allows_rdpmc(&event))
         print_finding(WORKS, subject, "%s, read with rdpmc", names);
     else
-        print_finding(LIMITED, subject, "%s, read by system call%s", names, cure);
+        print_finding(LIMITED, subject, "%s, read by system call" ARCH_USER_READ_CURE, names);
 }
 
 static void check_breakpoints(void) {

@@ -1,7 +1,7 @@
 /* The compilers and perf. */
 #include "cli/doctor/checks.h"
 
-#include "cli/program.h"
+#include "cli/launch/program.h"
 
 #include <limits.h>
 #include <stdio.h>

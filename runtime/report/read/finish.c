@@ -1,7 +1,7 @@
 /* Puts the loaded model in an order that does not depend on file names, and sums what spans it. */
 #include "report/read/assemble.h"
 
-#include "os/warn.h"
+#include "base/warn.h"
 #include "report/util/units.h"
 
 #include <string.h>

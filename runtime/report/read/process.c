@@ -1,7 +1,7 @@
 /* Runs, processes, their clocks and events, and which of their regions are the same. */
 #include "report/read/assemble.h"
 
-#include "common/globs.h"
+#include "base/globs.h"
 #include "report/util/text.h"
 
 #include <string.h>

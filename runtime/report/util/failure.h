@@ -2,7 +2,7 @@
 #ifndef PERFREGION_REPORT_UTIL_FAILURE_H
 #define PERFREGION_REPORT_UTIL_FAILURE_H
 
-#include "os/warn.h"
+#include "base/warn.h"
 #include "report/util/pool.h"
 
 #define FAIL(error, ...) (error_set(error, PERFREGION_ERROR_OTHER, 0, __VA_ARGS__), false)

@@ -1,6 +1,6 @@
 #include "report/util/map.h"
 
-#include "common/hash.h"
+#include "base/hash.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "report/util/output.h"
 
-#include "os/identity.h"
+#include "base/identity.h"
 #include "report/util/array.h"
 #include "report/util/failure.h"
 

@@ -1,6 +1,6 @@
 #include "report/util/progress.h"
 
-#include "os/clock.h"
+#include "base/clock.h"
 
 enum { QUIET_NS = 300000000, REDRAW_NS = 100000000, BAR_WIDTH = 20 };
 

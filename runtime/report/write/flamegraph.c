@@ -1,5 +1,5 @@
 /* An SVG that is complete as a picture, and that its script makes interactive. */
-#include "common/hash.h"
+#include "base/hash.h"
 #include "report/call_tree.h"
 #include "report/util/text.h"
 #include "report/util/units.h"

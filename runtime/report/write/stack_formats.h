@@ -3,7 +3,7 @@
 #ifndef PERFREGION_REPORT_WRITE_STACK_FORMATS_H
 #define PERFREGION_REPORT_WRITE_STACK_FORMATS_H
 
-#include "report/stacks.h"
+#include "report/stacks/stacks.h"
 
 #include <stdio.h>
 

@@ -1,0 +1,31 @@
+#ifndef PERFREGION_ARCH_AARCH64_H
+#define PERFREGION_ARCH_AARCH64_H
+
+#include <elf.h>
+#include <stdint.h>
+
+#define ARCH_CLOCK_SOURCE ""
+#define ARCH_USER_READ_CURE ""
+
+enum { SAMPLE_MACHINE = EM_AARCH64, SAMPLE_REGISTERS = 33, SAMPLE_STACK_POINTER = 31 };
+#define SAMPLE_REGISTER_MASK UINT64_C(0x1ffffffff)
+
+static inline uint64_t arch_ticks(void) {
+    return 0;
+}
+
+static inline uint64_t arch_read_counter(uint32_t number) {
+    (void)number;
+    return 0;
+}
+
+static inline uintptr_t arch_return_address(uintptr_t cfa) {
+    (void)cfa;
+    return 0;
+}
+
+static inline void arch_prefetch_for_writing(const void *address) {
+    __builtin_prefetch(address, 1);
+}
+
+#endif

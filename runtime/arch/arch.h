@@ -1,0 +1,21 @@
+/* All that depends on the CPU. Each of the three files below defines the same names:
+ *
+ *     ARCH_CLOCK_SOURCE           the kernel's name for the clock that arch_ticks reads, or ""
+ *     arch_ticks()                that clock, with no system call
+ *     arch_read_counter(number)   a hardware counter that the kernel lets user space read
+ *     ARCH_USER_READ_CURE         what makes the kernel let it, as the end of a message
+ *     arch_return_address(cfa)    of the function with that frame address; 0 if it has no fixed
+ * place arch_prefetch_for_writing(address) SAMPLE_MACHINE, SAMPLE_REGISTERS, SAMPLE_STACK_POINTER,
+ * SAMPLE_REGISTER_MASK the registers that a sample needs, as perf numbers them */
+#ifndef PERFREGION_ARCH_ARCH_H
+#define PERFREGION_ARCH_ARCH_H
+
+#if defined(__x86_64__) && !defined(__ILP32__)
+#include "arch/x86_64.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64.h"
+#else
+#include "arch/generic.h"
+#endif
+
+#endif

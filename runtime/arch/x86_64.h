@@ -1,0 +1,34 @@
+#ifndef PERFREGION_ARCH_X86_64_H
+#define PERFREGION_ARCH_X86_64_H
+
+#include <elf.h>
+#include <stdint.h>
+
+#define ARCH_CLOCK_SOURCE "tsc"
+#define ARCH_USER_READ_CURE "; 'echo 1 | sudo tee /sys/bus/event_source/devices/cpu*/rdpmc'"
+
+/* All the general registers and the instruction pointer. */
+enum { SAMPLE_MACHINE = EM_X86_64, SAMPLE_REGISTERS = 17, SAMPLE_STACK_POINTER = 7 };
+#define SAMPLE_REGISTER_MASK UINT64_C(0xff01ff)
+
+static inline uint64_t arch_ticks(void) {
+    return __builtin_ia32_rdtsc();
+}
+
+static inline uint64_t arch_read_counter(uint32_t number) {
+    uint32_t low, high;
+    __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(number) : "memory");
+    return (uint64_t)high << 32 | low;
+}
+
+__attribute__((no_sanitize("address", "thread"))) static inline uintptr_t
+arch_return_address(uintptr_t cfa) {
+    return ((const uintptr_t *)cfa)[-1];
+}
+
+/* The builtin would ask only to share the line, unless the compiler is told of a newer x86. */
+static inline void arch_prefetch_for_writing(const void *address) {
+    __asm__("prefetchw (%0)" ::"r"(address));
+}
+
+#endif

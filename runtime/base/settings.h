@@ -1,0 +1,30 @@
+/* The options of `perfregion run`, as environment variables. */
+#ifndef PERFREGION_BASE_SETTINGS_H
+#define PERFREGION_BASE_SETTINGS_H
+
+#include <stdbool.h>
+
+#define OUTPUT_VARIABLE "PERFREGION_OUTPUT"
+#define EVENTS_VARIABLE "PERFREGION_EVENTS"
+#define TRACE_VARIABLE "PERFREGION_TRACE"
+#define SAMPLE_VARIABLE "PERFREGION_SAMPLE"
+#define ONLY_VARIABLE "PERFREGION_ONLY"
+#define SKIP_VARIABLE "PERFREGION_SKIP"
+
+/* The default is prime, so that it keeps in step with no periodic work. */
+enum { DEFAULT_SAMPLE_HZ = 997, MAX_SAMPLE_HZ = 100000 };
+
+/* Each text is NULL if not given. */
+struct settings {
+    const char *output, *events, *only, *skip;
+    bool trace;
+    int sample_hz; /* 0 for no sampling */
+};
+
+/* The texts point into the environment. A bad value gets a warning, counts as not given, and makes
+ * the result false. */
+bool settings_read(struct settings *settings);
+
+bool parse_sample_hz(const char *text, int *hz);
+
+#endif

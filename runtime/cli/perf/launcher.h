@@ -1,0 +1,10 @@
+/* `perfregion stat` and `record`: the real perf, started paused, with PROGRAM as its workload. */
+#ifndef PERFREGION_CLI_PERF_LAUNCHER_H
+#define PERFREGION_CLI_PERF_LAUNCHER_H
+
+#include "gate/launcher/perf_options.h"
+
+/* Returns the exit status. */
+int perf_launcher_command(const struct perf_tool *tool, int argc, char **argv);
+
+#endif

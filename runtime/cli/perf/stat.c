@@ -1,0 +1,33 @@
+#include "cli/commands.h"
+#include "cli/perf/launcher.h"
+
+#include <stddef.h>
+
+static const struct perf_tool perf_stat = {
+    .name = "stat",
+    .help = "Usage: perfregion stat [OPTIONS] [--] PROGRAM [ARGS]\n"
+            "\n"
+            "Runs PROGRAM under 'perf stat', which counts only while some thread is in a region.\n",
+    .example = "perfregion stat --only 'parse*' -e task-clock,page-faults ./app input.json",
+    .defaults = (const char *const[]){NULL},
+    .with_value = " -b -C -e -G -I -M -o -p -r -t -x --bpf-attr-map --bpf-prog --cgroup --cpu"
+                  " --cputype --event --field-separator --filter --for-each-cgroup"
+                  " --interval-count --interval-print --log-fd --metrics --output --pfm-events"
+                  " --pid --post --pre --repeat --td-level --tid --timeout ",
+    .without_value = " -a -A -B -d -g -i -j -n -S -T -v --all-cpus --all-kernel --all-user --append"
+                     " --big-num --bpf-counters --detailed --group --hybrid-merge --interval-clear"
+                     " --iostat --json-output --metric-no-group --metric-no-merge --metric-only"
+                     " --null --per-core --per-die --per-node --per-socket --per-thread"
+                     " --percore-show-thread --quiet --scale --smi-cost --summary --sync --table"
+                     " --topdown --transaction --verbose ",
+    .with_attached_value = "",
+    /* Events that watch more than PROGRAM are not handed to it; BPF counters have no ioctl,
+     * and unscaled ones report no times by which to know them. */
+    .needing_handshake = " -a -b -C -G -p -t --all-cpus --bpf-counters --bpf-prog --cgroup --cpu"
+                         " --for-each-cgroup --iostat --no-scale --pid --tid ",
+    .recording_stacks = "",
+    .printing_intervals = " -I --interval-print "};
+
+int stat_command(int argc, char **argv) {
+    return perf_launcher_command(&perf_stat, argc, argv);
+}

@@ -1,0 +1,32 @@
+/* The launcher's side of the arenas: it gives each process one, empties it into that process's
+ * file, and saves the rest when the process is gone, however it went. */
+#ifndef PERFREGION_CLI_RUN_ARENA_SERVICE_H
+#define PERFREGION_CLI_RUN_ARENA_SERVICE_H
+
+#include "cli/run/directory.h"
+#include "storage/arena.h"
+#include "storage/messages.h"
+
+/* Starts zeroed but for `directory`. */
+struct arena_service {
+    const struct run_directory *directory;
+    struct guest *guests;
+    size_t guest_count;
+    uint32_t lost_processes;
+    uint64_t scratch[ARENA_CHUNK_SIZE / sizeof(uint64_t)];
+};
+
+/* Answers on `reply`. If it cannot, the process writes its own file. */
+void arena_service_attach(struct arena_service *service, const struct message_header *request,
+                          int reply);
+
+/* Writes the chunks that are sealed. */
+void arena_service_drain(struct arena_service *service);
+
+/* Completes the files of the processes that are gone. */
+void arena_service_reap(struct arena_service *service);
+
+/* Completes all files, even of processes that still run. */
+void arena_service_finish(struct arena_service *service);
+
+#endif

@@ -1,0 +1,243 @@
+#include "cli/run/directory.h"
+
+#include "base/warn.h"
+#include "format/records.h"
+#include "storage/messages.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MARK_SIZE = 64, RETRY_MICROSECONDS = 10000, MOST_RETRIES = 3000 };
+
+enum outcome { CLAIMED, REFUSED, TRY_AGAIN };
+
+struct survey {
+    const char *own_mark;
+    bool earlier, in_use;
+    char stranger[NAME_MAX + 1]; /* an entry that is no part of a profile */
+};
+
+typedef void entry_visitor(int directory, const char *name, void *context);
+
+static bool visit_entries(int directory, entry_visitor *visit, void *context) {
+    DIR *listing = fdopendir(openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!listing)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            visit(directory, entry->d_name, context);
+    closedir(listing);
+    return true;
+}
+
+static bool matches(const char *pattern, const char *name) {
+    return fnmatch(pattern, name, 0) == 0;
+}
+
+/* A user's own file with one of our suffixes must not be taken for ours, and deleted. */
+static bool is_part_of_profile(int directory, const char *name) {
+    struct stat status;
+    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT;
+    if (!S_ISREG(status.st_mode))
+        return false;
+    if (matches("*" MARK_SUFFIX, name))
+        return status.st_size == 0;
+    if (!matches("*" FORMAT_SUFFIX, name) && !matches("*" FORMAT_SUFFIX ".*", name))
+        return false;
+    char magic[sizeof FORMAT_MAGIC - 1];
+    int file = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return errno == ENOENT;
+    ssize_t length = read(file, magic, sizeof magic);
+    close(file);
+    return length >= 0 && memcmp(magic, FORMAT_MAGIC, (size_t)length) == 0;
+}
+
+static bool is_locked(int directory, const char *name) {
+    int file = openat(directory, name, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    struct flock probe = {.l_type = F_WRLCK};
+    bool locked = fcntl(file, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+    close(file);
+    return locked;
+}
+
+static void survey_entry(int directory, const char *name, void *context) {
+    struct survey *survey = context;
+    if (!is_part_of_profile(directory, name)) {
+        snprintf(survey->stranger, sizeof survey->stranger, "%s", name);
+    } else {
+        survey->earlier = true;
+        survey->in_use |= matches("run-*" MARK_SUFFIX, name) && is_locked(directory, name);
+    }
+}
+
+static void note_other_run(int directory, const char *name, void *context) {
+    (void)directory;
+    struct survey *survey = context;
+    survey->in_use |= matches("run-*" MARK_SUFFIX, name) && strcmp(name, survey->own_mark) != 0;
+}
+
+static void count_finished_rank(int directory, const char *name, void *context) {
+    (void)directory;
+    *(int *)context += matches("finished-*" MARK_SUFFIX, name);
+}
+
+static void remove_entry(int directory, const char *name, void *unused) {
+    (void)unused;
+    unlinkat(directory, name, 0);
+}
+
+static bool make_mark(int directory, const char *name) {
+    int file = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return file >= 0 && close(file) == 0;
+}
+
+static enum outcome cannot(const char *action, const char *path) {
+    warn_always("cannot %s %s: %s; name another directory with -o", action, path,
+                directory_error_text(errno));
+    return REFUSED;
+}
+
+/* Says why not. */
+static bool may_replace(const struct survey *survey, const char *path) {
+    if (*survey->stranger)
+        warn_always("%s holds '%s', which is no part of a profile; move it away, or name another "
+                    "directory with -o",
+                    path, survey->stranger);
+    else if (survey->in_use)
+        warn_always("another run is writing to %s; wait for it, or name another directory with -o",
+                    path);
+    return !*survey->stranger && !survey->in_use;
+}
+
+static bool empty_old_directory(const char *old_path) {
+    int old = open(old_path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (old < 0) {
+        if (errno == ENOENT)
+            return true;
+        cannot("replace", old_path);
+        return false;
+    }
+    struct survey survey = {0};
+    bool emptied = visit_entries(old, survey_entry, &survey) && may_replace(&survey, old_path) &&
+                   visit_entries(old, remove_entry, NULL);
+    close(old);
+    return emptied;
+}
+
+static bool is_still_at_path(const struct run_directory *directory) {
+    struct stat opened, named;
+    return fstat(directory->fd, &opened) == 0 && stat(directory->path, &named) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+/* Of the ranks that find an earlier profile, the one that can leave a mark in it moves it. */
+static enum outcome move_aside(const struct run_directory *directory) {
+    char mark[MARK_SIZE], old_path[PATH_MAX + sizeof ".old"];
+    snprintf(mark, sizeof mark, "moving-%s" MARK_SUFFIX, directory->job->run_id);
+    snprintf(old_path, sizeof old_path, "%s.old", directory->path);
+    if (!make_mark(directory->fd, mark)) {
+        if (errno != EEXIST && errno != ENOENT)
+            return cannot("write to", directory->path);
+        usleep(RETRY_MICROSECONDS);
+        return TRY_AGAIN;
+    }
+    enum outcome outcome = TRY_AGAIN;
+    if (is_still_at_path(directory)) {
+        if (!empty_old_directory(old_path))
+            outcome = REFUSED;
+        else if (rename(directory->path, old_path) != 0)
+            outcome = cannot("move the earlier profile to", old_path);
+    }
+    unlinkat(directory->fd, mark, 0);
+    return outcome;
+}
+
+static enum outcome join(struct run_directory *directory, const char *mark) {
+    directory->mark = openat(directory->fd, mark, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (directory->mark < 0)
+        return cannot("write to", directory->path);
+    fcntl(directory->mark, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+
+    /* Two runs can have found the directory empty at the same moment. */
+    struct survey survey = {.own_mark = mark};
+    visit_entries(directory->fd, note_other_run, &survey);
+    if (!may_replace(&survey, directory->path)) {
+        unlinkat(directory->fd, mark, 0);
+        return REFUSED;
+    }
+    char rank_mark[MARK_SIZE];
+    snprintf(rank_mark, sizeof rank_mark, "rank-%d" MARK_SUFFIX, directory->job->rank);
+    if (directory->job->rank < 0 || make_mark(directory->fd, rank_mark))
+        return CLAIMED;
+    if (errno != EEXIST)
+        return cannot("write to", directory->path);
+    warn_always("%s already has a run of rank %d of this job; give each run of a job its own "
+                "directory with -o",
+                directory->path, directory->job->rank);
+    return REFUSED;
+}
+
+static enum outcome try_to_claim(struct run_directory *directory) {
+    struct stat status;
+    if (fstat(directory->fd, &status) == 0 && status.st_uid != geteuid() && status.st_uid != 0) {
+        warn_always("%s belongs to another user; name a directory of your own with -o",
+                    directory->path);
+        return REFUSED;
+    }
+    char mark[MARK_SIZE];
+    snprintf(mark, sizeof mark, RUN_MARK_FORMAT, directory->job->run_id);
+    struct survey survey = {0};
+    if (faccessat(directory->fd, mark, F_OK, 0) != 0 &&
+        !visit_entries(directory->fd, survey_entry, &survey))
+        return cannot("read", directory->path);
+    /* Another rank may have moved in during the survey. Its mark comes before its other files. */
+    if (faccessat(directory->fd, mark, F_OK, 0) == 0)
+        return join(directory, mark);
+    if (!may_replace(&survey, directory->path))
+        return REFUSED;
+    return survey.earlier ? move_aside(directory) : join(directory, mark);
+}
+
+bool run_directory_claim(struct run_directory *directory, const char *path, const struct job *job) {
+    *directory = (struct run_directory){.job = job};
+    for (int tries = 0; tries < MOST_RETRIES; tries++) {
+        directory->fd = directory_make_and_open(tries ? directory->path : path);
+        if (directory->fd < 0 || (!tries && !realpath(path, directory->path) &&
+                                  !path_make_absolute(path, directory->path))) {
+            cannot("use", path);
+            return false;
+        }
+        enum outcome outcome = try_to_claim(directory);
+        if (outcome != TRY_AGAIN)
+            return outcome == CLAIMED;
+        close(directory->fd);
+    }
+    warn_always("another rank never finished moving the earlier profile out of %s; remove it",
+                path);
+    return false;
+}
+
+bool run_directory_finish(struct run_directory *directory) {
+    const struct job *job = directory->job;
+    close(directory->mark);
+    if (job->rank < 0)
+        return true;
+    char mark[MARK_SIZE];
+    snprintf(mark, sizeof mark, "finished-%d" MARK_SUFFIX, job->rank);
+    int finished = 0;
+    return make_mark(directory->fd, mark) &&
+           visit_entries(directory->fd, count_finished_rank, &finished) &&
+           finished == job->rank_count && make_mark(directory->fd, "reported" MARK_SUFFIX);
+}

@@ -1,0 +1,23 @@
+/* The directory of a run: taking it over from an earlier profile, sharing it with the other ranks
+ * of a job, and never mixing two runs. Empty files that end in MARK_SUFFIX say whose it is; they
+ * need nothing of a shared file system but exclusive creation. */
+#ifndef PERFREGION_CLI_RUN_DIRECTORY_H
+#define PERFREGION_CLI_RUN_DIRECTORY_H
+
+#include "base/directory.h"
+#include "base/identity.h"
+
+struct run_directory {
+    char path[PATH_MAX]; /* absolute */
+    int fd;
+    int mark; /* locked while the run lasts */
+    const struct job *job;
+};
+
+/* Says why and returns false on failure. */
+bool run_directory_claim(struct run_directory *directory, const char *path, const struct job *job);
+
+/* True for the one rank that finishes last, and for a run that has no other ranks. */
+bool run_directory_finish(struct run_directory *directory);
+
+#endif

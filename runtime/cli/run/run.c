@@ -1,0 +1,228 @@
+/* perfregion run: starts PROGRAM, serves its processes until it ends, and prints the table. */
+#include "base/clock.h"
+#include "base/warn.h"
+#include "cli/commands.h"
+#include "cli/launch/program.h"
+#include "cli/launch/rendezvous.h"
+#include "cli/run/arena_service.h"
+#include "cli/run/options.h"
+#include "cli/run/sample_service.h"
+#include "format/writer.h"
+#include "report/summary.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* How soon the end of a process other than PROGRAM is noticed. */
+enum { REAP_MILLISECONDS = 20, LONGEST_TEXT = 4096 };
+
+struct run {
+    struct run_options options;
+    struct job job;
+    struct launcher_state launcher;
+    struct run_directory directory;
+    struct rendezvous rendezvous;
+    struct arena_service arenas;
+    struct sample_service *samples;
+    struct run_record record; /* of the launch under way */
+    bool incomplete;
+};
+
+static bool set_variable(const char *name, const char *value) {
+    return (value ? setenv(name, value, 1) : unsetenv(name)) == 0;
+}
+
+static bool export_settings(const struct run *run) {
+    const struct settings *settings = &run->options.settings;
+    char id[IDENTITY_RUN_SIZE + 16], hz[16];
+    snprintf(id, sizeof id, "%s:%u", run->job.run_id, run->record.repeat);
+    snprintf(hz, sizeof hz, "%d", settings->sample_hz);
+    return set_variable(OUTPUT_VARIABLE, run->directory.path) &&
+           set_variable(EVENTS_VARIABLE, settings->events) &&
+           set_variable(TRACE_VARIABLE, settings->trace ? "1" : NULL) &&
+           set_variable(SAMPLE_VARIABLE, settings->sample_hz ? hz : NULL) &&
+           set_variable(ONLY_VARIABLE, settings->only) &&
+           set_variable(SKIP_VARIABLE, settings->skip) && set_variable(RUN_ID_VARIABLE, id) &&
+           set_variable(RUN_SOCKET_VARIABLE, run->rendezvous.path);
+}
+
+/* A message in another protocol gets no answer, and its sender then writes its own files. */
+static void take_message(struct run *run, const struct message_header *message, size_t size,
+                         const int *fds, size_t fd_count) {
+    bool understood = size >= sizeof *message && message->protocol == RUN_PROTOCOL;
+    if (understood && message->kind >= MESSAGE_SAMPLER && run->samples) {
+        sample_service_receive(run->samples, message, size, fds, fd_count);
+        return;
+    }
+    if (size >= sizeof *message && message->kind == MESSAGE_LOADED)
+        run->record.loaded_processes++;
+    if (understood && message->kind == MESSAGE_ATTACH && fd_count == 1)
+        arena_service_attach(&run->arenas, message, fds[0]);
+    while (fd_count > 0)
+        close(fds[--fd_count]);
+}
+
+static void take_messages(struct run *run) {
+    for (;;) {
+        union {
+            struct message_header header;
+            char room[MESSAGE_MAX_SIZE];
+        } message;
+        int fds[CHANNEL_MAX_FDS];
+        size_t fd_count = CHANNEL_MAX_FDS;
+        ssize_t size =
+            channel_receive(run->rendezvous.socket, &message, sizeof message, fds, &fd_count);
+        if (size < 0)
+            return;
+        take_message(run, &message.header, (size_t)size, fds, fd_count);
+    }
+}
+
+static void serve_until_exit(struct run *run, pid_t program) {
+    enum { SIGNALS, MESSAGES, SAMPLES, WATCHED };
+    struct pollfd watched[WATCHED] = {
+        [SIGNALS] = {run->launcher.signal_fd, POLLIN, 0},
+        [MESSAGES] = {run->rendezvous.socket, POLLIN, 0},
+        [SAMPLES] = {run->samples ? sample_service_fd(run->samples) : -1, POLLIN, 0}};
+    uint64_t next_reaping = 0;
+    for (;;) {
+        /* Each process costs a system call to check, so a crowd is checked less often. */
+        int interval = REAP_MILLISECONDS + (int)(run->arenas.guest_count / 16);
+        poll(watched, WATCHED, run->arenas.guest_count ? interval : -1);
+        take_messages(run);
+        if (watched[SAMPLES].revents)
+            sample_service_work(run->samples);
+        if (watched[SIGNALS].revents) {
+            launcher_pass_signals(&run->launcher, program);
+            if (waitpid(program, &run->record.wait_status, WNOHANG) == program)
+                return;
+        }
+        arena_service_drain(&run->arenas);
+        if (clock_ns() >= next_reaping) {
+            arena_service_reap(&run->arenas);
+            next_reaping = clock_ns() + (uint64_t)interval * 1000000 / 2;
+        }
+    }
+}
+
+static void join_words(char *text, size_t size, char *const *words) {
+    size_t length = 0;
+    for (*text = '\0'; *words && length < size; words++)
+        length += (size_t)snprintf(text + length, size - length, "%s%s", length ? " " : "", *words);
+}
+
+static bool save_run_record(const struct run *run) {
+    const struct settings *settings = &run->options.settings;
+    char command[LONGEST_TEXT], name[FORMAT_FILE_NAME_SIZE];
+    join_words(command, sizeof command, run->options.program);
+    const char *strings[] = {run->job.run_id,
+                             command,
+                             settings->only ? settings->only : "",
+                             settings->skip ? settings->skip : "",
+                             settings->events ? settings->events : "",
+                             NULL};
+    struct record_header header = record_header_with_strings(&run->record.header, strings);
+    struct record_header *record = malloc(header.size);
+    format_file_name(name, getpid(), identity_nonce(), ".run");
+    int file = record ? format_create_file(run->directory.fd, name, 0) : -1;
+    bool saved = file >= 0;
+    if (saved) {
+        *record = header;
+        record_copy_with_strings(record, &run->record.header, strings);
+        saved = format_write_block(file, record, header.size);
+        saved &= close(file) == 0;
+    }
+    if (!saved)
+        warn_always("cannot write %s/%s: %s", run->directory.path, name, errno_text(errno));
+    free(record);
+    return saved;
+}
+
+/* False if PROGRAM could not be started. */
+static bool launch(struct run *run, uint32_t repeat) {
+    run->record = (struct run_record){.header = record_header(RECORD_RUN, sizeof run->record, 0),
+                                      .repeat = repeat,
+                                      .rank = run->job.rank,
+                                      .rank_count = (uint32_t)run->job.rank_count};
+    uint64_t start = clock_ns();
+    pid_t program = export_settings(run) ? fork() : -1;
+    if (program < 0) {
+        warn_always("cannot start '%s': %s", run->options.program[0], errno_text(errno));
+        return false;
+    }
+    if (program == 0) {
+        launcher_restore(&run->launcher);
+        program_exec(run->options.program);
+    }
+    serve_until_exit(run, program);
+    run->record.wall_ns = clock_ns() - start;
+    take_messages(run);
+    arena_service_finish(&run->arenas);
+    run->record.lost_processes = run->arenas.lost_processes;
+    run->arenas.lost_processes = 0;
+    run->incomplete |= !save_run_record(run) || run->record.lost_processes;
+    return true;
+}
+
+/* Returns the exit status. Runs that fail are not worth repeating, or comparing. */
+static int launch_all(struct run *run) {
+    for (int done = 0; done < run->options.runs;) {
+        if (!launch(run, (uint32_t)done++))
+            return EXIT_OWN_FAILURE;
+        int status = program_exit_status(run->record.wait_status);
+        if (status == 0 && !run->launcher.last_interrupt)
+            continue;
+        if (done < run->options.runs)
+            warn_always("stopped after run %d of %d, which %s", done, run->options.runs,
+                        run->launcher.last_interrupt ? "was interrupted" : "failed");
+        return status;
+    }
+    return 0;
+}
+
+static int measure(struct run *run) {
+    if (run->options.settings.sample_hz && !(run->samples = sample_service_open(run->directory.fd)))
+        return EXIT_OWN_FAILURE;
+    run->arenas.directory = &run->directory;
+    return launch_all(run);
+}
+
+static void show_profile(struct run *run) {
+    if (run_directory_finish(&run->directory))
+        report_summary(run->options.settings.output, stderr);
+    else if (run->job.rank == 0 && run->job.rank_count == 0)
+        warn_always("when every rank is done, see 'perfregion report --by process %s'",
+                    run->options.settings.output);
+}
+
+int run_command(int argc, char **argv) {
+    static struct run run;
+    if (!run_options_parse(&run.options, argc, argv))
+        return EXIT_OWN_FAILURE;
+    if (!run.options.program)
+        return 0;
+    int status = program_check(run.options.program[0]);
+    if (status)
+        return status;
+
+    clock_init();
+    identity_job(&run.job);
+    if (!launcher_begin(&run.launcher) || !rendezvous_open(&run.rendezvous, SOCK_DGRAM))
+        return EXIT_OWN_FAILURE;
+    bool claimed = run_directory_claim(&run.directory, run.options.settings.output, &run.job);
+    status = claimed ? measure(&run) : EXIT_OWN_FAILURE;
+    rendezvous_close(&run.rendezvous);
+    launcher_end(&run.launcher);
+    if (run.samples && !sample_service_finish(run.samples))
+        run.incomplete = true;
+    if (claimed)
+        show_profile(&run);
+    /* PROGRAM's own failure says more than ours. */
+    return status == 0 && run.incomplete ? EXIT_OWN_FAILURE : status;
+}

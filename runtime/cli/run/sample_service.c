@@ -1,0 +1,141 @@
+#include "cli/run/sample_service.h"
+
+#include "base/identity.h"
+#include "base/memory.h"
+#include "base/warn.h"
+#include "format/block_buffer.h"
+#include "format/writer.h"
+#include "report/read/load.h"
+#include "report/stacks/unwinder.h"
+#include "sampling/recorder.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+/* Stacks are unwound as they arrive, so no copy of the program's data reaches the disk. */
+struct sample_service {
+    struct recorder *recorder;
+    struct budget budget;
+    struct unwinder *unwinder;
+    int timer;
+    char file_name[FORMAT_FILE_NAME_SIZE];
+    struct block_buffer output;
+};
+
+static void take_record(void *context, const struct record_header *record) {
+    struct sample_service *service = context;
+    if (record_is_raw(record))
+        unwinder_take(service->unwinder, record);
+    else
+        block_buffer_take(&service->output, record);
+}
+
+static void close_service(struct sample_service *service) {
+    recorder_destroy(service->recorder);
+    unwinder_destroy(service->unwinder);
+    if (service->timer >= 0)
+        close(service->timer);
+    if (service->output.file >= 0)
+        close(service->output.file);
+    free(service);
+}
+
+struct sample_service *sample_service_open(int directory) {
+    struct sample_service *service = calloc(1, sizeof *service);
+    if (!service) {
+        warn_always("cannot sample: %s", errno_text(errno));
+        return NULL;
+    }
+    clock_init();
+    service->budget.limit = REPORT_MEMORY_LIMIT;
+    format_file_name(service->file_name, getpid(), identity_nonce(), SAMPLES_FILE_KIND);
+    service->output.file = -1;
+    if ((service->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0 ||
+        !(service->recorder = recorder_create((struct record_sink){take_record, service}, 0)) ||
+        !(service->unwinder = unwinder_create(&service->budget)) ||
+        (service->output.file = format_create_file(directory, service->file_name, 0)) < 0) {
+        warn_always("cannot start sampling into %s: %s", service->file_name, errno_text(errno));
+        close_service(service);
+        return NULL;
+    }
+    recorder_follow_libraries(service->recorder, true);
+    sample_service_work(service);
+    return service;
+}
+
+static struct edge_log *map_log(const int *fds, size_t fd_count) {
+    struct stat status;
+    errno = EMFILE; /* why the kernel drops a descriptor from a message */
+    if (!fd_count || fstat(*fds, &status) != 0 || (size_t)status.st_size < sizeof(struct edge_log))
+        return NULL;
+    void *log = mmap(NULL, sizeof(struct edge_log), PROT_READ | PROT_WRITE, MAP_SHARED, *fds, 0);
+    return log == MAP_FAILED ? NULL : log;
+}
+
+static void check_request(const struct sampling_request *request, perfregion_error *refusal) {
+    uint64_t own_namespace = identity_pid_namespace();
+    if (request->pid_namespace != own_namespace || !own_namespace)
+        error_set(refusal, PERFREGION_ERROR_UNSUPPORTED, 0,
+                  "the process has no /proc, or a PID namespace of its own; start perfregion "
+                  "inside its container");
+    else if (request->uses_tsc && !clock_uses_tsc)
+        error_set(refusal, PERFREGION_ERROR_UNSUPPORTED, 0,
+                  "the kernel changed its clock source during the run");
+}
+
+static void serve_request(struct sample_service *service, struct sampling_request request,
+                          const int *fds, size_t fd_count) {
+    struct edge_log *log = map_log(fds, fd_count);
+    if (!log && !request.log_errno)
+        request.log_errno = errno;
+    perfregion_error refusal = {0};
+    check_request(&request, &refusal);
+
+    /* Frees the rings of ended threads, and ends the samples of a program that has exec'd. */
+    struct recorder *recorder = service->recorder;
+    recorder_drain(recorder);
+    if (!refusal.kind &&
+        unwinder_process_of(service->unwinder, request.header.pid) != request.header.process_nonce)
+        mappings_snapshot(&recorder->mappings, request.header.process_nonce, request.header.pid,
+                          request.tid, recorder->sink);
+    if (!recorder_add_thread(recorder, &request, log, &refusal))
+        memory_unmap(log, sizeof *log);
+}
+
+void sample_service_receive(struct sample_service *service, const void *message, size_t size,
+                            const int *fds, size_t fd_count) {
+    const struct sampling_request *request = message;
+    if (size == sizeof *request && request->frequency > 0 && request->tid > 0)
+        serve_request(service, *request, fds, fd_count);
+    for (size_t i = 0; i < fd_count; i++)
+        close(fds[i]);
+}
+
+int sample_service_fd(const struct sample_service *service) {
+    return service->timer;
+}
+
+void sample_service_work(struct sample_service *service) {
+    uint64_t interval_ns = recorder_drain(service->recorder);
+    timerfd_settime(service->timer, 0, &(struct itimerspec){.it_value.tv_nsec = (long)interval_ns},
+                    NULL);
+}
+
+bool sample_service_finish(struct sample_service *service) {
+    recorder_drain(service->recorder);
+    struct progress progress = {.terminal = stderr};
+    if (!unwinder_finish(service->unwinder,
+                         (struct record_sink){block_buffer_take, &service->output},
+                         isatty(STDERR_FILENO) ? &progress : NULL))
+        service->output.error = ENOMEM;
+    block_buffer_flush(&service->output);
+    int failure = service->output.error;
+    if (failure)
+        warn_always("cannot write the samples to %s: %s", service->file_name, errno_text(failure));
+    close_service(service);
+    return !failure;
+}

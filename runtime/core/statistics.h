@@ -1,0 +1,128 @@
+/* One thread's tree of regions, with the calls, times and counts of each path. */
+#ifndef PERFREGION_CORE_STATISTICS_H
+#define PERFREGION_CORE_STATISTICS_H
+
+#include "base/slab.h"
+#include "format/histogram.h"
+
+#include <stdbool.h>
+
+enum { NEAR_CHILDREN = 8 };
+
+struct node {
+    struct node_record *record;
+    struct node *parent;
+    uint32_t id, region;
+    uint32_t depth; /* in the tree */
+    uint64_t since; /* the start of its open call, moved on by the runtime's own slow work */
+    struct node *near_children[NEAR_CHILDREN]; /* by region; the root where there is none */
+    uint64_t *octaves[HISTOGRAM_OCTAVES]; /* the counts of its histogram records; NULL until used */
+};
+
+/* Where entering a region leads from a node: to a child, or back to an ancestor. */
+struct branch {
+    uint64_t key; /* 0 if the slot is free */
+    struct node *node;
+};
+
+struct thread_statistics {
+    struct branch *branches; /* a hash table */
+    uint32_t branch_mask, branch_count;
+    struct node_record *running; /* whose self time it is */
+    struct thread_record *thread;
+    uint32_t node_count;
+    struct slab memory;
+    struct node *root; /* stands for "in no region"; its record is in no file */
+};
+
+static inline uint64_t branch_key(const struct node *from, uint32_t region) {
+    return (uint64_t)from->id << 32 | region;
+}
+
+static inline struct branch *branch_slot(const struct thread_statistics *statistics, uint64_t key) {
+    uint32_t index = (uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40);
+    for (;; index++) {
+        struct branch *branch = &statistics->branches[index & statistics->branch_mask];
+        if (__builtin_expect(branch->key == key, 1) || branch->key == 0)
+            return branch;
+    }
+}
+
+/* NULL if this thread has not gone that way before. */
+static inline struct node *statistics_follow(const struct thread_statistics *statistics,
+                                             const struct node *from, uint32_t region) {
+    return branch_slot(statistics, branch_key(from, region))->node;
+}
+
+/* Quicker, but the answer counts only if it has this region. */
+static inline struct node *statistics_near_child(const struct node *from, uint32_t region) {
+    return from->near_children[region % NEAR_CHILDREN];
+}
+
+/* The TSCs of two CPUs can differ by a few ticks. */
+static inline uint64_t ticks_between(uint64_t earlier, uint64_t later) {
+    return __builtin_expect(later >= earlier, 1) ? later - earlier : 0;
+}
+
+static inline uint64_t node_duration(const struct node *node, uint64_t now) {
+    return ticks_between(node->since, now);
+}
+
+/* Gives the time since the last edge to the node that was running, and runs `next`. */
+static inline void statistics_switch(struct thread_statistics *statistics, struct node_record *next,
+                                     uint64_t now) {
+    struct thread_record *thread = statistics->thread;
+    uint64_t since = thread->last_edge;
+    thread->last_edge = now;
+    if (__builtin_expect(now >= since, 1))
+        statistics->running->self += now - since;
+    thread->running_node = next->id;
+    statistics->running = next;
+}
+
+/* False if the node has no histogram record for this duration yet. */
+static inline bool statistics_count_duration(struct node *node, uint64_t duration) {
+    unsigned octave = histogram_octave(duration);
+    if (__builtin_expect(!node->octaves[octave], 0))
+        return false;
+    node->octaves[octave][histogram_bucket(duration, octave)]++;
+    return true;
+}
+
+/* Likewise. */
+static inline bool statistics_close_outermost(struct node *node, uint64_t now) {
+    struct node_record *record = node->record;
+    uint64_t duration = node_duration(node, now);
+    record->open_since = 0;
+    record->total += duration;
+    if (__builtin_expect(duration < record->min, 0))
+        record->min = duration;
+    if (__builtin_expect(duration > record->max, 0))
+        record->max = duration;
+    return statistics_count_duration(node, duration);
+}
+
+static inline uint64_t *node_slots(struct node_record *record) {
+    return (uint64_t *)(record + 1);
+}
+
+/* The rest is for slow paths. Each fails only for want of memory. */
+
+bool statistics_start(struct thread_statistics *statistics, struct thread_record *thread);
+void statistics_stop(struct thread_statistics *statistics);
+
+/* `from` or the ancestor of it that has this region, or NULL. */
+struct node *statistics_find_ancestor(struct node *from, uint32_t region);
+
+/* Fills in the zeroed `record`, and makes a child that no branch leads to yet. */
+struct node *statistics_add_node(struct thread_statistics *statistics, struct node *parent,
+                                 uint32_t region, struct node_record *record);
+
+bool statistics_make_room_for_branch(struct thread_statistics *statistics);
+void statistics_add_branch(struct thread_statistics *statistics, struct node *from, uint32_t region,
+                           struct node *to);
+
+/* Fills in the zeroed `record`, and counts the duration in it. */
+void statistics_add_octave(struct node *node, uint64_t duration, struct histogram_record *record);
+
+#endif

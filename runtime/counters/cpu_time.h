@@ -1,0 +1,54 @@
+/* A thread's CPU time at each edge, mostly without a system call.
+ *
+ * A thread that has not been switched out has had the CPU for all the time that passed, unless a
+ * hypervisor stole some. So the kernel's clock, which leaves out both, is asked only after a switch
+ * or once the last answer is old enough to hide a theft; ticks fill in between. */
+#ifndef PERFREGION_COUNTERS_CPU_TIME_H
+#define PERFREGION_COUNTERS_CPU_TIME_H
+
+#include "base/clock.h"
+#include "events/perf_handle.h"
+
+enum { CPU_TIME_RATE_SHIFT = 32 };
+
+struct cpu_time {
+    uint64_t anchor_ticks, anchor_ns; /* the last edge for which the kernel was asked */
+    uint64_t last_ticks;              /* the last edge of all */
+    uint64_t rate;                    /* nanoseconds per tick, shifted */
+    uint64_t trusted_ticks;           /* how long the anchor is good for; 0 if not at all */
+    uint64_t switch_head;             /* the switch ring's, when the kernel was asked */
+    uint64_t kernel_ns, kernel_lead;  /* its answer, and how far its clock is ahead of ours */
+    bool answer_waits;
+};
+
+/* Once per process. Takes up to 0.2 ms, less what has passed since `earlier`. */
+void cpu_time_calibrate(const struct clock_pair *earlier);
+
+void cpu_time_start(struct cpu_time *time);
+
+/* Whether the kernel must be asked before cpu_time_at(ticks). `switch_ring` may be NULL. */
+static inline bool cpu_time_is_stale(const struct cpu_time *time, perf_page *switch_ring,
+                                     uint64_t ticks) {
+    return !time->answer_waits &&
+           (!switch_ring || ticks - time->anchor_ticks >= time->trusted_ticks ||
+            switch_ring->data_head != time->switch_head);
+}
+
+void cpu_time_ask(struct cpu_time *time, perf_page *switch_ring);
+
+/* Takes the kernel's answer as the truth at `ticks`. */
+void cpu_time_anchor(struct cpu_time *time, uint64_t ticks);
+
+static inline uint64_t cpu_time_extrapolate(struct cpu_time *time, uint64_t ticks) {
+    time->last_ticks = ticks;
+    return time->anchor_ns + ((ticks - time->anchor_ticks) * time->rate >> CPU_TIME_RATE_SHIFT);
+}
+
+/* In nanoseconds. It never falls, and never grows faster than time. */
+static inline uint64_t cpu_time_at(struct cpu_time *time, uint64_t ticks) {
+    if (time->answer_waits)
+        cpu_time_anchor(time, ticks);
+    return cpu_time_extrapolate(time, ticks);
+}
+
+#endif

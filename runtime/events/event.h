@@ -1,0 +1,60 @@
+/* From an event's name, as perf spells it, to what perf_event_open takes. Only a name that is left
+ * to libpfm4 leads to malloc and dlopen. */
+#ifndef PERFREGION_EVENTS_EVENT_H
+#define PERFREGION_EVENTS_EVENT_H
+
+#include "perfregion/perfregion.h"
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { EVENT_MAX_PARTS = 4, EVENT_MAX_NAME = 256, PMU_MAX_NAME = 48 };
+
+/* What one PMU is asked to count. */
+struct event_part {
+    uint32_t type, breakpoint_type;
+    uint64_t config[3];     /* of a breakpoint: unused, address, length */
+    char pmu[PMU_MAX_NAME]; /* empty if the kernel chooses */
+};
+
+enum event_modifier {
+    MODIFIER_USER = 1 << 0,
+    MODIFIER_KERNEL = 1 << 1,
+    MODIFIER_HYPERVISOR = 1 << 2,
+    MODIFIER_GUEST = 1 << 3,
+    MODIFIER_HOST = 1 << 4,
+    MODIFIER_NOT_IDLE = 1 << 5,
+    MODIFIER_PINNED = 1 << 6,
+    MODIFIER_EXCLUSIVE = 1 << 7,
+    MODIFIER_LEVELS = MODIFIER_USER | MODIFIER_KERNEL | MODIFIER_HYPERVISOR
+};
+
+/* The count is the sum of the parts: on a hybrid CPU there is one for each kind of core. */
+struct event {
+    char name[EVENT_MAX_NAME]; /* as written, or from a name= term */
+    uint32_t modifiers, part_count;
+    struct event_part parts[EVENT_MAX_PARTS];
+};
+
+/* One of the kernel's PERF_COUNT_SW_ events, with no name. */
+struct event event_software(uint64_t config);
+
+/* Returns 0, or a kind of error. PERFREGION_ERROR_UNKNOWN_EVENT means that the text is wrong; any
+ * other, that it may be right but this machine or user lacks the event. `name` is always set. */
+int event_parse(const char *text, struct event *event, perfregion_error *error);
+
+/* Whether it is this one of the kernel's PERF_COUNT_SW_ events. */
+bool event_is_software(const struct event *event, uint64_t config);
+bool event_is_clock(const struct event *event);
+
+/* Whether it needs one of a PMU's few counters, and so may have to take turns. */
+bool event_is_hardware(const struct event *event);
+
+/* Whether a counter that leaves out the kernel would stay at 0. */
+bool event_happens_in_kernel(const struct event *event);
+
+/* A counter for one part, running, that reads as a struct perf_reading. */
+struct perf_event_attr event_attributes(const struct event *event, uint32_t part);
+
+#endif

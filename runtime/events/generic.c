@@ -1,0 +1,103 @@
+/* The names that perf knows on every machine. */
+#include "events/parser.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* In each table, spaces part the entries, which are in the kernel's order, and | the aliases. */
+static const char hardware_names[] =
+    "cycles|cpu-cycles instructions cache-references cache-misses branches|branch-instructions "
+    "branch-misses bus-cycles stalled-cycles-frontend|idle-cycles-frontend "
+    "stalled-cycles-backend|idle-cycles-backend ref-cycles";
+static const char software_names[] =
+    "cpu-clock task-clock page-faults|faults context-switches|cs cpu-migrations|migrations "
+    "minor-faults major-faults alignment-faults emulation-faults dummy bpf-output cgroup-switches";
+static const char caches[] =
+    "L1-dcache|l1-d|l1d|L1-data L1-icache|l1-i|l1i|L1-instruction LLC|L2 "
+    "dTLB|d-tlb|Data-TLB iTLB|i-tlb|Instruction-TLB branch|bpu|btb|bpc node";
+static const char cache_operations[] =
+    "load|loads|read store|stores|write prefetch|prefetches|speculative-read|speculative-load";
+static const char cache_results[] = "refs|Reference|ops|access misses|miss";
+
+/* Takes the longest name in `table` that starts `*text` and ends at a dash or at the end, and
+ * returns its entry's index; or returns -1. */
+static int take_name(const char *table, const char **text) {
+    int found = -1;
+    size_t longest = 0;
+    for (int index = 0; *table;) {
+        size_t length = strcspn(table, " |");
+        if (length > longest && strncmp(*text, table, length) == 0 &&
+            ((*text)[length] == '-' || (*text)[length] == '\0')) {
+            found = index;
+            longest = length;
+        }
+        index += table[length] == ' ';
+        table += length + (table[length] != '\0');
+    }
+    *text += longest;
+    return found;
+}
+
+static bool find_whole_name(const char *table, const char *name, uint64_t *config) {
+    int index = take_name(table, &name);
+    *config = (uint64_t)index;
+    return index >= 0 && !*name;
+}
+
+/* Takes a dash and a name, if both are there. Entry 0 is the default. */
+static uint64_t take_suffix(const char *table, const char **text) {
+    const char *rest = *text + 1;
+    int index = **text == '-' ? take_name(table, &rest) : -1;
+    if (index < 0)
+        return 0;
+    *text = rest;
+    return (uint64_t)index;
+}
+
+static bool find_cache_event(const char *name, uint64_t *config) {
+    int cache = take_name(caches, &name);
+    if (cache < 0)
+        return false;
+    uint64_t operation = take_suffix(cache_operations, &name);
+    uint64_t result = take_suffix(cache_results, &name);
+    *config = (uint64_t)cache | operation << 8 | result << 16;
+    return !*name;
+}
+
+bool generic_event_find(const char *name, struct event_part *part) {
+    uint64_t config = 0;
+    if (find_whole_name(hardware_names, name, &config))
+        part->type = PERF_TYPE_HARDWARE;
+    else if (find_whole_name(software_names, name, &config))
+        part->type = PERF_TYPE_SOFTWARE;
+    else if (find_cache_event(name, &config))
+        part->type = PERF_TYPE_HW_CACHE;
+    else
+        return false;
+    part->config[0] = config;
+    return true;
+}
+
+/* Copies the table's next name. Returns the rest of the table, or NULL if there was no name. */
+static const char *next_name(const char *table, char name[static SPELLING_MAX_NAME]) {
+    size_t length = strcspn(table, " |");
+    snprintf(name, SPELLING_MAX_NAME, "%.*s", (int)length, table);
+    return length ? table + length + (table[length] != '\0') : NULL;
+}
+
+static void suggest_from(const char *table, const char *prefix, struct spelling *spelling) {
+    char name[SPELLING_MAX_NAME], whole[2 * SPELLING_MAX_NAME];
+    while ((table = next_name(table, name))) {
+        snprintf(whole, sizeof whole, "%s%s", prefix, name);
+        spelling_consider(spelling, whole);
+    }
+}
+
+void generic_event_suggest(struct spelling *spelling) {
+    suggest_from(hardware_names, "", spelling);
+    suggest_from(software_names, "", spelling);
+    char cache[SPELLING_MAX_NAME];
+    for (const char *rest = caches; (rest = next_name(rest, cache));)
+        suggest_from("-loads -load-misses -stores -store-misses -prefetches -prefetch-misses",
+                     cache, spelling);
+}

@@ -1,0 +1,191 @@
+/* The syntax of one event, and the kinds of name that need no table. */
+#include "events/parser.h"
+
+#include "base/descriptor.h"
+#include "base/warn.h"
+#include "events/pmu.h"
+
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The first eight are in the order of enum event_modifier. The rest matter to sampling and groups
+ * only, and change no count. */
+static const char modifier_letters[] = "ukhGHIDepPSW";
+
+int parser_reject(const struct event_parser *parser, const char *problem, const char *word,
+                  const struct spelling *suggestion) {
+    const char *nearest = suggestion ? suggestion->nearest : "";
+    return error_set(parser->error, PERFREGION_ERROR_UNKNOWN_EVENT, EINVAL,
+                     "cannot read event '%.80s': %s '%.40s'%s%s%s", parser->text, problem, word,
+                     *nearest ? "; did you mean '" : "", nearest, *nearest ? "'?" : "");
+}
+
+static bool parse_digits(const char *text, int base, uint64_t *number) {
+    if (!*text || text[strspn(text, base == 16 ? "0123456789abcdefABCDEF" : "0123456789")])
+        return false;
+    errno = 0;
+    *number = strtoull(text, NULL, base);
+    return errno == 0;
+}
+
+bool parse_event_number(const char *text, uint64_t *number) {
+    bool hexadecimal = strncmp(text, "0x", 2) == 0;
+    return parse_digits(hexadecimal ? text + 2 : text, hexadecimal ? 16 : 10, number);
+}
+
+bool parse_raw_code(const char *text, uint64_t *code) {
+    return text[0] == 'r' && parse_digits(text + (strncmp(text, "r0x", 3) == 0 ? 3 : 1), 16, code);
+}
+
+static bool are_modifiers(const char *letters) {
+    return !letters[strspn(letters, modifier_letters)];
+}
+
+static int apply_modifiers(const struct event_parser *parser, const char *letters) {
+    if (!are_modifiers(letters))
+        return parser_reject(parser, "modifiers are letters of 'ukhGHIDe', not", letters, NULL);
+    for (; *letters; letters++)
+        parser->event->modifiers |=
+            (uint8_t)(1u << (strchr(modifier_letters, *letters) - modifier_letters));
+    return 0;
+}
+
+/* Takes the leading r, w and x. */
+static uint32_t take_access(char **text) {
+    static const char letters[] = "rwx"; /* in the order of HW_BREAKPOINT_R, _W and _X */
+    uint32_t access = 0;
+    for (; **text && strchr(letters, **text); ++*text)
+        access |= 1u << (strchr(letters, **text) - letters);
+    return access ? access : HW_BREAKPOINT_RW;
+}
+
+/* ADDRESS[/LENGTH][:ACCESS][:MODIFIERS] */
+static int parse_breakpoint(const struct event_parser *parser, char *text) {
+    char *length = strsep(&text, ":");
+    const char *address = strsep(&length, "/");
+    struct event_part *part = &parser->event->parts[0];
+    part->type = PERF_TYPE_BREAKPOINT;
+    part->breakpoint_type = text ? take_access(&text) : HW_BREAKPOINT_RW;
+    part->config[2] = part->breakpoint_type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
+    if (!parse_event_number(address, &part->config[1]))
+        return parser_reject(parser, "an address like 0x401000 must stand for", address, NULL);
+    if (length && (!parse_event_number(length, &part->config[2]) || part->config[2] - 1 >= 8))
+        return parser_reject(parser, "the length is from 1 to 8, not", length, NULL);
+    if (part->breakpoint_type > HW_BREAKPOINT_X)
+        return parser_reject(parser, "neither r nor w goes with", "x", NULL);
+    return text ? apply_modifiers(parser, text + (*text == ':')) : 0;
+}
+
+/* PMU/TERMS/MODIFIERS */
+static int parse_pmu_event(const struct event_parser *parser, char *text) {
+    const char *pmu = strsep(&text, "/");
+    char *terms = strsep(&text, "/");
+    if (!text)
+        return parser_reject(parser, "its terms must end with", "/", NULL);
+    int kind = apply_modifiers(parser, text + (*text == ':'));
+    return kind ? kind : pmu_parse_terms(parser, pmu, terms);
+}
+
+static bool find_tracefs_events(char path[static SYSFS_MAX_PATH]) {
+    snprintf(path, SYSFS_MAX_PATH, "%s/kernel/tracing/events", sysfs_root);
+    if (access(path, X_OK) == 0)
+        return true;
+    if (errno != ENOENT)
+        return false;
+    snprintf(path, SYSFS_MAX_PATH, "%s/kernel/debug/tracing/events", sysfs_root);
+    return access(path, X_OK) == 0;
+}
+
+static int parse_tracepoint(const struct event_parser *parser, const char *system,
+                            const char *name) {
+    char events[SYSFS_MAX_PATH], path[SYSFS_MAX_PATH + EVENT_MAX_NAME + 8], id[24];
+    if (!find_tracefs_events(events))
+        return error_set(
+            parser->error,
+            errno == ENOENT ? PERFREGION_ERROR_UNSUPPORTED : PERFREGION_ERROR_FORBIDDEN, errno,
+            "tracepoints need a readable /sys/kernel/tracing; run as root, after "
+            "'mount -t tracefs nodev /sys/kernel/tracing'");
+    struct event_part *part = &parser->event->parts[0];
+    part->type = PERF_TYPE_TRACEPOINT;
+    int length = snprintf(path, sizeof path, "%s/%s", events, system);
+    bool has_system = access(path, F_OK) == 0;
+    snprintf(path + length, sizeof path - length, "/%s/id", name);
+    if (read_small_file(path, id, sizeof id) && parse_event_number(id, &part->config[0]))
+        return 0;
+    if (errno == EACCES)
+        return error_set(parser->error, PERFREGION_ERROR_FORBIDDEN, EACCES,
+                         "only root may read this tracepoint's id in %s", events);
+    path[length] = '\0';
+    struct spelling spelling = {.word = has_system ? name : system};
+    spelling_consider_directory(&spelling, has_system ? path : events);
+    return parser_reject(parser, "no tracepoint has the name", spelling.word, &spelling);
+}
+
+static int reject_name(const struct event_parser *parser, const struct spelling *spelling) {
+    if (spelling->nearest[0])
+        return error_set(parser->error, PERFREGION_ERROR_UNKNOWN_EVENT, ENOENT,
+                         "unknown event '%.80s'; did you mean '%s'?", spelling->word,
+                         spelling->nearest);
+    return error_set(
+        parser->error, PERFREGION_ERROR_UNKNOWN_EVENT, ENOENT,
+        "unknown event '%.80s'; 'perf list' shows the names%s", parser->text,
+        vendor_events_available() ? "" : ", and those of CPU makers need libpfm4 installed");
+}
+
+/* Nothing else knows `name`, so it is a tracepoint or a mistake. */
+static int parse_last_resort(const struct event_parser *parser, char *name) {
+    const char *first = strsep(&name, ":");
+    struct event_part ignored;
+    if (name && (generic_event_find(first, &ignored) || parse_raw_code(first, ignored.config)))
+        return parser_reject(parser, "modifiers are letters of 'ukhGHIDe', not", name, NULL);
+    bool looks_like_vendors = strchr(first, '.') || (*first >= 'A' && *first <= 'Z');
+    if (name && *first && *name && !strchr(name, ':') && !looks_like_vendors)
+        return parse_tracepoint(parser, first, name);
+    struct spelling spelling = {.word = first};
+    generic_event_suggest(&spelling);
+    pmu_suggest_aliases(&spelling);
+    return reject_name(parser, &spelling);
+}
+
+/* NAME[:MODIFIERS], where a vendor's or a tracepoint's name has colons of its own. */
+static int parse_named_event(const struct event_parser *parser, char *name) {
+    char *colon = strrchr(name, ':');
+    if (colon && are_modifiers(colon + 1)) {
+        apply_modifiers(parser, colon + 1);
+        *colon = '\0';
+    }
+    struct event_part *part = &parser->event->parts[0];
+    part->type = PERF_TYPE_RAW;
+    if (generic_event_find(name, part) || parse_raw_code(name, &part->config[0]))
+        return pmu_spread_over_cores(parser);
+    int kind = pmu_parse_alias(parser, name);
+    if (kind == NO_MATCH)
+        kind = vendor_event_parse(parser, name);
+    return kind == NO_MATCH ? parse_last_resort(parser, name) : kind;
+}
+
+static int parse_any(const struct event_parser *parser, char *text) {
+    if (strpbrk(text, "{}"))
+        return parser_reject(parser, "events are not grouped here; leave out the", "{}", NULL);
+    if (strncmp(text, "mem:", strlen("mem:")) == 0)
+        return parse_breakpoint(parser, text + strlen("mem:"));
+    return strchr(text, '/') ? parse_pmu_event(parser, text) : parse_named_event(parser, text);
+}
+
+int event_parse(const char *text, struct event *event, perfregion_error *error) {
+    *event = (struct event){.part_count = 1};
+    if (snprintf(event->name, sizeof event->name, "%s", text) >= EVENT_MAX_NAME)
+        return error_set(error, PERFREGION_ERROR_UNKNOWN_EVENT, ENAMETOOLONG,
+                         "event '%.40s...' is longer than %d bytes", text, EVENT_MAX_NAME - 1);
+    char scratch[EVENT_MAX_NAME];
+    memcpy(scratch, event->name, sizeof scratch);
+    int kind = parse_any(&(struct event_parser){text, event, error}, scratch);
+    /* Levels would mean nothing to a clock, and only turn these others' counts to 0. */
+    if (event_is_clock(event) || event_happens_in_kernel(event))
+        event->modifiers &= ~(uint32_t)MODIFIER_LEVELS;
+    return kind;
+}

@@ -1,0 +1,95 @@
+#include "events/perf_handle.h"
+
+#include "arch/arch.h"
+#include "base/descriptor.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static atomic_uint kept_count;
+
+bool perf_handle_open(struct perf_handle *handle, struct perf_event_attr attr, pid_t pid, int cpu) {
+    attr.size = sizeof attr;
+    *handle = (struct perf_handle){
+        .fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC)};
+    if (handle->fd < 0)
+        return false;
+    if (ioctl(handle->fd, PERF_EVENT_IOC_ID, &handle->id) == 0)
+        return true;
+    /* Any other error means that another thread has closed it already. */
+    if (errno == EPERM || errno == EACCES || errno == ENOSYS)
+        close(handle->fd);
+    return false;
+}
+
+static bool is_intact(const struct perf_handle *handle) {
+    uint64_t id = 0;
+    if (handle->id && ioctl(handle->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == handle->id)
+        return true;
+    errno = EBADF;
+    return false;
+}
+
+void perf_handle_close(struct perf_handle *handle) {
+    int cause = errno;
+    if (is_intact(handle))
+        close(handle->fd);
+    if (handle->kept)
+        kept_count--;
+    *handle = (struct perf_handle){0};
+    errno = cause;
+}
+
+bool perf_handle_keep(struct perf_handle *handle) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    handle->kept = true;
+    if (++kept_count <= limit.rlim_cur / 4 && is_intact(handle)) {
+        handle->fd = move_out_of_the_way(handle->fd);
+        return true;
+    }
+    perf_handle_close(handle);
+    errno = EMFILE;
+    return false;
+}
+
+bool perf_handle_read(const struct perf_handle *handle, struct perf_reading *reading) {
+    *reading = (struct perf_reading){0};
+    long size = is_intact(handle) ? syscall(SYS_read, handle->fd, reading, sizeof *reading) : -1;
+    if (size == 0)
+        errno = ENOSPC; /* a pinned event that found no counter */
+    return size > 0;
+}
+
+bool perf_handle_control(const struct perf_handle *handle, unsigned long request, long argument) {
+    return is_intact(handle) && ioctl(handle->fd, request, argument) == 0;
+}
+
+static size_t mapping_size(enum perf_mapping mapping) {
+    return (size_t)mapping * (size_t)getpagesize();
+}
+
+perf_page *perf_handle_map(const struct perf_handle *handle, enum perf_mapping mapping) {
+    if (!is_intact(handle))
+        return NULL;
+    void *memory = mmap(NULL, mapping_size(mapping), PROT_READ, MAP_SHARED, handle->fd, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    perf_page *page = memory;
+    (void)page->lock;
+    return page;
+}
+
+void perf_unmap(perf_page *page, enum perf_mapping mapping) {
+    if (page)
+        munmap((void *)page, mapping_size(mapping));
+}
+
+uint64_t perf_read_register(uint32_t number) {
+    return arch_read_counter(number);
+}

@@ -1,0 +1,46 @@
+/* A perf event inside someone else's program, which may close its descriptor and reuse the number.
+ * Each use first checks the event's id. Safe in a signal handler; failures set errno. */
+#ifndef PERFREGION_EVENTS_PERF_HANDLE_H
+#define PERFREGION_EVENTS_PERF_HANDLE_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Zeroed means none. */
+struct perf_handle {
+    uint64_t id;
+    int fd;
+    bool kept;
+};
+
+struct perf_reading {
+    uint64_t value, enabled_ns, running_ns;
+};
+
+/* A mapping keeps its event counting after the descriptor is closed. fork does not copy it. */
+typedef const volatile struct perf_event_mmap_page perf_page;
+
+enum perf_mapping { PERF_MAP_PAGE = 1, PERF_MAP_RING = 2 }; /* its size in pages */
+
+bool perf_handle_open(struct perf_handle *handle, struct perf_event_attr attr, pid_t pid, int cpu);
+void perf_handle_close(struct perf_handle *handle);
+
+/* For a descriptor that the program did not ask for and that is to stay open: moves it out of the
+ * way, or closes it and fails if such descriptors already take a quarter of the limit. */
+bool perf_handle_keep(struct perf_handle *handle);
+
+/* These fail with EBADF if the program has closed it. Reading is no cancellation point. */
+bool perf_handle_read(const struct perf_handle *handle, struct perf_reading *reading);
+bool perf_handle_control(const struct perf_handle *handle, unsigned long request, long argument);
+
+/* Read-only, so that the kernel overwrites a full ring; and prefaulted. NULL on failure. */
+perf_page *perf_handle_map(const struct perf_handle *handle, enum perf_mapping mapping);
+void perf_unmap(perf_page *page, enum perf_mapping mapping);
+
+/* One of this core's counters, as a page's `index` and `cap_user_rdpmc` allow. Other CPUs than
+ * x86-64 allow that only to events that ask for it, and ours do not. */
+uint64_t perf_read_register(uint32_t number);
+
+#endif

@@ -1,0 +1,64 @@
+#include "gate/launcher/summary.h"
+
+#include "base/clock.h"
+#include "base/warn.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct tally {
+    uint64_t regions;
+    bool has_survivors;
+};
+
+static struct tally count(const struct gate_keeper *keeper) {
+    struct tally tally = {0};
+    for (uint32_t index = 0; index < gate_slots_used(keeper->gate); index++) {
+        const struct gate_slot *slot = &keeper->gate->slots[index];
+        tally.regions += slot->regions;
+        tally.has_survivors |=
+            slot->holder != keeper->holder && gate_owner_lives(keeper->gate, slot->holder);
+    }
+    return tally;
+}
+
+static void explain_absence(const struct gate_memory *gate, const char *program) {
+    if (gate->skipped_a_site)
+        warn_always("no region ran: --only or --skip left out every one that was reached");
+    else if (gate->processes)
+        warn_always("no region ran: '%s' has libperfregion but reached none; "
+                    "-fplugin-arg-perfregion-list shows which were compiled",
+                    program);
+    else
+        warn_always("no region ran: '%s' did not load libperfregion, or cleared its environment; "
+                    "mark a region and build with -fplugin=perfregion.so -lperfregion",
+                    program);
+}
+
+static void format_duration(char *text, size_t size, uint64_t ns) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    double value = (double)ns;
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++)
+        value /= 1000;
+    snprintf(text, size, value < 999.5 ? "%.3g %s" : "%.0f %s", value, units[unit]);
+}
+
+void gate_sum_up(const struct gate_keeper *keeper, const char *program, int runs) {
+    struct tally tally = count(keeper);
+    if (!tally.regions) {
+        explain_absence(keeper->gate, program);
+        return;
+    }
+    if (keeper->needs_names && keeper->gate->method != GATE_BY_IOCTL)
+        warn_always("perf could not be switched by event name, so code that was loaded between "
+                    "regions may show as [unknown]; give long events a short name=");
+    gate_stop_clock(keeper->gate, clock_ns());
+    char duration[32], repeats[32] = "";
+    format_duration(duration, sizeof duration, keeper->gate->on_total_ns);
+    if (runs > 1)
+        snprintf(repeats, sizeof repeats, " in %d runs", runs);
+    warn_always("%" PRIu64 " outermost region%s ran%s, with perf on for %s%s", tally.regions,
+                tally.regions == 1 ? "" : "s", repeats, duration,
+                tally.has_survivors ? "; processes that still run are no longer measured" : "");
+}

@@ -1,0 +1,10 @@
+/* The line with which `perfregion stat` and `record` end. */
+#ifndef PERFREGION_GATE_LAUNCHER_SUMMARY_H
+#define PERFREGION_GATE_LAUNCHER_SUMMARY_H
+
+#include "gate/launcher/keeper.h"
+
+/* How many outermost regions ran and for how long, or why none did. */
+void gate_sum_up(const struct gate_keeper *keeper, const char *program, int runs);
+
+#endif

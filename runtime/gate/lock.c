@@ -1,0 +1,60 @@
+#include "gate/lock.h"
+
+#include "base/futex.h"
+#include "base/timeout.h"
+
+#define HAS_WAITERS (UINT32_C(1) << 31)
+
+/* Longer than a switch by ioctl: going to sleep would add a context switch to the count. */
+enum { SPINS = 16000 };
+
+gate_holder gate_lock_owner(const struct gate_memory *gate) {
+    return gate->lock & ~HAS_WAITERS;
+}
+
+static bool replace(struct gate_memory *gate, uint32_t expected, uint32_t word) {
+    return atomic_compare_exchange_strong(&gate->lock, &expected, word);
+}
+
+static void sleep_while_locked(struct gate_memory *gate, uint32_t word) {
+    for (int spin = 0; spin < SPINS; spin++)
+        if (atomic_load_explicit(&gate->lock, memory_order_relaxed) != word)
+            return;
+    if (replace(gate, word, word | HAS_WAITERS))
+        futex_wait(&gate->lock, word | HAS_WAITERS, TIMEOUT_SLICE_NS);
+}
+
+/* False if the lock had to be taken from a live owner. Only time behind one turn counts. */
+static bool wait_for_turn(struct gate_memory *gate, gate_holder holder) {
+    struct timeout timeout = timeout_of(GATE_LOCK_TIMEOUT_SECONDS);
+    for (uint32_t turn = gate->turns;;) {
+        uint32_t word = gate->lock, owner = word & ~HAS_WAITERS;
+        if (turn != gate->turns) {
+            turn = gate->turns;
+            timeout = timeout_of(GATE_LOCK_TIMEOUT_SECONDS);
+        }
+        bool is_free = !owner || owner == holder || !gate_owner_lives(gate, owner);
+        if (!is_free && timeout_remains(&timeout))
+            sleep_while_locked(gate, word);
+        else if (replace(gate, word, holder | (word & HAS_WAITERS)))
+            return is_free;
+    }
+}
+
+void gate_lock(struct gate_memory *gate, gate_holder holder) {
+    if (!replace(gate, 0, holder) && !wait_for_turn(gate, holder))
+        gate->troubles |= GATE_TROUBLE_STUCK;
+    atomic_store_explicit(&gate->turns, gate->turns + 1, memory_order_relaxed);
+}
+
+bool gate_unlock(struct gate_memory *gate, gate_holder holder) {
+    if (replace(gate, holder, 0))
+        return true;
+    if (!replace(gate, holder | HAS_WAITERS, 0)) {
+        gate_lock(gate, holder);
+        gate->state = GATE_UNSETTLED;
+        return false;
+    }
+    futex_wake(&gate->lock);
+    return true;
+}

@@ -1,0 +1,75 @@
+#include "plugin/options.h"
+
+#include "base/globs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *refusal(const char *key, const char *reason) {
+    static char text[320];
+    snprintf(text, sizeof text, "'-fplugin-arg-perfregion-%.100s' %s", key, reason);
+    return text;
+}
+
+static const char *set_flag(bool *flag, const char *key, const char *value) {
+    if (value)
+        return refusal(key, "takes no value");
+    *flag = true;
+    return NULL;
+}
+
+static const char *extend_list(char **list, const char *key, const char *value) {
+    if (!value || !value[strspn(value, ", \t")])
+        return refusal(key, "needs '=' and a comma-separated list of shell patterns");
+    char *joined;
+    if (asprintf(&joined, "%s%s%s", *list ? *list : "", *list ? "," : "", value) < 0)
+        return refusal(key, "could not be stored: out of memory");
+    free(*list);
+    *list = joined;
+    return NULL;
+}
+
+const char *plugin_options_add(struct plugin_options *options, const char *key, const char *value) {
+    if (strcmp(key, "off") == 0)
+        return set_flag(&options->off, key, value);
+    if (strcmp(key, "no-barriers") == 0)
+        return set_flag(&options->no_barriers, key, value);
+    if (strcmp(key, "list") == 0)
+        return set_flag(&options->list, key, value);
+    if (strcmp(key, "functions") == 0)
+        return extend_list(&options->functions, key, value);
+    if (strcmp(key, "files") == 0)
+        return extend_list(&options->files, key, value);
+    if (strcmp(key, "exclude") == 0)
+        return extend_list(&options->exclude, key, value);
+    return refusal(key, "is unknown; the arguments are off, list, no-barriers, functions=GLOBS, "
+                        "files=GLOBS and exclude=GLOBS");
+}
+
+bool plugin_options_select_any(const struct plugin_options *options) {
+    return !options->off && (options->functions || options->files);
+}
+
+/* Build systems spell one file in many ways, so a pattern may match from any directory on:
+ * `parse.c` and `src/parse.c` both match /home/me/src/parse.c. */
+static bool path_matches(const char *globs, const char *path) {
+    while (!globs_match(globs, path)) {
+        path = strchr(path, '/');
+        if (!path)
+            return false;
+        path++;
+    }
+    return true;
+}
+
+bool plugin_options_select(const struct plugin_options *options, const char *function,
+                           const char *file) {
+    return plugin_options_select_any(options) &&
+           (!options->functions || globs_match(options->functions, function)) &&
+           (!options->files || path_matches(options->files, file));
+}
+
+bool plugin_options_exclude(const struct plugin_options *options, const char *region) {
+    return options->exclude && globs_match(options->exclude, region);
+}

@@ -1,0 +1,93 @@
+#include "report/stacks/names.h"
+
+#include "report/util/array.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
+#include <libiberty/demangle.h>
+
+enum { MAX_REFERENCES = 8, MAX_SCOPES = 32 };
+
+/* Such as the [abi:cxx11] of a function that returns a std::string. */
+static void drop_abi_tags(char *name) {
+    for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']')); name = tag)
+        memmove(tag, end + 1, strlen(end + 1) + 1);
+}
+
+const char *name_of_symbol(struct pool *pool, const char *symbol) {
+    static const char *const suffixes[] = {"@",           ".cold",      ".part.", ".isra.",
+                                           ".constprop.", ".lto_priv.", ".llvm.", ".localalias"};
+    char *name = pool_string(pool, symbol);
+    for (size_t i = 0; name && *name && i < COUNT_OF(suffixes); i++) {
+        char *suffix = strstr(name + 1, suffixes[i]);
+        if (suffix)
+            *suffix = '\0';
+    }
+    char *demangled = name && strncmp(name, "_Z", 2) == 0 ? cplus_demangle_v3(name, 0) : NULL;
+    if (demangled) {
+        drop_abi_tags(demangled);
+        name = pool_string(pool, demangled);
+    }
+    free(demangled);
+    return name;
+}
+
+const char *symbol_of_die(Dwarf_Die *die) {
+    Dwarf_Attribute attribute;
+    if (dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute) ||
+        dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute))
+        return dwarf_formstring(&attribute);
+    return NULL;
+}
+
+Dwarf_Die declaration_of(Dwarf_Die *die) {
+    Dwarf_Die found = *die, next;
+    Dwarf_Attribute attribute;
+    for (int i = 0; i < MAX_REFERENCES; i++) {
+        if ((!dwarf_attr(&found, DW_AT_abstract_origin, &attribute) &&
+             !dwarf_attr(&found, DW_AT_specification, &attribute)) ||
+            !dwarf_formref_die(&attribute, &next))
+            break;
+        found = next;
+    }
+    return found;
+}
+
+/* Entries have no link to their parent, but each lies between its parent and the parent's next
+ * sibling. */
+static bool descend_towards(Dwarf_Die *scope, Dwarf_Off target) {
+    Dwarf_Die next;
+    if (dwarf_child(scope, scope) != 0)
+        return false;
+    while (dwarf_siblingof(scope, &next) == 0 && dwarf_dieoffset(&next) <= target)
+        *scope = next;
+    return dwarf_dieoffset(scope) < target;
+}
+
+/* NULL for what is no part of a name, such as a block. */
+static const char *scope_name(Dwarf_Die *scope) {
+    const char *name = dwarf_diename(scope);
+    int tag = dwarf_tag(scope);
+    if (!name && tag == DW_TAG_namespace)
+        return "(anonymous namespace)";
+    if (!name && (tag == DW_TAG_class_type || tag == DW_TAG_structure_type))
+        return "{unnamed}";
+    return name;
+}
+
+const char *name_of_die(struct pool *pool, Dwarf_Die *die) {
+    const char *symbol = symbol_of_die(die), *own_name = dwarf_diename(die);
+    if (symbol && (strncmp(symbol, "_Z", 2) == 0 || !own_name))
+        return name_of_symbol(pool, symbol);
+    Dwarf_Die declaration = declaration_of(die), scope;
+    const char *prefix = "";
+    bool inside = dwarf_diecu(&declaration, &scope, NULL, NULL);
+    for (int i = 0; inside && prefix && i < MAX_SCOPES; i++) {
+        inside = descend_towards(&scope, dwarf_dieoffset(&declaration));
+        if (inside && scope_name(&scope))
+            prefix = pool_printf(pool, "%s%s::", prefix, scope_name(&scope));
+    }
+    return prefix ? pool_printf(pool, "%s%s", prefix, own_name ? own_name : "[unnamed]") : NULL;
+}

@@ -1,0 +1,21 @@
+/* Functions' names as people read them: qualified, with no parameters. NULL for want of memory. */
+#ifndef PERFREGION_REPORT_STACKS_NAMES_H
+#define PERFREGION_REPORT_STACKS_NAMES_H
+
+#include "report/util/pool.h"
+
+#include <elfutils/libdw.h>
+
+/* Demangled, and without a version or the suffix of a compiler's clone. */
+const char *name_of_symbol(struct pool *pool, const char *symbol);
+
+/* The linker's symbol for a function or inlined call; NULL if the compiler gave it none. */
+const char *symbol_of_die(Dwarf_Die *die);
+
+/* Slow where there is no such symbol. */
+const char *name_of_die(struct pool *pool, Dwarf_Die *die);
+
+/* Where a function or inlined call is declared. */
+Dwarf_Die declaration_of(Dwarf_Die *die);
+
+#endif

@@ -1,0 +1,192 @@
+#include "report/stacks/stacks.h"
+
+#include "base/globs.h"
+#include "report/read/samples.h"
+#include "report/util/failure.h"
+#include "report/util/units.h"
+
+#include <string.h>
+
+const char *stacks_string(struct stacks *stacks, const char *text) {
+    void **slot = map_slot(&stacks->pool, &stacks->strings, text, strlen(text));
+    if (slot && !*slot)
+        *slot = pool_string(&stacks->pool, text);
+    stacks->out_of_memory |= !slot || !*slot;
+    return slot && *slot ? *slot : "";
+}
+
+const char *stacks_region_name(struct stacks *stacks, const struct region *region) {
+    void **slot = map_slot(&stacks->pool, &stacks->region_names, &region->id, sizeof region->id);
+    const char *label = slot && !*slot ? region_label(&stacks->pool, region) : NULL;
+    if (label)
+        *slot = (void *)stacks_string(stacks, label);
+    stacks->out_of_memory |= !slot || !*slot;
+    return slot && *slot ? *slot : "";
+}
+
+static bool strings_of(const struct location_record *record, const char **strings) {
+    size_t skipped = record->frame_count * sizeof(uint32_t);
+    return record->frame_count && record->frame_count <= SAMPLE_MAX_INLINED &&
+           record_strings_after(&record->header, skipped, strings, 2 + 3 * record->frame_count);
+}
+
+static struct location *new_location(struct stacks *stacks, const struct location_record *record,
+                                     const char *const *strings) {
+    struct location *location = pool_alloc(
+        &stacks->pool, sizeof *location + record->frame_count * sizeof *location->frames);
+    if (!location || !ARRAY_PUSH(&stacks->pool, stacks->locations, location))
+        return NULL;
+    const char *name = basename(strings[0]), *excluded = stacks->excluded_libraries;
+    *location = (struct location){.id = (uint32_t)stacks->locations.count,
+                                  .binary = stacks_string(stacks, strings[0]),
+                                  .build_id = stacks_string(stacks, strings[1]),
+                                  .address = record->address,
+                                  .start = record->start,
+                                  .limit = record->limit,
+                                  .offset = record->offset,
+                                  .in_library = strstr(name, ".so") || *strings[0] != '/',
+                                  .excluded = excluded && globs_match(excluded, name),
+                                  .frame_count = record->frame_count};
+    for (size_t i = 0; i < location->frame_count; i++) {
+        struct function_frame *frame = &location->frames[i];
+        frame->name = stacks_string(stacks, strings[2 + 3 * i]);
+        frame->symbol = stacks_string(stacks, strings[3 + 3 * i]);
+        frame->file = stacks_string(stacks, strings[4 + 3 * i]);
+        memcpy(&frame->line, (const char *)record_tail(&record->header) + i * sizeof frame->line,
+               sizeof frame->line);
+    }
+    if (record->flags & LOCATION_FILE_CHANGED)
+        stacks->changed_binary = location->binary;
+    return location;
+}
+
+/* Processes and ranks share a location if all but its id agrees. */
+static void take_location(struct stacks *stacks, const struct location_record *record) {
+    const char *strings[2 + 3 * SAMPLE_MAX_INLINED];
+    if (record->id != stacks->locations_of_file.count + 1 || !strings_of(record, strings))
+        return;
+    size_t content = offsetof(struct location_record, frame_count);
+    void **slot = map_slot(&stacks->pool, &stacks->locations_by_content,
+                           (const char *)record + content, record->header.size - content);
+    if (slot && !*slot)
+        *slot = new_location(stacks, record, strings);
+    stacks->out_of_memory |=
+        !slot || !*slot || !ARRAY_PUSH(&stacks->pool, stacks->locations_of_file, *slot);
+}
+
+static bool find_locations(const struct stacks *stacks, const struct stack_record *record,
+                           struct stack *stack) {
+    for (size_t i = 0; i < record->depth; i++) {
+        uint32_t id;
+        memcpy(&id, (const char *)record_tail(&record->header) + i * sizeof id, sizeof id);
+        if (!id || id > stacks->locations_of_file.count)
+            return false;
+        const struct location *location = stacks->locations_of_file.items[id - 1];
+        if (!location->excluded)
+            stack->locations[stack->depth++] = location;
+    }
+    return true;
+}
+
+static void take_stack(struct stacks *stacks, const struct stack_record *record) {
+    /* The cap keeps every sum of counts exact, and within pprof's signed range. */
+    const uint64_t most_samples = UINT64_C(1) << 52;
+    struct stack stack = {
+        .count = record->count, .period_ns = record->label.period_ns, .flags = record->label.flags};
+    if (!stack.count || !stacks->find_origin(stacks->context, &record->label, &stack.origin))
+        return;
+    bool sound = record->depth <= SAMPLE_MAX_DEPTH &&
+                 stack.count < most_samples - stacks->samples &&
+                 record->depth * sizeof(uint32_t) <= record_tail_size(&record->header);
+    if (sound && !(stack.locations = pool_alloc(&stacks->pool, record->depth * sizeof(void *)))) {
+        stacks->out_of_memory = true;
+    } else if (sound && find_locations(stacks, record, &stack)) {
+        stacks->out_of_memory |= !ARRAY_PUSH(&stacks->pool, stacks->list, stack);
+        stacks->samples += stack.count;
+        stacks->cpu_ns += (double)stack.count * stack.period_ns;
+    } else {
+        stacks->unreadable_samples = add_capped(stacks->unreadable_samples, stack.count);
+    }
+}
+
+static void take_record(struct stacks *stacks, const struct record_header *record) {
+    const struct location_record *location = RECORD_AS(struct location_record, record);
+    if (record->type == RECORD_LOCATION && location) {
+        if (location->id == 1)
+            stacks->locations_of_file.count = 0;
+        take_location(stacks, location);
+    } else if (record->type == RECORD_STACK && RECORD_AS(struct stack_record, record)) {
+        take_stack(stacks, (const void *)record);
+    }
+}
+
+static bool origin_in_profile(const void *profile, const struct sample_label *label,
+                              struct stack_origin *origin) {
+    const struct thread *thread = sampled_thread(profile, label->process_nonce, label->thread);
+    const struct node *node = thread ? thread_node(thread, label->node) : NULL;
+    if (!node || !node->path)
+        return false;
+    *origin = (struct stack_origin){node->path, thread->name, thread->process->pid, thread->tid};
+    return true;
+}
+
+struct loading {
+    struct stacks *stacks;
+    struct unwinder *unwinder;
+};
+
+static bool take_from_file(void *context, const struct record_header *record) {
+    struct loading *loading = context;
+    /* A file begins with its threads, and its locations' ids begin anew. */
+    if (record->type == RECORD_SAMPLED_THREAD)
+        loading->stacks->locations_of_file.count = 0;
+    else if (record_is_raw(record))
+        unwinder_take(loading->unwinder, record);
+    else
+        take_record(loading->stacks, record);
+    return true;
+}
+
+/* What the unwinder could not keep is no loss of the recording's, so it is counted here. */
+static void take_from_unwinder(void *context, const struct record_header *record) {
+    struct stacks *stacks = context;
+    struct sampling lost = {0};
+    sampling_add_losses(&lost, record);
+    stacks->unreadable_samples += lost.losses[SAMPLE_LOSS_SAMPLES];
+    take_record(stacks, record);
+}
+
+bool stacks_take_unwound(struct stacks *stacks, struct unwinder *unwinder,
+                         struct progress *progress) {
+    return unwinder_finish(unwinder, (struct record_sink){take_from_unwinder, stacks}, progress) &&
+           !stacks->out_of_memory && !stacks->pool.budget->exceeded;
+}
+
+bool stacks_load(struct stacks *stacks, struct profile *profile, perfregion_error *error) {
+    *stacks = (struct stacks){.pool = {.budget = &profile->budget},
+                              .sampling = &profile->sampling,
+                              .find_origin = origin_in_profile,
+                              .context = profile};
+    struct loading loading = {stacks, unwinder_create(&profile->budget)};
+    if (!loading.unwinder)
+        return fail_for_memory(error, &profile->budget);
+    bool read = scan_samples(profile, "Unwinding", take_from_file, &loading, error);
+    bool whole = read && stacks_take_unwound(stacks, loading.unwinder, profile->progress);
+    unwinder_destroy(loading.unwinder);
+    return whole || (read && fail_for_memory(error, &profile->budget));
+}
+
+void stacks_explain(const struct stacks *stacks, note_taker *take, void *context) {
+    char text[512];
+    if (stacks->changed_binary) {
+        snprintf(text, sizeof text,
+                 "%.300s has changed or gone since it was loaded, so it has no symbols here.",
+                 stacks->changed_binary);
+        take(context, true, "changed-binary", text);
+    }
+    if (stacks->unreadable_samples) {
+        snprintf(text, sizeof text, "The stacks of %s sample%s could not be read.",
+                 units_exact(stacks->unreadable_samples).text, plural(stacks->unreadable_samples));
+        take(context, true, "unreadable-stacks", text);
+    }
+}

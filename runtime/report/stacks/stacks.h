@@ -1,0 +1,79 @@
+/* A profile's samples with their symbols, as the flame graph, folded and pprof writers take them.
+ * Strings are as they came, so every output must escape them. */
+#ifndef PERFREGION_REPORT_STACKS_STACKS_H
+#define PERFREGION_REPORT_STACKS_STACKS_H
+
+#include "perfregion/perfregion.h"
+#include "report/model.h"
+#include "report/stacks/unwinder.h"
+
+/* The frames that stand for what is not known. */
+#define KERNEL_FRAME "[kernel]"
+#define CUT_FRAME "[stack cut]"
+
+struct function_frame {
+    const char *name, *symbol, *file; /* equal strings are one pointer */
+    uint32_t line;
+};
+
+struct location {
+    uint32_t id; /* from 1 */
+    const char *binary, *build_id;
+    uint64_t address, start, limit, offset; /* as in a location_record */
+    bool in_library, excluded;
+    size_t frame_count;
+    struct function_frame frames[]; /* all but the last were inlined, each into the next */
+};
+
+struct stack_origin {
+    const struct path *path; /* NULL outside regions */
+    const char *thread_name;
+    int32_t pid, tid;
+};
+
+struct stack {
+    struct stack_origin origin;
+    uint64_t count;
+    uint32_t period_ns, flags;         /* enum sample_flag */
+    const struct location **locations; /* innermost first */
+    size_t depth;
+};
+
+/* Starts zeroed but for the first five fields, and ends with pool_clear. */
+struct stacks {
+    struct pool pool;
+    const struct sampling *sampling;
+    /* False leaves the samples out. */
+    bool (*find_origin)(const void *context, const struct sample_label *label,
+                        struct stack_origin *origin);
+    const void *context;
+    const char *excluded_libraries; /* globs, or NULL */
+
+    ARRAY(struct stack) list;
+    ARRAY(const struct location *) locations; /* by id */
+    uint64_t samples, unreadable_samples;
+    double cpu_ns;
+    const char *changed_binary; /* one that was replaced or removed, or NULL */
+    bool out_of_memory;
+
+    struct map strings, region_names, locations_by_content;
+    ARRAY(const struct location *) locations_of_file;
+};
+
+/* Unwinds whatever is still raw. Call pool_clear afterwards, on failure too. */
+bool stacks_load(struct stacks *stacks, struct profile *profile, perfregion_error *error);
+
+/* Adds what the unwinder has gathered. False for want of memory. */
+bool stacks_take_unwound(struct stacks *stacks, struct unwinder *unwinder,
+                         struct progress *progress);
+
+/* The one copy of this text. Sets `out_of_memory` rather than fail. */
+const char *stacks_string(struct stacks *stacks, const char *text);
+
+/* region_label, likewise. */
+const char *stacks_region_name(struct stacks *stacks, const struct region *region);
+
+/* What only the stacks show to be missing; sampling_explain tells the rest. */
+void stacks_explain(const struct stacks *stacks, note_taker *take, void *context);
+
+#endif

@@ -1,0 +1,26 @@
+/* Turns the raw stream of format/samples.h into locations and stacks. A sample is unwound as it
+ * comes, in microseconds, and only distinct stacks are kept. Symbols wait for the end. */
+#ifndef PERFREGION_REPORT_STACKS_UNWINDER_H
+#define PERFREGION_REPORT_STACKS_UNWINDER_H
+
+#include "format/samples.h"
+#include "report/util/pool.h"
+#include "report/util/progress.h"
+
+struct unwinder;
+
+/* What does not fit in the budget is counted as lost. NULL if there is no memory. */
+struct unwinder *unwinder_create(struct budget *budget);
+void unwinder_destroy(struct unwinder *unwinder);
+
+/* Trusts nothing in the record but its header's sizes. */
+void unwinder_take(struct unwinder *unwinder, const struct record_header *record);
+
+/* The nonce of the latest process with this pid, or 0. */
+uint64_t unwinder_process_of(const struct unwinder *unwinder, int32_t pid);
+
+/* Gives the sink the locations, the stacks and any losses. `progress` may be NULL.
+ * False, with nothing given, if there is no memory. */
+bool unwinder_finish(struct unwinder *unwinder, struct record_sink sink, struct progress *progress);
+
+#endif

@@ -1,0 +1,107 @@
+/* Gives an unwinder's addresses their symbols, and writes them and its stacks as records. */
+#include "report/stacks/unwinder_state.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    LONGEST_TEXT = 4096,
+    LARGEST_RECORD = sizeof(struct location_record) + (3 * SAMPLE_MAX_INLINED + 3) * LONGEST_TEXT
+};
+_Static_assert((size_t)LARGEST_RECORD <= FORMAT_MAX_BLOCK, "a location must fit in a block");
+
+struct builder {
+    char *record, *end;
+    struct record_sink sink;
+};
+
+static void put(struct builder *builder, const void *bytes, size_t size) {
+    builder->end = mempcpy(builder->end, bytes, size);
+}
+
+static void put_text(struct builder *builder, const char *text) {
+    put(builder, text, strnlen(text, LONGEST_TEXT - 1));
+    put(builder, "", 1);
+}
+
+static void emit(struct builder *builder, enum sample_record_type type, size_t fixed_size) {
+    size_t size = (size_t)(builder->end - builder->record);
+    struct record_header *header = (struct record_header *)builder->record;
+    *header = sample_record_header(type, fixed_size, size - fixed_size);
+    memset(builder->end, 0, header->size - size);
+    builder->sink.take(builder->sink.context, header);
+    builder->end = builder->record;
+}
+
+static size_t frames_at(struct unwinder *unwinder, const struct code_address *address,
+                        struct symbol_frame *frames) {
+    struct mapped_file *file = address->file;
+    bool is_signal_frame = false;
+    if (address->rules)
+        dwarf_frame_info(address->rules, NULL, NULL, &is_signal_frame);
+    if (file && !is_signal_frame) {
+        if (!file->indexed)
+            symbol_index_build(&file->symbols, &file->binary, &unwinder->pool);
+        file->indexed = true;
+        size_t count = symbol_index_find(&file->symbols, address->record.address, frames);
+        if (!file->symbols.out_of_memory)
+            return count;
+    }
+    *frames = (struct symbol_frame){is_signal_frame ? "[signal]" : "[unknown]", "", "", 0};
+    return 1;
+}
+
+static void put_file(struct builder *builder, const struct mapped_file *file) {
+    put_text(builder, file ? file->path : "");
+    for (size_t i = 0; file && i < file->identity.build_id_size; i++)
+        builder->end += sprintf(builder->end, "%02x", file->identity.build_id[i]);
+    put_text(builder, "");
+}
+
+static void emit_location(struct builder *builder, struct unwinder *unwinder,
+                          const struct code_address *address) {
+    struct symbol_frame frames[SAMPLE_MAX_INLINED];
+    struct location_record record = address->record;
+    record.frame_count = (uint16_t)frames_at(unwinder, address, frames);
+    record.flags = address->file && address->file->binary.changed ? LOCATION_FILE_CHANGED : 0;
+    put(builder, &record, sizeof record);
+    for (size_t i = 0; i < record.frame_count; i++)
+        put(builder, &frames[i].line, sizeof frames[i].line);
+    put_file(builder, address->file);
+    for (size_t i = 0; i < record.frame_count; i++) {
+        put_text(builder, frames[i].name);
+        put_text(builder, frames[i].symbol);
+        put_text(builder, frames[i].file);
+    }
+    emit(builder, RECORD_LOCATION, sizeof record);
+}
+
+static void emit_stack(struct builder *builder, const struct map_entry *entry) {
+    struct stack_record record = {.count = *(const uint64_t *)entry->value};
+    size_t tail_size = entry->key_size - sizeof record.label;
+    memcpy(&record.label, entry->key, sizeof record.label);
+    record.depth = (uint32_t)(tail_size / sizeof(uint32_t));
+    put(builder, &record, sizeof record);
+    put(builder, (const char *)entry->key + sizeof record.label, tail_size);
+    emit(builder, RECORD_STACK, sizeof record);
+}
+
+bool unwinder_finish(struct unwinder *unwinder, struct record_sink sink,
+                     struct progress *progress) {
+    char *buffer = malloc(LARGEST_RECORD);
+    if (!buffer)
+        return false;
+    struct builder builder = {buffer, buffer, sink};
+    progress_begin(progress, "Finding symbols", unwinder->addresses.count);
+    for (size_t i = 0; i < unwinder->addresses.count; i++) {
+        emit_location(&builder, unwinder, unwinder->addresses.items[i]);
+        progress_advance(progress, 1);
+    }
+    progress_end(progress);
+    for (size_t i = 0; i < unwinder->stacks.capacity; i++)
+        if (unwinder->stacks.entries[i].value)
+            emit_stack(&builder, &unwinder->stacks.entries[i]);
+    emit_sample_losses(sink, unwinder->losses);
+    free(buffer);
+    return true;
+}

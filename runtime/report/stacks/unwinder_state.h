@@ -1,0 +1,39 @@
+/* What unwinder.c gathers and unwinder_finish.c writes out. */
+#ifndef PERFREGION_REPORT_STACKS_UNWINDER_STATE_H
+#define PERFREGION_REPORT_STACKS_UNWINDER_STATE_H
+
+#include "report/stacks/symbols.h"
+#include "report/stacks/unwinder.h"
+
+/* Shared by all the processes that map it, and opened when a stack first leads into it. */
+struct mapped_file {
+    const char *path;
+    struct file_identity identity;
+    struct binary binary;
+    struct symbol_index symbols;
+    bool opened, indexed;
+};
+
+struct code_address {
+    struct location_record record; /* but for its header and frames */
+    struct mapped_file *file;      /* NULL if the address is in no file */
+    Dwarf_Frame *rules;
+};
+
+/* Only as much of it as there are locations is the key in `stacks`. */
+struct stack_key {
+    struct sample_label label;
+    uint32_t locations[SAMPLE_MAX_DEPTH];
+};
+
+struct unwinder {
+    struct pool pool;
+    struct map spaces_by_pid, files_by_identity, addresses_by_file;
+    struct map stacks; /* the values are counts */
+    ARRAY(struct mapped_file *) opened_files;
+    ARRAY(struct code_address *) addresses; /* by id */
+    uint64_t drained_time;
+    uint64_t losses[SAMPLE_LOSS_KINDS];
+};
+
+#endif

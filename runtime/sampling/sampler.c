@@ -1,0 +1,121 @@
+/* A sampled thread only keeps a log of its edges. The events and rings are the launcher's, so the
+ * program gets no descriptor, thread or signal from us, and a crash loses nothing. */
+#include "sampling/sampler.h"
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "base/futex.h"
+#include "base/identity.h"
+#include "base/memory.h"
+#include "base/signal_guard.h"
+#include "base/timeout.h"
+#include "base/warn.h"
+#include "events/sample_ring.h"
+#include "sampling/sampler_local.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+static struct sampler_setup process;
+static atomic_bool launcher_is_gone;
+
+void sampler_init(bool has_launcher) {
+    if (!has_launcher)
+        local_sampler_prepare();
+}
+
+void sampler_start_process(const struct sampler_setup *setup) {
+    process = *setup;
+    if (!process.tell_launcher)
+        local_sampler_start(setup);
+}
+
+void sampler_finish_process(void) {
+    local_sampler_finish();
+}
+
+/* Above a thread's first frame, libc keeps its control block, or the kernel the environment. */
+static uint64_t stack_top(void) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), thread = (uintptr_t)pthread_self();
+    uintptr_t process_start = getauxval(AT_RANDOM);
+    return thread - here < process_start - here ? thread : process_start;
+}
+
+/* Shared even with no launcher: after a fork, private pages would fault inside regions. */
+static struct edge_log *map_log(int fd) {
+    void *log = mmap(NULL, sizeof(struct edge_log), PROT_READ | PROT_WRITE,
+                     MAP_SHARED | MAP_POPULATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+    return log == MAP_FAILED ? NULL : log;
+}
+
+static bool await_answer(struct edge_log *log) {
+    struct timeout timeout = timeout_of(CHANNEL_TIMEOUT_SECONDS);
+    while (atomic_load(&log->state) == EDGE_LOG_WAITING && timeout_remains(&timeout))
+        futex_wait(&log->state, EDGE_LOG_WAITING, TIMEOUT_SLICE_NS);
+    uint32_t answer = EDGE_LOG_WAITING;
+    if (atomic_compare_exchange_strong(&log->state, &answer, EDGE_LOG_REFUSED)) {
+        atomic_store(&launcher_is_gone, true);
+        WARN_ONCE("the launcher does not answer, so new threads are not sampled");
+    }
+    return answer == EDGE_LOG_SAMPLED;
+}
+
+static bool ask_launcher(struct sampling_request *request, struct edge_log **log) {
+    if (atomic_load(&launcher_is_gone))
+        return false;
+    request->pid_namespace = identity_pid_namespace();
+    int fd = memfd_create("perfregion-edges", MFD_CLOEXEC);
+    if (fd < 0 || ftruncate(fd, sizeof **log) != 0 || !(*log = map_log(fd))) {
+        request->log_errno = errno;
+        signal_guard_absorb(errno);
+    }
+    bool sent = process.tell_launcher(request, sizeof *request, &fd, *log ? 1 : 0);
+    if (fd >= 0)
+        close(fd);
+    return sent && *log && await_answer(*log);
+}
+
+static bool ask_own_process(struct sampling_request *request, struct edge_log **log) {
+    if (!(*log = map_log(-1)))
+        request->log_errno = errno;
+    return local_sampler_add_thread(request, *log);
+}
+
+void sampler_start_thread(struct thread_sampler *sampler, uint32_t index) {
+    struct sampling_request request = {
+        .header = {RUN_PROTOCOL, MESSAGE_SAMPLER, getpid(), process.process_nonce},
+        .tid = (int32_t)syscall(SYS_gettid),
+        .frequency = process.frequency,
+        .thread = index,
+        .uses_tsc = clock_uses_tsc,
+        .stack_top = stack_top()};
+    struct edge_log *log = NULL;
+    if (!(process.tell_launcher ? ask_launcher : ask_own_process)(&request, &log)) {
+        memory_unmap(log, sizeof *log);
+        return;
+    }
+    memory_prefault(log, sizeof *log);
+    *sampler = (struct thread_sampler){log, clock_ticks(), log->shortest_stay};
+}
+
+void sampler_stop_thread(struct thread_sampler *sampler) {
+    struct edge_log *log = sampler->log;
+    if (!log)
+        return;
+    sampler->log = NULL;
+    sample_ring_flush_losses();
+    atomic_store(&log->finished, true);
+    if (process.tell_launcher)
+        memory_unmap(log, sizeof *log);
+}
+
+void sampler_forget_thread(struct thread_sampler *sampler) {
+    memory_unmap(sampler->log, sizeof *sampler->log);
+    sampler->log = NULL;
+}
+
+void sampler_forget_process(void) {
+    local_sampler_forget();
+}

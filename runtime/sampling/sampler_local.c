@@ -1,0 +1,162 @@
+#include "sampling/sampler_local.h"
+
+#include "base/background.h"
+#include "base/descriptor.h"
+#include "base/directory.h"
+#include "base/memory.h"
+#include "base/warn.h"
+#include "format/block_buffer.h"
+#include "format/writer.h"
+#include "sampling/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { IDLE_INTERVAL_NS = 100000000 };
+
+struct local_sampler {
+    pthread_mutex_t lock;
+    struct background drainer;
+    int drainer_failure; /* an errno */
+    bool drainer_started, recording;
+    struct recorder *recorder;
+    struct descriptor file;
+    char path[PATH_MAX + FORMAT_FILE_NAME_SIZE];
+    struct block_buffer block;
+};
+
+static struct local_sampler *local;
+static bool forked;
+
+extern void __tsan_init(void) __attribute__((weak));
+
+/* The program may have closed the file, and given its number to one of its own. */
+static void keep_file_open(void) {
+    if (!local->recording || descriptor_is_intact(&local->file))
+        return;
+    local->block.file =
+        move_out_of_the_way(open(local->path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW));
+    descriptor_remember(&local->file, local->block.file);
+}
+
+static void take_record(void *context, const struct record_header *record) {
+    (void)context;
+    if (local->recording)
+        block_buffer_take(&local->block, record);
+}
+
+static void lock(void) {
+    pthread_mutex_lock(&local->lock);
+    keep_file_open();
+}
+
+static void flush_and_unlock(void) {
+    block_buffer_flush(&local->block);
+    if (local->block.error)
+        WARN_ONCE("cannot write samples to %s: %s", local->path, errno_text(local->block.error));
+    pthread_mutex_unlock(&local->lock);
+}
+
+static uint64_t drain(void *context) {
+    (void)context;
+    lock();
+    uint64_t interval = recorder_drain(local->recorder);
+    if (!local->recording)
+        interval = IDLE_INTERVAL_NS;
+    flush_and_unlock();
+    return interval;
+}
+
+void local_sampler_prepare(void) {
+    if (local || !(local = memory_map(sizeof *local)))
+        return;
+    pthread_mutex_init(&local->lock, NULL);
+    local->drainer.work = drain;
+    local->recorder = recorder_create((struct record_sink){take_record, NULL}, getpid());
+    if (local->recorder)
+        recorder_follow_libraries(local->recorder, false);
+    else
+        local = NULL;
+}
+
+/* Starting a thread calls malloc, so it waits for this constructor: an earlier first region could
+ * be inside the program's own malloc. A forked child starts it at its first region, when libc has
+ * the parent's to reuse. */
+__attribute__((constructor(102))) static void start_drainer(void) {
+    if (!local || local->drainer_started)
+        return;
+    local->drainer_started = true;
+    /* ThreadSanitizer ends a program that starts a thread after a fork. */
+    local->drainer_failure = forked && __tsan_init ? EOPNOTSUPP : background_start(&local->drainer);
+}
+
+static bool create_file(const struct sampler_setup *setup) {
+    char name[FORMAT_FILE_NAME_SIZE];
+    format_file_name(name, getpid(), setup->process_nonce, SAMPLES_FILE_KIND);
+    snprintf(local->path, sizeof local->path, "%s/%s", setup->directory, name);
+    int directory = directory_make_and_open(setup->directory);
+    int file = directory < 0 ? -1 : format_create_file(directory, name, setup->process_nonce);
+    if (file < 0)
+        local->block.error = errno;
+    if (directory >= 0)
+        close(directory);
+    local->block.file = move_out_of_the_way(file);
+    return descriptor_remember(&local->file, local->block.file);
+}
+
+void local_sampler_start(const struct sampler_setup *setup) {
+    bool constructor_will_start_drainer = local != NULL;
+    local_sampler_prepare();
+    if (!local)
+        return;
+    if (!constructor_will_start_drainer)
+        start_drainer();
+    lock();
+    recorder_drain(local->recorder); /* drops what the snapshot will have anyway */
+    local->recording = create_file(setup);
+    mappings_snapshot(&local->recorder->mappings, setup->process_nonce, getpid(), 0,
+                      local->recorder->sink);
+    flush_and_unlock();
+}
+
+bool local_sampler_add_thread(const struct sampling_request *request, struct edge_log *log) {
+    if (!local)
+        return false;
+    lock();
+    perfregion_error refusal = {0};
+    if (local->drainer_failure)
+        error_set(&refusal, PERFREGION_ERROR_OTHER, local->drainer_failure,
+                  "no thread can be started to store the samples (%s); use 'perfregion run'",
+                  errno_text(local->drainer_failure));
+    recorder_drain(local->recorder); /* frees the rings of threads that have ended */
+    bool sampled = local->recording && recorder_add_thread(local->recorder, request, log, &refusal);
+    flush_and_unlock();
+    background_wake(&local->drainer);
+    if (refusal.kind)
+        WARN_ONCE("cannot sample a thread: %s", refusal.message);
+    return sampled;
+}
+
+/* The drainer goes on, but writes no more, so that the exit cannot cut a block short. */
+void local_sampler_finish(void) {
+    if (!local)
+        return;
+    sample_ring_flush_losses();
+    lock();
+    recorder_drain(local->recorder);
+    local->recording = false;
+    flush_and_unlock();
+}
+
+/* The rings were not inherited, so their addresses must not be unmapped. */
+void local_sampler_forget(void) {
+    forked = true;
+    if (!local)
+        return;
+    descriptor_close(&local->file);
+    memory_unmap(local->recorder, sizeof *local->recorder);
+    memory_unmap(local, sizeof *local);
+    local = NULL;
+}

@@ -1,0 +1,17 @@
+/* Sampling with no launcher: a background thread drains the rings into a file of raw samples. */
+#ifndef PERFREGION_SAMPLING_SAMPLER_LOCAL_H
+#define PERFREGION_SAMPLING_SAMPLER_LOCAL_H
+
+#include "sampling/sampler.h"
+
+/* As early as can be, to see the libraries that any later thread loads. */
+void local_sampler_prepare(void);
+
+void local_sampler_start(const struct sampler_setup *setup);
+void local_sampler_finish(void);
+void local_sampler_forget(void);
+
+/* Whether the thread is sampled. If so, its log now belongs to the background thread. */
+bool local_sampler_add_thread(const struct sampling_request *request, struct edge_log *log);
+
+#endif

@@ -1,0 +1,228 @@
+/* The kernel lets a new thread inherit an event only if the event is bound to one CPU. So there is
+ * an event for each existing thread on each CPU, and a ring for each CPU. */
+#include "selfprofile/session.h"
+
+#include "base/descriptor.h"
+#include "events/perf_refusal.h"
+#include "report/read/load.h"
+#include "report/util/failure.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { ATTACH_ATTEMPTS = 4 };
+
+typedef ARRAY(pid_t) tid_list;
+
+static void name_thread(struct session *session, pid_t tid) {
+    char *name =
+        map_object(&session->pool, &session->thread_names, &tid, sizeof tid, THREAD_NAME_SIZE);
+    if (name && !*name && !live_thread_name(tid, name))
+        snprintf(name, THREAD_NAME_SIZE, "thread %d", tid);
+}
+
+static void take_record(void *context, const struct record_header *record) {
+    struct session *session = context;
+    if (record->type == RECORD_RAW_SAMPLE) {
+        const struct sample_label *label = &((const struct raw_sample_record *)record)->label;
+        name_thread(session, (pid_t)label->thread);
+        session->sampling.sampled_ns += label->period_ns;
+    }
+    unwinder_take(session->unwinder, record);
+    sampling_add_losses(&session->sampling, record);
+}
+
+static uint64_t drain(void *context) {
+    struct session *session = context;
+    pthread_mutex_lock(&session->starting);
+    uint64_t interval = recorder_drain(session->recorder);
+    pthread_mutex_unlock(&session->starting);
+    return interval;
+}
+
+struct census {
+    struct pool *pool;
+    tid_list threads;
+    bool out_of_memory;
+};
+
+static void count_thread(void *context, pid_t tid) {
+    struct census *census = context;
+    census->out_of_memory |= !ARRAY_PUSH(census->pool, census->threads, tid);
+}
+
+static int by_value(const void *a, const void *b) {
+    return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+static bool list_threads(struct session *session, tid_list *threads, perfregion_error *error) {
+    struct census census = {.pool = &session->pool};
+    if (!visit_program_threads(count_thread, &census))
+        return fail_with_errno(error, errno, "cannot list the threads in", "/proc/self/task");
+    *threads = census.threads;
+    ARRAY_SORT(*threads, by_value);
+    return !census.out_of_memory || fail_for_memory(error, &session->budget);
+}
+
+static bool hold(struct session *session, struct perf_handle *handle, perfregion_error *error) {
+    handle->fd = move_out_of_the_way(handle->fd);
+    if (ARRAY_PUSH(&session->pool, session->events, *handle))
+        return true;
+    perf_handle_close(handle);
+    return fail_for_memory(error, &session->budget);
+}
+
+static struct sample_totals close_events(struct session *session) {
+    struct sample_totals totals = {0};
+    while (session->events.count)
+        sample_event_close(&session->events.items[--session->events.count], &totals);
+    return totals;
+}
+
+static bool attach_thread(struct session *session, struct sample_event event, int ring,
+                          perfregion_error *error) {
+    struct perf_handle handle;
+    if (!sample_event_open(&event, &handle, error))
+        return error->os_errno == ESRCH;
+    if (!hold(session, &handle, error))
+        return false;
+    return perf_handle_control(&handle, PERF_EVENT_IOC_SET_OUTPUT, ring) ||
+           !perf_explain_open(errno, PERF_ACCESS_USER, error);
+}
+
+/* The calling thread's event has the ring. It is paused, so that this work is not sampled. */
+static bool attach_on_cpu(struct session *session, int cpu, const tid_list *threads,
+                          size_t ring_size, perfregion_error *error) {
+    pid_t self = (pid_t)syscall(SYS_gettid);
+    struct sample_event event = {self, cpu, .period_ns = session->sampling.period_ns,
+                                 .paused = true};
+    struct perf_handle ring;
+    if (!recorder_add_ring(session->recorder, event, ring_size, &ring, error))
+        return error->os_errno == ENODEV; /* the CPU is offline */
+    bool attached = hold(session, &ring, error);
+    event = session->recorder->rings->event;
+    event.paused = false;
+    for (size_t i = 0; attached && i < threads->count; i++) {
+        event.tid = threads->items[i];
+        attached = event.tid == self || attach_thread(session, event, ring.fd, error);
+    }
+    return attached;
+}
+
+static bool attach(struct session *session, const tid_list *threads, perfregion_error *error) {
+    int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
+    for (int cpu = 0; cpu < cpus; cpu++) {
+        size_t ring_size = sample_ring_budget(session->recorder->user_only) * 3 / 4 / (size_t)cpus;
+        if (!attach_on_cpu(session, cpu, threads, ring_size, error))
+            return false;
+    }
+    return true;
+}
+
+static size_t count_new(const tid_list *before, const tid_list *after) {
+    size_t count = 0;
+    for (size_t i = 0; i < after->count; i++)
+        count += !ARRAY_SEARCH(*before, &after->items[i], by_value);
+    return count;
+}
+
+/* A thread that starts meanwhile may or may not inherit the events, and must not get them twice. */
+static bool attach_to_all(struct session *session, perfregion_error *error) {
+    struct sampling *sampling = &session->sampling;
+    for (int attempt = 1;; attempt++) {
+        tid_list before = {0}, after = {0};
+        if (!list_threads(session, &before, error) || !attach(session, &before, error) ||
+            !list_threads(session, &after, error))
+            return false;
+        sampling->threads = after.count;
+        sampling->unsampled_threads = count_new(&before, &after);
+        sampling->refusal = "they began while the profiler did, and may be missing";
+        if (!sampling->unsampled_threads || attempt == ATTACH_ATTEMPTS)
+            return true;
+        close_events(session);
+        while (session->recorder->rings)
+            recorder_remove_ring(session->recorder, &session->recorder->rings);
+    }
+}
+
+static bool unpause(const struct session *session, perfregion_error *error) {
+    for (size_t i = 0; i < session->events.count; i++)
+        if (!perf_handle_control(&session->events.items[i], PERF_EVENT_IOC_ENABLE, 0))
+            return !perf_explain_open(errno, PERF_ACCESS_USER, error);
+    return true;
+}
+
+/* The drainer starts before the events, so that it inherits none. The mappings are read after
+ * them, so that no library is loaded unseen in between; until then nothing is drained. */
+static bool start_sampling(struct session *session, perfregion_error *error) {
+    int failure = background_start(&session->drainer);
+    if (failure)
+        return fail_with_errno(error, failure, "cannot start", "the profiler's thread");
+    pthread_mutex_lock(&session->starting);
+    struct recorder *recorder = session->recorder;
+    perfregion_error refusal = {0};
+    bool attached = attach_to_all(session, &refusal);
+    if (attached)
+        mappings_snapshot(&recorder->mappings, 0, getpid(), 0, recorder->sink);
+    pthread_mutex_unlock(&session->starting);
+    if (attached && unpause(session, &refusal))
+        return true;
+    error_set(error, refusal.kind, refusal.os_errno, "cannot sample: %s", refusal.message);
+    session_stop(session);
+    return false;
+}
+
+bool session_start(struct session *session, unsigned frequency, perfregion_error *error) {
+    session->budget.limit = REPORT_MEMORY_LIMIT;
+    session->pool.budget = &session->budget;
+    session->sampling.period_ns = 1000000000 / frequency;
+    session->drainer = (struct background){.work = drain, .context = session};
+    pthread_mutex_init(&session->starting, NULL);
+    session->recorder = recorder_create((struct record_sink){take_record, session}, getpid());
+    session->unwinder = unwinder_create(&session->budget);
+    if (session->recorder && session->unwinder ? start_sampling(session, error)
+                                               : fail_for_memory(error, &session->budget))
+        return true;
+    session_free(session);
+    return false;
+}
+
+void session_stop(struct session *session) {
+    struct sampling *sampling = &session->sampling;
+    struct sample_totals totals = close_events(session);
+    background_stop(&session->drainer);
+    recorder_drain(session->recorder);
+    /* A ring that is full at the end has had no chance to say so. */
+    if (totals.lost > sampling->losses[SAMPLE_LOSS_SAMPLES])
+        sampling->losses[SAMPLE_LOSS_SAMPLES] = totals.lost;
+    sampling->cpu_ns = (double)totals.cpu_ns;
+    sampling->user_only = session->recorder->user_only;
+}
+
+static bool origin_in_process(const void *context, const struct sample_label *label,
+                              struct stack_origin *origin) {
+    const struct session *session = context;
+    pid_t tid = (pid_t)label->thread;
+    const char *name = map_get(&session->thread_names, &tid, sizeof tid);
+    *origin = (struct stack_origin){NULL, name ? name : "", getpid(), tid};
+    return true;
+}
+
+bool session_stacks(struct session *session, const char *excluded_libraries,
+                    struct stacks *stacks) {
+    *stacks = (struct stacks){.pool = {.budget = &session->budget},
+                              .sampling = &session->sampling,
+                              .find_origin = origin_in_process,
+                              .context = session,
+                              .excluded_libraries = excluded_libraries};
+    return stacks_take_unwound(stacks, session->unwinder, NULL);
+}
+
+void session_free(struct session *session) {
+    recorder_destroy(session->recorder);
+    unwinder_destroy(session->unwinder);
+    pthread_mutex_destroy(&session->starting);
+    pool_clear(&session->pool);
+}

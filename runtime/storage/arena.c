@@ -1,0 +1,91 @@
+#include "storage/arena.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Addresses start out inaccessible, so that neither mlockall nor a core dump fills them. */
+static bool make_writable(void *start, size_t size) {
+    size_t misalignment = (uintptr_t)start % (size_t)getpagesize();
+    return mprotect((char *)start - misalignment, size + misalignment, PROT_READ | PROT_WRITE) == 0;
+}
+
+bool arena_map(struct arena *arena, int fd, size_t size, size_t chunk_size) {
+    /* Under a limit on addresses, nearly all of them are the program's. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && size > limit.rlim_cur / 16)
+        size = limit.rlim_cur / 16;
+    size -= size % chunk_size;
+    int flags = MAP_NORESERVE | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
+    void *memory = mmap(NULL, size, PROT_NONE, flags, fd, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    madvise(memory, size, MADV_DONTFORK);
+    madvise(memory, size, MADV_DONTDUMP);
+    madvise(memory, size, MADV_NOHUGEPAGE);
+    if (!make_writable(memory, chunk_size)) {
+        munmap(memory, size);
+        return false;
+    }
+    *arena = (struct arena){.header = memory, .size = size, .chunk_size = chunk_size};
+    return true;
+}
+
+static struct chunk *reuse_chunk(struct arena *arena) {
+    if (atomic_load(&arena->header->free_count) == 0)
+        return NULL;
+    uint32_t count = atomic_load(&arena->header->chunk_count);
+    for (uint32_t tried = 0; tried < count; tried++) {
+        arena->next_free = arena->next_free % count + 1;
+        struct chunk *chunk = arena_chunk(arena, arena->next_free);
+        if (atomic_load(&chunk->status) == CHUNK_FREE) {
+            atomic_fetch_sub(&arena->header->free_count, 1);
+            return chunk;
+        }
+    }
+    return NULL;
+}
+
+static struct chunk *add_chunk(struct arena *arena) {
+    uint32_t index = atomic_load(&arena->header->chunk_count) + 1;
+    if (index >= arena->size / arena->chunk_size ||
+        !make_writable(arena_chunk(arena, index), arena->chunk_size))
+        return NULL;
+    atomic_store(&arena->header->chunk_count, index);
+    return arena_chunk(arena, index);
+}
+
+struct chunk *arena_take(struct arena *arena, enum chunk_kind kind) {
+    struct chunk *chunk = reuse_chunk(arena);
+    if (!chunk && !(chunk = add_chunk(arena)))
+        return NULL;
+    atomic_store(&chunk->used, 0);
+    chunk->capacity = (uint32_t)(arena->chunk_size - sizeof *chunk);
+    chunk->kind = kind;
+    chunk->drained = 0;
+    chunk->older = 0;
+    atomic_store(&chunk->status, CHUNK_OPEN);
+    return chunk;
+}
+
+uint32_t arena_seal(struct arena *arena, struct chunk *chunk) {
+    uint32_t waiting = atomic_fetch_add(&arena->header->sealed_count, 1) + 1;
+    atomic_store(&chunk->status, CHUNK_SEALED);
+    return waiting;
+}
+
+void *chunk_reserve(struct chunk *chunk, struct record_header header) {
+    uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
+    if (header.size > chunk->capacity - used)
+        return NULL;
+    struct record_header *record = memset(chunk->data + used, 0, header.size);
+    *record = header;
+    return record;
+}
+
+void chunk_commit(struct chunk *chunk) {
+    uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
+    const struct record_header *record = (const struct record_header *)(chunk->data + used);
+    atomic_store_explicit(&chunk->used, used + record->size, memory_order_release);
+}

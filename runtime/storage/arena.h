@@ -1,0 +1,72 @@
+/* Where a process keeps its measurements until they are written to a file: an array of chunks, each
+ * with one writer. Under `perfregion run` the launcher shares it, and so has it after a crash.
+ * Changing this layout means raising RUN_PROTOCOL. */
+#ifndef PERFREGION_STORAGE_ARENA_H
+#define PERFREGION_STORAGE_ARENA_H
+
+#include "format/records.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { ARENA_CHUNK_SIZE = 64 * 1024, ARENA_MAX_SIZE = 1 << 30 };
+
+enum chunk_status { CHUNK_FREE, CHUNK_OPEN, CHUNK_SEALED };
+
+enum chunk_kind {
+    CHUNK_STATE, /* records that change in place until the chunk is sealed */
+    CHUNK_LOG,   /* records that never change */
+    CHUNK_TRACE  /* one thread's trace events */
+};
+
+struct chunk {
+    _Atomic uint32_t status;
+    _Atomic uint32_t used; /* bytes of whole records or events; stored with release */
+    uint32_t capacity;
+    uint32_t kind;
+    uint32_t thread, slot_count; /* of trace events */
+    uint32_t drained;            /* the drain's own: bytes already in the file */
+    uint32_t reserved;
+    uint64_t older; /* the writer's own: its chunk before this one */
+    _Alignas(64) char data[];
+};
+
+/* Takes the place of chunk 0. */
+struct arena_header {
+    _Atomic uint32_t chunk_count; /* ever used, so chunks 1 to this have valid headers */
+    _Atomic uint32_t free_count, sealed_count;
+    _Atomic uint32_t exited;      /* the process ran its exit handlers */
+    _Atomic uint32_t drain_ended; /* nobody will read any more */
+};
+
+/* One side's private view. The launcher trusts this, and nothing that is in the arena. */
+struct arena {
+    struct arena_header *header;
+    size_t size, chunk_size;
+    uint32_t next_free; /* where the writer's search goes on */
+};
+
+static inline struct chunk *arena_chunk(const struct arena *arena, uint32_t index) {
+    return (struct chunk *)((char *)arena->header + index * arena->chunk_size);
+}
+
+/* The measured process's side. Calls must not overlap. */
+
+/* Reserves up to `size` bytes of addresses, backed by `fd` or, if that is -1, by private memory.
+ * A forked child does not inherit them. */
+bool arena_map(struct arena *arena, int fd, size_t size, size_t chunk_size);
+
+/* An open, empty chunk whose first page has been touched, or NULL. */
+struct chunk *arena_take(struct arena *arena, enum chunk_kind kind);
+
+/* Hands a chunk to the drain, which writes it and frees it. Returns how many now wait. */
+uint32_t arena_seal(struct arena *arena, struct chunk *chunk);
+
+/* Room for a record with its header set and the rest zeroed, or NULL. */
+void *chunk_reserve(struct chunk *chunk, struct record_header header);
+
+/* Makes the reserved record visible to the drain. */
+void chunk_commit(struct chunk *chunk);
+
+#endif

@@ -1,0 +1,29 @@
+/* Moves an arena's contents to its file while the threads that fill it keep running.
+ * Safe in a signal handler. */
+#ifndef PERFREGION_STORAGE_DRAIN_H
+#define PERFREGION_STORAGE_DRAIN_H
+
+#include "storage/arena.h"
+
+struct drain {
+    const struct arena *arena;
+    int file;
+    void *scratch; /* ARENA_CHUNK_SIZE bytes */
+    int error;     /* the first errno; after it chunks are still freed, but nothing is written */
+};
+
+/* Writes and frees the sealed chunks, and writes what is new in the logs. */
+void drain_sealed(struct drain *drain);
+
+/* The same, and also the open chunks as they are now. */
+void drain_everything(struct drain *drain);
+
+void drain_write_records(struct drain *drain, const void *records, size_t size);
+
+/* The time now, on every scale. */
+struct clock_record clock_record_now(void);
+
+/* The last clock record, and the record that makes the file complete. */
+void drain_write_end(struct drain *drain, enum process_end how);
+
+#endif

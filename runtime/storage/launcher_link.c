@@ -1,0 +1,91 @@
+/* The socket is connected at load and inherited by forks, since a server's workers have often lost
+ * the right to open its path by the time they reach a region. */
+#include "storage/launcher_link.h"
+
+#include "base/channel.h"
+#include "base/descriptor.h"
+#include "base/environment.h"
+#include "storage/messages.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static char socket_path[CHANNEL_PATH_SIZE], run_id[IDENTITY_RUN_SIZE];
+static struct descriptor first_socket;
+
+static struct message_header message(enum message_kind kind, uint64_t process_nonce) {
+    return (struct message_header){RUN_PROTOCOL, kind, getpid(), process_nonce};
+}
+
+static void read_run_id(struct job *job, uint32_t *repeat) {
+    const char *id = environment_text(RUN_ID_VARIABLE);
+    const size_t length = sizeof run_id - 1;
+    int count;
+    if (!id || strspn(id, "0123456789abcdef") != length || id[length] != ':' ||
+        !parse_count(id + length + 1, &count))
+        return;
+    memcpy(run_id, id, length);
+    memcpy(job->run_id, id, length);
+    *repeat = (uint32_t)count;
+}
+
+bool launcher_link_init(struct job *job, uint32_t *repeat) {
+    read_run_id(job, repeat);
+    const char *path = environment_text(RUN_SOCKET_VARIABLE);
+    if (!path || !descriptor_remember(&first_socket, channel_connect(path, SOCK_DGRAM)))
+        return false;
+    snprintf(socket_path, sizeof socket_path, "%s", path);
+    struct message_header loaded = message(MESSAGE_LOADED, 0);
+    return launcher_tell(&loaded, sizeof loaded, NULL, 0);
+}
+
+/* If the program has closed the socket, each message gets one of its own: that needs no lock. */
+static int borrow_socket(bool *is_temporary) {
+    *is_temporary = *socket_path && !descriptor_is_intact(&first_socket);
+    if (*is_temporary)
+        return channel_connect(socket_path, SOCK_DGRAM);
+    return *socket_path ? first_socket.fd : -1;
+}
+
+bool launcher_tell(const void *message, size_t size, const int *fds, size_t fd_count) {
+    bool is_temporary;
+    int socket = borrow_socket(&is_temporary);
+    bool sent = socket >= 0 && channel_send(socket, message, size, fds, fd_count);
+    if (socket >= 0 && is_temporary)
+        close(socket);
+    return sent;
+}
+
+void launcher_ask_to_drain(void) {
+    bool is_temporary;
+    int socket = borrow_socket(&is_temporary);
+    if (socket < 0)
+        return;
+    struct message_header drain = message(MESSAGE_DRAIN, 0);
+    send(socket, &drain, sizeof drain, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (is_temporary)
+        close(socket);
+}
+
+int launcher_ask_for_arena(uint64_t process_nonce) {
+    int ends[2], memory = -1;
+    if (!*socket_path || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return -1;
+    channel_limit_waits(ends[0]);
+    struct message_header attach = message(MESSAGE_ATTACH, process_nonce);
+    bool asked = launcher_tell(&attach, sizeof attach, &ends[1], 1);
+    close(ends[1]);
+    if (asked)
+        channel_receive(ends[0], &attach, sizeof attach, &memory, &(size_t){1});
+    close(ends[0]);
+    return memory;
+}
+
+bool launcher_run_owns(int directory) {
+    char mark[64];
+    snprintf(mark, sizeof mark, RUN_MARK_FORMAT, run_id);
+    return !*run_id || faccessat(directory, mark, F_OK, 0) == 0;
+}

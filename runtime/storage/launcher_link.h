@@ -1,0 +1,26 @@
+/* The way from a measured process to the launcher of `perfregion run`. All of it is for slow paths.
+ */
+#ifndef PERFREGION_STORAGE_LAUNCHER_LINK_H
+#define PERFREGION_STORAGE_LAUNCHER_LINK_H
+
+#include "base/identity.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* At load. Under a launcher, replaces the job's run id by that of the launcher's run, and sets
+ * `repeat`. True if the launcher can be reached. */
+bool launcher_link_init(struct job *job, uint32_t *repeat);
+
+bool launcher_tell(const void *message, size_t size, const int *fds, size_t fd_count);
+
+/* A file to map, or -1. */
+int launcher_ask_for_arena(uint64_t process_nonce);
+
+/* Never waits. */
+void launcher_ask_to_drain(void);
+
+/* False if a launcher started this process, but another run has its directory by now. */
+bool launcher_run_owns(int directory);
+
+#endif

@@ -1,0 +1,214 @@
+#include "storage/storage.h"
+
+#include "base/clock.h"
+#include "base/descriptor.h"
+#include "base/directory.h"
+#include "base/identity.h"
+#include "base/memory.h"
+#include "base/warn.h"
+#include "format/writer.h"
+#include "storage/drain.h"
+#include "storage/launcher_link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    DRAIN_EVERY = 16,  /* sealed chunks */
+    MOST_SEALED = 512, /* 32 MiB */
+    TIMEOUT_SECONDS = 5
+};
+
+static char directory[PATH_MAX];
+
+static struct storage {
+    struct arena arena;
+    struct chunk *log;
+    bool shared; /* with the launcher */
+    atomic_bool stuck;
+    /* Without one: */
+    struct drain drain;
+    struct descriptor file;
+    char file_name[FORMAT_FILE_NAME_SIZE];
+} storage;
+
+bool storage_init(const char *path) {
+    if (path_make_absolute(path, directory))
+        return true;
+    warn_always("cannot use '%s' for the profile: %s; nothing is measured", path,
+                errno_text(errno));
+    return false;
+}
+
+static bool open_shared(uint64_t process_nonce) {
+    int memory = launcher_ask_for_arena(process_nonce);
+    if (memory < 0)
+        return false;
+    struct stat status;
+    storage.shared = fstat(memory, &status) == 0 &&
+                     arena_map(&storage.arena, memory, (size_t)status.st_size, ARENA_CHUNK_SIZE);
+    close(memory);
+    return storage.shared;
+}
+
+static bool complain(const char *cause) {
+    warn_always("cannot write a profile in %s: %s; this process is not measured", directory, cause);
+    return false;
+}
+
+static bool create_own_file(int folder, uint64_t process_nonce) {
+    if (!launcher_run_owns(folder))
+        return complain("the run that started this process is over");
+    if (!storage.drain.scratch && !(storage.drain.scratch = memory_map(ARENA_CHUNK_SIZE)))
+        return complain(errno_text(errno));
+    if (!arena_map(&storage.arena, -1, ARENA_MAX_SIZE, ARENA_CHUNK_SIZE))
+        return complain(errno_text(errno));
+    format_file_name(storage.file_name, getpid(), process_nonce, "");
+    int file = format_create_file(folder, storage.file_name, process_nonce);
+    if (file < 0 || !descriptor_remember(&storage.file, move_out_of_the_way(file)))
+        return complain(errno_text(errno));
+    storage.drain.arena = &storage.arena;
+    return true;
+}
+
+bool storage_open(struct storage_place *place) {
+    *place = (struct storage_place){directory, identity_nonce()};
+    if (open_shared(place->process_nonce))
+        return true;
+    /* A launcher that answers late must not take our file's name. */
+    place->process_nonce = identity_nonce();
+    int folder = directory_make_and_open(directory);
+    if (folder < 0)
+        return complain(directory_error_text(errno));
+    bool created = create_own_file(folder, place->process_nonce);
+    close(folder);
+    return created;
+}
+
+bool storage_is_shared(void) {
+    return storage.shared;
+}
+
+/* The program may have closed it. */
+static int own_file(void) {
+    if (descriptor_is_intact(&storage.file))
+        return storage.file.fd;
+    char path[sizeof directory + sizeof storage.file_name];
+    snprintf(path, sizeof path, "%s/%s", directory, storage.file_name);
+    int file = open(path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    storage.file.fd = move_out_of_the_way(file);
+    if (descriptor_is_intact(&storage.file))
+        return storage.file.fd;
+    close(storage.file.fd);
+    errno = ESTALE;
+    return -1;
+}
+
+static void write_own_file(void (*step)(struct drain *)) {
+    struct drain *drain = &storage.drain;
+    bool was_sound = !drain->error;
+    if (was_sound && (drain->file = own_file()) < 0)
+        drain->error = errno;
+    step(drain);
+    if (was_sound && drain->error)
+        warn_always("cannot write %s/%s: %s; the profile is incomplete", directory,
+                    storage.file_name, errno_text(drain->error));
+}
+
+static bool is_backed_up(void) {
+    const struct arena_header *header = storage.arena.header;
+    bool exhausted = header->free_count == 0 &&
+                     header->chunk_count + 1 >= storage.arena.size / storage.arena.chunk_size;
+    return header->sealed_count >= (exhausted ? 1 : MOST_SEALED);
+}
+
+bool storage_may_have_room(void) {
+    return !storage.stuck || !is_backed_up();
+}
+
+/* After one wait in vain, there is no other until the launcher has moved. */
+static void wait_for_launcher(void) {
+    const uint64_t deadline = clock_ns() + TIMEOUT_SECONDS * UINT64_C(1000000000);
+    launcher_ask_to_drain();
+    while (is_backed_up() && !storage.stuck) {
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+        storage.stuck = storage.arena.header->drain_ended || clock_ns() > deadline;
+    }
+}
+
+struct chunk *storage_take(enum chunk_kind kind) {
+    if (!is_backed_up())
+        storage.stuck = false;
+    else if (storage.shared)
+        wait_for_launcher();
+    else
+        write_own_file(drain_sealed);
+    /* Only the trace gives way: the other records are few, and everything depends on them. */
+    return kind == CHUNK_TRACE && is_backed_up() ? NULL : arena_take(&storage.arena, kind);
+}
+
+void storage_seal(struct chunk *newest) {
+    while (newest) {
+        struct chunk *chunk = newest;
+        newest = (struct chunk *)(uintptr_t)chunk->older;
+        if (arena_seal(&storage.arena, chunk) % DRAIN_EVERY != 0)
+            continue;
+        if (storage.shared)
+            launcher_ask_to_drain();
+        else
+            write_own_file(drain_sealed);
+    }
+}
+
+static void *reserve(struct chunk **newest, enum chunk_kind kind, struct record_header header) {
+    void *record = *newest ? chunk_reserve(*newest, header) : NULL;
+    struct chunk *fresh = record ? NULL : storage_take(kind);
+    if (!fresh)
+        return record;
+    fresh->older = (uintptr_t)*newest;
+    *newest = fresh;
+    return chunk_reserve(fresh, header);
+}
+
+void *storage_reserve(struct chunk **newest, struct record_header header) {
+    return reserve(newest, CHUNK_STATE, header);
+}
+
+bool storage_log(void *unused, const struct record_header *record, const char *const *strings) {
+    (void)unused;
+    struct record_header *copy =
+        reserve(&storage.log, CHUNK_LOG, record_header_with_strings(record, strings));
+    if (!copy)
+        return false;
+    record_copy_with_strings(copy, record, strings);
+    chunk_commit(storage.log);
+    return true;
+}
+
+void storage_flush(void) {
+    if (!storage.shared)
+        write_own_file(drain_everything);
+}
+
+static void drain_and_end(struct drain *drain) {
+    drain_everything(drain);
+    drain_write_end(drain, END_EXITED);
+}
+
+void storage_finish(void) {
+    storage.arena.header->exited = true;
+    if (!storage.shared)
+        write_own_file(drain_and_end);
+}
+
+void storage_forget(void) {
+    descriptor_close(&storage.file);
+    storage = (struct storage){.drain.scratch = storage.drain.scratch};
+}

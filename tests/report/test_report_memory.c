@@ -1,0 +1,110 @@
+/* Under any memory limit, a report either comes out whole or says that it hit the limit. */
+#include "support/unit.h"
+
+#include "report/diff/writers.h"
+#include "report/read/load.h"
+#include "report/util/failure.h"
+#include "report/write/formats.h"
+
+#include <dirent.h>
+#include <string.h>
+
+enum { STEP = 1024 };
+
+static const char *stored_profile(void) {
+    static char path[4096];
+    snprintf(path, sizeof path, "%.*s/../report/fixtures/format-1",
+             (int)(strrchr(__FILE__, '/') - __FILE__), __FILE__);
+    return path;
+}
+
+static size_t open_descriptors(void) {
+    DIR *directory = opendir("/proc/self/fd");
+    size_t count = 0;
+    while (directory && readdir(directory))
+        count++;
+    assert_true(directory && closedir(directory) == 0);
+    return count;
+}
+
+static bool write_comparison(const struct report_request *request) {
+    const struct overview sides[SIDES] = {*request->overview, *request->overview};
+    struct comparison comparison;
+    bool written = comparison_build(&comparison, sides, NULL, 0, request->error) &&
+                   (write_comparison_markdown(request->out, &comparison) ||
+                    fail_for_memory(request->error, comparison.pool.budget));
+    comparison_clear(&comparison);
+    return written;
+}
+
+struct outcome {
+    bool written;
+    char *text;
+    size_t size;
+    perfregion_error error;
+};
+
+/* The limit is `room` above what the loaded profile takes. */
+static struct outcome write_within(report_writer *write, enum grouping by, size_t room) {
+    struct outcome outcome = {0};
+    struct profile *profile = profile_load(stored_profile(), NULL, NULL);
+    assert_non_null(profile);
+    size_t loaded = profile->budget.used;
+    profile->budget.limit = loaded + room;
+    FILE *out = open_memstream(&outcome.text, &outcome.size);
+    struct overview overview;
+    struct report_request request = {profile, &overview, by, out, &outcome.error};
+    outcome.written = overview_build(&overview, profile)
+                          ? write(&request)
+                          : fail_for_memory(&outcome.error, &profile->budget);
+    overview_clear(&overview);
+    assert_int_equal(profile->budget.used, loaded);
+    profile_free(profile);
+    fclose(out);
+    return outcome;
+}
+
+static void sweep(report_writer *write, enum grouping by) {
+    struct outcome whole = write_within(write, by, REPORT_MEMORY_LIMIT), limited = {0};
+    assert_true(whole.written);
+    for (size_t room = 0; !limited.written; room += STEP) {
+        free(limited.text);
+        limited = write_within(write, by, room);
+        assert_true(limited.written ? room > 0 : strstr(limited.error.message, "MiB") != NULL);
+    }
+    assert_int_equal(limited.size, whole.size);
+    assert_memory_equal(limited.text, whole.text, whole.size);
+    free(limited.text);
+    free(whole.text);
+}
+
+static void writing_is_whole_or_refused(void **state) {
+    (void)state;
+    size_t descriptors = open_descriptors();
+    for (const struct report_format *format = report_formats; format->name; format++)
+        sweep(format->write, format->groups ? BY_THREAD : BY_NOTHING);
+    sweep(write_comparison, BY_NOTHING);
+    assert_int_equal(open_descriptors(), descriptors);
+}
+
+static void loading_is_whole_or_refused(void **state) {
+    (void)state;
+    size_t descriptors = open_descriptors();
+    struct load_options options = {.memory_limit = 1};
+    perfregion_error error;
+    struct profile *profile;
+    for (; !(profile = profile_load(stored_profile(), &options, &error));
+         options.memory_limit += STEP)
+        assert_non_null(strstr(error.message, "MiB"));
+    assert_true(options.memory_limit > STEP);
+    assert_int_equal(profile->damage.files, 0);
+    assert_int_equal(profile->threads.items[0]->nodes.items[0]->calls, 40);
+    profile_free(profile);
+    assert_int_equal(open_descriptors(), descriptors);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(loading_is_whole_or_refused),
+                                       cmocka_unit_test(writing_is_whole_or_refused)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
