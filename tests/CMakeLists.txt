@@ -15,7 +15,8 @@ macro(add_test_program source)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE
+                             TESTS_DIRECTORY="${CMAKE_CURRENT_SOURCE_DIR}")
   target_include_directories(${name} PRIVATE .)
   target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:perfregion_cli> perfregion_internal
                                         perfregion_plugin_common)

@@ -11,12 +11,16 @@ set_target_properties(perfregion PROPERTIES SOVERSION 1 LINK_DEPENDS ${version_s
 target_link_options(perfregion PRIVATE LINKER:--version-script=${version_script}
                     LINKER:--gc-sections LINKER:-z,nodelete LINKER:-z,now LINKER:-z,relro)
 
-# The archive keeps one member for each file, so that a program links only what it can reach.
-add_library(perfregion_static STATIC $<TARGET_OBJECTS:perfregion_runtime>)
+# The archive has a member for regions and one for the counter API, so that a program links only
+# what it can reach. Their inner names are local, so that none can clash with the program's.
+foreach(root IN ITEMS perfregion_begin perfregion_counter_open)
+  list(APPEND members ${CMAKE_CURRENT_BINARY_DIR}/${root}.o)
+  add_custom_command(
+    OUTPUT ${root}.o DEPENDS perfregion_internal VERBATIM
+    COMMAND ${CMAKE_LINKER} -r -u ${root} -o ${root}.o $<TARGET_FILE:perfregion_internal>
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${root}.o)
+endforeach()
+add_library(perfregion_static STATIC ${members})
 target_include_directories(perfregion_static INTERFACE ${public_headers})
-set_target_properties(perfregion_static PROPERTIES OUTPUT_NAME perfregion
+set_target_properties(perfregion_static PROPERTIES LINKER_LANGUAGE C OUTPUT_NAME perfregion
                                                    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-add_custom_command(TARGET perfregion_static POST_BUILD VERBATIM
-                   COMMAND ${CMAKE_COMMAND} -DARCHIVE=$<TARGET_FILE:perfregion_static>
-                           -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY}
-                           -P ${CMAKE_CURRENT_SOURCE_DIR}/prefix_symbols.cmake)

@@ -13,6 +13,15 @@ def test_it_needs_only_libc(work):
     assert {name for name in needed if not name.startswith("ld-")} == {"libc.so.6"}
 
 
+@pytest.mark.parametrize("call, linked, left_out", [
+    ('perfregion_end(perfregion_begin("a"))', "gate_init", "perfregion_counter_open"),
+    ("perfregion_counter_close(0)", "perfregion_counter_open", "gate_init")])
+def test_a_static_program_links_only_what_it_reaches(work, call, linked, left_out):
+    (work / "app.c").write_text(f"#include <perfregion/counter.h>\nint main(void) {{ {call}; }}")
+    symbols = work.run("nm", work.compile("app.c", "-static")).stdout.split()
+    assert linked in symbols and left_out not in symbols
+
+
 def test_it_builds_and_measures_on_aarch64(work):
     compiler, emulator = need(f"{CROSS}-gcc", f"gcc-{CROSS}"), need("qemu-aarch64", "qemu-user")
     work.run("cmake", "-S", SOURCE, "-B", "arm", f"-DCMAKE_C_COMPILER={compiler}",

@@ -11,12 +11,7 @@
 
 enum { STEP = 1024 };
 
-static const char *stored_profile(void) {
-    static char path[4096];
-    snprintf(path, sizeof path, "%.*s/../report/fixtures/format-1",
-             (int)(strrchr(__FILE__, '/') - __FILE__), __FILE__);
-    return path;
-}
+#define STORED_PROFILE TESTS_DIRECTORY "/report/fixtures/format-1"
 
 static size_t open_descriptors(void) {
     DIR *directory = opendir("/proc/self/fd");
@@ -47,7 +42,7 @@ struct outcome {
 /* The limit is `room` above what the loaded profile takes. */
 static struct outcome write_within(report_writer *write, enum grouping by, size_t room) {
     struct outcome outcome = {0};
-    struct profile *profile = profile_load(stored_profile(), NULL, NULL);
+    struct profile *profile = profile_load(STORED_PROFILE, NULL, NULL);
     assert_non_null(profile);
     size_t loaded = profile->budget.used;
     profile->budget.limit = loaded + room;
@@ -93,7 +88,7 @@ static void loading_is_whole_or_refused(void **state) {
     struct load_options options = {.memory_limit = 1};
     perfregion_error error;
     struct profile *profile;
-    for (; !(profile = profile_load(stored_profile(), &options, &error));
+    for (; !(profile = profile_load(STORED_PROFILE, &options, &error));
          options.memory_limit += STEP)
         assert_non_null(strstr(error.message, "MiB"));
     assert_true(options.memory_limit > STEP);
