@@ -14,6 +14,17 @@
  *     if (result && perfregion_land_v1) perfregion_land_v1(mark);
  *
  * where the last two hooks are weak references, so that a file with no region needs no runtime.
+ *
+ * Work that runs elsewhere or later is a task. An OpenMP construct is compiled as
+ *
+ *     uint64_t origin = perfregion_active_v1 ? perfregion_origin_v1() : 0;   // where it is met
+ *     task = origin ? perfregion_task_begin_v1(origin, PERFREGION_TASK_WORK) : 0;   // on each
+ * worker try { body } finally { if (task) perfregion_task_end_v1(task); }
+ *
+ * and a call in which a thread waits for its team is the body of a PERFREGION_TASK_WAIT with no
+ * origin. All these references are weak too. A coroutine that has regions takes its origin when it
+ * is called, and its body is a PERFREGION_TASK_COROUTINE whenever perfregion_active_v1 is set.
+ *
  * No hook throws or changes errno. */
 #ifndef PERFREGION_SITE_H
 #define PERFREGION_SITE_H
@@ -61,6 +72,24 @@ PERFREGION_API void perfregion_exit_v1(uint64_t token) PERFREGION_HOOK_;
 /* perfregion_land_v1 closes, as abandoned, the regions entered since the mark was taken. */
 PERFREGION_API uint64_t perfregion_mark_v1(void) PERFREGION_HOOK_;
 PERFREGION_API void perfregion_land_v1(uint64_t mark) PERFREGION_HOOK_;
+
+typedef struct perfregion_task perfregion_task;
+
+#define PERFREGION_TASK_WORK 0u
+#define PERFREGION_TASK_COROUTINE 1u /* its regions outlive the machine's stack frame */
+#define PERFREGION_TASK_WAIT 2u      /* counts for no region */
+
+/* Names the regions that are open now. It is a plain number, which needs no freeing. */
+PERFREGION_API uint64_t perfregion_origin_v1(void) PERFREGION_HOOK_;
+
+/* Makes a task beneath `origin`, which may be 0, and enters it. NULL must not be passed on. */
+PERFREGION_API perfregion_task *perfregion_task_begin_v1(uint64_t origin,
+                                                         unsigned kind) PERFREGION_HOOK_;
+PERFREGION_API void perfregion_task_end_v1(perfregion_task *task) PERFREGION_HOOK_;
+
+/* Round each point where a coroutine may suspend. Resuming a task that runs does nothing. */
+PERFREGION_API void perfregion_task_suspend_v1(perfregion_task *task) PERFREGION_HOOK_;
+PERFREGION_API void perfregion_task_resume_v1(perfregion_task *task) PERFREGION_HOOK_;
 
 #ifdef __cplusplus
 }
