@@ -10,10 +10,9 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.compilers import BUILD, default_compiler  # noqa: E402
+from support.needs import EXCUSED, need_that  # noqa: E402
 from support.workspace import Workspace  # noqa: E402
 
-# With PERFREGION_TEST_STRICT set, as in CI, a skip fails unless its reason starts like this.
-EXCUSED_SKIPS = ("no hardware", "no conda-forge compiler")
 CTEST_SKIPPED = 77
 
 
@@ -60,7 +59,7 @@ def each_user(request, prefix):
 @pytest.fixture(scope="session", params=["gcc", "clang"])
 def compiler(request):
     """The default compiler of each family."""
-    return default_compiler(request.param) or pytest.skip(f"no plugin for {request.param}")
+    return need_that(default_compiler(request.param), f"a plugin for {request.param}")
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -68,7 +67,7 @@ def pytest_runtest_makereport():
     report = (yield).get_result()
     if report.skipped and os.environ.get("PERFREGION_TEST_STRICT"):
         reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "expected failure"
-        if not reason.removeprefix("Skipped: ").startswith(EXCUSED_SKIPS):
+        if not reason.endswith(EXCUSED):
             report.outcome = "failed"
             report.longrepr = f"this skip is not allowed in CI: {reason}"
 

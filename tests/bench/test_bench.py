@@ -2,10 +2,8 @@
 import sys
 from pathlib import Path
 
-import pytest
-
 from support.compilers import BUILD, SOURCE
-from support.workspace import need
+from support.needs import need
 
 
 def test_every_benchmark_prints_its_row(work):
@@ -13,8 +11,7 @@ def test_every_benchmark_prints_its_row(work):
     need("/usr/bin/time", "time")
     for header, package in (("papi.h", "libpapi-dev"), ("perfmon/pfmlib.h", "libpfm4-dev"),
                             ("cjson/cJSON.h", "libcjson-dev")):
-        if not Path("/usr/include", header).exists():
-            pytest.skip(f"needs the package {package}")
+        need(Path("/usr/include", header), package)
     groups = ["idle", "gate", "run", "threads", "jobs", "report"]
     table = work.run(sys.executable, "-B", "-m", "bench.bench", "--rounds=1", "--scale=0.01",
                      *groups, cwd=SOURCE / "tests", env={"PERFREGION_BUILD": BUILD}, timeout=600)

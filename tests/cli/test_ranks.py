@@ -3,7 +3,8 @@ import os
 
 import pytest
 
-from support.workspace import calls_by_name, need
+from support.needs import need
+from support.workspace import calls_by_name
 
 RANKS = 4
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from support.needs import need_root
 from support.scenarios import PROFILE_MODES, Outcome
 from support.workspace import calls_by_name
 
 ANOTHER_USER = 1
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
 
 @pytest.fixture
@@ -21,8 +21,8 @@ def calls_in(work, directory):
     return calls_by_name(work.report(directory))
 
 
-@needs_root
 def test_a_full_disk_spares_the_program_and_the_earlier_profile(each_user, limits):
+    need_root("to act as another user")
     (each_user / "small").mkdir()
     user = each_user.account.pw_uid if each_user.account else 0
     script = f"""
@@ -90,9 +90,9 @@ def test_the_launchers_socket_is_private_unpredictable_and_removed(each_user):
     assert not Path(first).exists() and not Path(second).exists()
 
 
-@needs_root
 @pytest.mark.parametrize("output", ["planted", "planted/below"])
 def test_another_users_link_is_not_followed(each_user, limits, output):
+    need_root("to act as another user")
     (each_user / "target").mkdir(0o777)
     (each_user / "target").chmod(0o777)
     (each_user / "planted").symlink_to("target")
@@ -103,8 +103,8 @@ def test_another_users_link_is_not_followed(each_user, limits, output):
     assert not list((each_user / "target").iterdir())
 
 
-@needs_root
 def test_another_users_directory_is_refused(each_user):
+    need_root("to act as another user")
     (each_user / "theirs").mkdir()
     (each_user / "theirs").chmod(0o777)
     os.chown(each_user / "theirs", ANOTHER_USER, ANOTHER_USER)

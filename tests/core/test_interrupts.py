@@ -1,10 +1,10 @@
 """A signal at each instruction of a region's edges. long/long_interrupts.py has more stretches."""
 import pytest
 
-from support.interrupts import check_handler_enters, check_handler_jumps, needs_trap_flag
+from support.interrupts import check_handler_enters, check_handler_jumps
 from support.scenarios import ALL_MODES
 
-pytestmark = [needs_trap_flag, pytest.mark.parametrize("mode", ALL_MODES)]
+pytestmark = pytest.mark.parametrize("mode", ALL_MODES)
 
 
 @pytest.fixture

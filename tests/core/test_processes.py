@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.needs import need_root
 from support.scenarios import ALL_MODES, GATE_MODES, LAUNCHER_MODES, PROFILE_MODES, Outcome
 from support.workspace import by_name, calls_by_name
 
@@ -139,8 +140,7 @@ def test_a_limit_on_addresses_leaves_room_for_both(each_user, processes, mode):
 
 
 def test_a_setuid_program_ignores_the_environment(each_user, processes):
-    if os.geteuid() != 0:
-        pytest.skip("only root can make a program that runs as another user")
+    need_root("to make a program that runs as another user")
     app = shutil.copy(processes.path(), each_user / "app")
     os.chown(app, 1, 1)
     os.chmod(app, 0o4755)

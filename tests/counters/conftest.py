@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from support.needs import need_hardware
+
 PROGRAMS = Path(__file__).parent / "programs"
 
 
@@ -23,5 +25,4 @@ def unprivileged(each_user):
 
 @pytest.fixture
 def two_cpus():
-    if len(os.sched_getaffinity(0)) < 2:
-        pytest.skip("no hardware: needs two CPUs")
+    need_hardware(len(os.sched_getaffinity(0)) >= 2, "two CPUs")

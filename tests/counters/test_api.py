@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.compilers import SOURCE
+from support.needs import need_that
 from support.scenarios import Program
 
 EXAMPLE = SOURCE / "examples/counter.c"
@@ -33,8 +34,8 @@ def test_one_cpu_is_counted_alone_and_not_scaled(each_user, check, two_cpus):
 
 
 def test_privileges_give_counts_or_errors_with_their_cure(each_user, check, unprivileged, two_cpus):
-    if not unprivileged and (each_user.account or os.geteuid()):
-        pytest.skip("needs root, or kernel.perf_event_paranoid=2")
+    need_that(unprivileged or not (each_user.account or os.geteuid()),
+              "root, or kernel.perf_event_paranoid=2")
     assert check(each_user, "forbidden" if unprivileged else "whole_system")
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.workspace import need
+from support.needs import need
 
 
 def examine(work, *before, perfregion=None, path=None):

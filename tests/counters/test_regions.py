@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from support.needs import need, need_hardware, need_that
 from support.scenarios import Program
-from support.workspace import by_name, need
+from support.workspace import by_name
 
 MANY_PAGES = 5000
 MANY_CALLS = 1500
@@ -191,8 +192,7 @@ def test_a_misspelt_event_in_the_environment_is_null_with_a_warning(work, region
 
 
 def test_a_sysfs_event_is_read_by_system_call(each_user, regions, unprivileged):
-    if not (PMUS / "msr/events/tsc").exists():
-        pytest.skip("no hardware: needs the msr PMU")
+    need_hardware((PMUS / "msr/events/tsc").exists(), "the msr PMU")
     measured = Measured(each_user, regions, "cpu_time", events="msr/tsc/,task-clock")
     if unprivileged:
         assert "perf_event_paranoid=1" in measured.events["msr/tsc/"]["reason"]
@@ -204,8 +204,8 @@ def test_a_sysfs_event_is_read_by_system_call(each_user, regions, unprivileged):
 def test_a_tracepoint_agrees_with_the_switch_ring(work, regions):
     mounted = ["unshare", "--mount", "sh", "-c",
                'mount -t tracefs nodev /sys/kernel/tracing && exec "$0" "$@"']
-    if work.run(*mounted, "true", status=None).returncode:
-        pytest.skip("needs root, to mount tracefs in a namespace")
+    need_that(work.run(*mounted, "true", status=None).returncode == 0,
+              "root, to mount tracefs in a namespace")
     measured = Measured(work, regions, "sleeps", events="sched:sched_switch,cs", before=mounted)
     assert measured.count("sleeps", "sched:sched_switch") == \
         pytest.approx(measured.count("sleeps", "cs"), abs=2)
@@ -215,8 +215,8 @@ def test_a_tracepoint_agrees_with_the_switch_ring(work, regions):
 @pytest.fixture
 def hardware(work):
     probe = work.run(need("perf", "linux-perf"), "stat", "-x,", "-e", "instructions:u", "true")
-    if not any(line[:1].isdigit() and line[0] != "0" for line in probe.stderr.splitlines()):
-        pytest.skip("no hardware counters")
+    need_hardware(any(line[:1].isdigit() and line[0] != "0" for line in probe.stderr.splitlines()),
+                  "hardware counters")
 
 
 def test_real_counters_are_among_the_defaults(each_user, regions, hardware):

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from support.gate import Play
+from support.needs import need
 from support.scenarios import Program
-from support.workspace import need
 
 PROGRAMS = Path(__file__).parent / "programs"
 

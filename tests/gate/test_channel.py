@@ -14,6 +14,7 @@ import pytest
 
 from support.gate import (ALL_WAYS, LAUNCHED, Play, counting, counts_in, perf_command, stop,
                           wait_until_switching)
+from support.needs import need_root
 
 VICTIM = "ack\n\0" * 10
 
@@ -163,9 +164,9 @@ def test_descriptors_that_cannot_be_opened_again_cost_one_warning(play, victim):
     play("fd", "( in ) reuse ( ) ( ) unread").expect(1, warning="closed its descriptors")
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give it up")
 @pytest.mark.parametrize("way", LAUNCHED)
 def test_a_process_that_is_cut_off_does_not_keep_perf_on(work, actor, way):
+    need_root("to give it up")
     script = "fork{ nobody ( in close ) ( ) } meet out ( in ) out"
     Play(work, actor, way, script).expect(2, warning="closed its descriptors")
 

@@ -1,9 +1,9 @@
 """perf is on exactly while some live thread or process holds the gate."""
-import os
 
 import pytest
 
 from support.gate import ALL_WAYS, BY_HAND, LAUNCHED, Play
+from support.needs import need_root
 
 SCRIPTS = {
     "regions": ("out 1000{ ( in ) out }", 1000),
@@ -81,15 +81,15 @@ def test_a_process_can_be_killed_in_the_middle_of_a_switch(play, way):
     play(way, "40{ doomed{ ( ) } 3{ ( in ) out } }").expect(120)
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give it up")
 @pytest.mark.parametrize("way", ALL_WAYS)
 def test_a_child_that_dropped_its_privileges_still_switches(work, actor, way):
+    need_root("to give it up")
     Play(work, actor, way, "fork{ nobody ( in ) out fork{ ( in ) out } } out").expect(2)
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give it up")
 @pytest.mark.parametrize("way", LAUNCHED)
 def test_another_users_program_goes_through_the_protocol_pipes(work, actor, way):
+    need_root("to give it up")
     as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     Play(work, actor, way, "out 50{ ( in fork{ ( in ) } in ) out }", inner=as_nobody).expect(150)
 

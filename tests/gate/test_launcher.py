@@ -13,6 +13,7 @@ import pytest
 from support.compilers import SOURCE
 from support.gate import (LAUNCHED, Play, assert_warned, children_of, counts_in, descriptors_of,
                           eventually, perf_command, process_state)
+from support.needs import need_root
 
 STAT = ("stat", "-e", "task-clock")
 RECORD = ("record", "-N", "-B", "-e", "cpu-clock:u")
@@ -305,8 +306,8 @@ def test_the_gate_needs_no_room_for_a_file(play, way):
     play(way, "out ( fork{ ( ) } in ) out", outer=["prlimit", "--fsize=100000"]).expect(1)
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to watch the whole system")
 def test_events_that_watch_the_whole_system_stay_with_perf(work, actor):
+    need_root("to watch the whole system")
     command = perf_command(work, "ioctl", "stat", "-a", "-x,", "-e", "cpu-clock")
     script = Play(work, actor, None, "( ) wait", outer=command).reach_wait()
     assert not has_events(script.pid)

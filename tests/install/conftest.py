@@ -4,7 +4,7 @@ import pytest
 
 from install.machine import Machine
 from support.compilers import BUILD
-from support.workspace import need
+from support.needs import need
 
 
 @pytest.fixture(scope="session")

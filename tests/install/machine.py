@@ -1,10 +1,8 @@
 """A mount namespace in which a test can install to /usr and leave the real machine alone."""
-import os
 import subprocess
 
-import pytest
-
 from support.compilers import BUILD, SOURCE
+from support.needs import need_root, need_that
 
 SYSTEM_DIRECTORIES = ("/usr", "/etc", "/var")
 
@@ -14,13 +12,12 @@ class Machine:
         self.work = work
 
     def __enter__(self):
-        if os.geteuid() != 0:
-            pytest.skip("needs root, to install into a private mount namespace")
+        need_root("to install into a private mount namespace")
         # The namespace lasts until this process's input is closed.
         self.holder = self.work.start("unshare", "--mount", "--propagation=private", "sh", "-c",
                                       "echo ready; exec cat", stdin=subprocess.PIPE)
         if self.holder.stdout.readline() != "ready\n":
-            pytest.skip(f"needs a mount namespace: {self.holder.communicate()[1].strip()}")
+            need_that(False, f"a mount namespace: {self.holder.communicate()[1].strip()}")
         changes = self.work / "changes"
         changes.mkdir()
         self.run("mount", "-t", "tmpfs", "changes", changes)

@@ -6,12 +6,12 @@ import pytest
 
 from install.user import assert_measured, assert_unmeasured, build_project
 from support.compilers import SOURCE, default_compiler
-from support.workspace import need
+from support.needs import need, need_that
 
 
 @pytest.fixture
 def gcc():
-    return default_compiler("gcc") or pytest.skip("no plugin for gcc")
+    return need_that(default_compiler("gcc"), "a plugin for gcc")
 
 
 def copy_source(destination):

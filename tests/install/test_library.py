@@ -3,7 +3,8 @@ import pytest
 
 from install.user import needed_libraries
 from support.compilers import SOURCE
-from support.workspace import calls_by_name, need
+from support.needs import need
+from support.workspace import calls_by_name
 
 CROSS = "aarch64-linux-gnu"
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from support.compilers import SOURCE
-from support.workspace import need
+from support.needs import need
 
 
 def manual(installed, work, name):

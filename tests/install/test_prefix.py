@@ -7,7 +7,7 @@ import pytest
 from install.user import (assert_measured, assert_unmeasured, build_project, copy_project,
                           needed_libraries)
 from support.compilers import BUILD, COMPILERS, SOURCE
-from support.workspace import need
+from support.needs import need
 
 
 def test_the_tree(installed):

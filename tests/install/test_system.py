@@ -3,7 +3,7 @@ import re
 
 from install.user import assert_measured, copy_project, needed_libraries
 from support.compilers import BUILD, default_compiler
-from support.workspace import need
+from support.needs import need
 
 
 def assert_usable(machine):

@@ -2,7 +2,7 @@
 import re
 from pathlib import Path
 
-import pytest
+from support.needs import need
 
 PROGRAMS = Path(__file__).parent / "programs"
 DUKTAPE = Path("/usr/share/duktape")
@@ -62,8 +62,7 @@ class CodeBase:
 
 
 def test_duktape(work, compiler):
-    if not DUKTAPE.exists():
-        pytest.skip("needs Duktape's source (package duktape-dev)")
+    need(DUKTAPE, "duktape-dev")
     program = CodeBase(work, compiler.cc, [DUKTAPE / "duktape.c", PROGRAMS / "interpret.c"],
                        f"-I{DUKTAPE}")
     output, totals = program.check(input=(PROGRAMS / "script.js").read_text())
@@ -72,8 +71,7 @@ def test_duktape(work, compiler):
 
 
 def test_googletest(work, compiler):
-    if not GOOGLETEST.exists():
-        pytest.skip("needs googletest's source (package googletest)")
+    need(GOOGLETEST, "googletest")
     sources = [GOOGLETEST / name
                for name in ("src/gtest-all.cc", "src/gtest_main.cc", *GOOGLETEST_TESTS)]
     program = CodeBase(work, compiler.cxx, sources, "-std=c++17", f"-I{GOOGLETEST}",

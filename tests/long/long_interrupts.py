@@ -2,10 +2,10 @@
 import pytest
 
 from support.interrupts import (CALLS_PER_ROUND, SOURCE, STRETCHES_TO_JUMP_FROM,
-                                check_handler_enters, check_handler_jumps, needs_trap_flag)
+                                check_handler_enters, check_handler_jumps)
 from support.scenarios import ALL_MODES, Program
 
-pytestmark = [needs_trap_flag, pytest.mark.parametrize("mode", ALL_MODES),
+pytestmark = [pytest.mark.parametrize("mode", ALL_MODES),
               pytest.mark.parametrize("where", ["in_threads", "in_children"])]
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from plugin.conftest import language, recorder  # noqa: F401
 from plugin.corpus import (EVERY_COMPILER, LEVELS, STRICT, Toolchain, diagnostics,
-                                plugin_arguments, served)
+                           plugin_arguments, served)
+from support.needs import need_x86_64
 
 FIXTURES = Path(__file__).parent / "fixtures"
 EMPTY_REGION = "__attribute__((perf_region)) void empty(void) {}\n"
@@ -20,8 +21,7 @@ def gcc(request, work, recorder):  # noqa: F811
 
 @pytest.fixture
 def gcc_x86(gcc):
-    if not gcc.work.run(gcc.compiler.cc, "-dumpmachine").stdout.startswith("x86_64"):
-        pytest.skip("no hardware: this test reads x86 code")
+    need_x86_64("to read its code")
     return gcc
 
 

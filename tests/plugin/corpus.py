@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from support.compilers import COMPILERS
+from support.needs import need_that
 
 HERE = Path(__file__).parent
 FIXTURES = HERE / "fixtures"
@@ -36,8 +37,7 @@ DIAGNOSTIC = re.compile(r"^(.*?):(\d+):(?:\d+:)? (error|warning|note): (.*)$", r
 
 
 def served(name):
-    reason = "no conda-forge compiler" if name == "gcc-16" else "no plugin"
-    return SERVED.get(name) or pytest.skip(f"{reason}: this build has none for {name}")
+    return need_that(SERVED.get(name), f"a plugin for {name}", excused=name == "gcc-16")
 
 
 def over_the_matrix(test):

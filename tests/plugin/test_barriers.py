@@ -1,10 +1,10 @@
 """The optimiser neither empties a region nor fills it, and still does its job inside."""
-import platform
 import re
 
 import pytest
 
 from plugin.corpus import FIXTURES, LEVELS, plugin_arguments
+from support.needs import need_x86_64
 
 each_level = pytest.mark.parametrize("level", ["O2", "O3", "O2lto", "O3lto"])
 
@@ -15,8 +15,8 @@ def test_calls_stay_on_their_side(each_toolchain, level, language):
 
 
 @each_level
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="no hardware trap flag to count with")
 def test_instructions_stay_on_their_side(each_toolchain, level):
+    need_x86_64("for its trap flag")
     each_toolchain.check("instructions.c", "c", *LEVELS[level])
 
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from plugin.corpus import FIXTURES, STRICT, plugin_arguments, served
-from support.workspace import need
+from support.needs import need
 
 
 def test_preprocess_then_compile(each_toolchain, language):

@@ -1,9 +1,10 @@
 """The exact entries, exits and names of C code, compiled as C and as C++."""
-import os
+from pathlib import Path
 
 import pytest
 
 from plugin.corpus import LEVELS, over_the_matrix
+from support.needs import need
 
 
 @over_the_matrix
@@ -22,8 +23,7 @@ def test_openmp(toolchain, level, language):
     # Debian's libomp-N-dev packages exclude each other, so every Clang uses the one installed.
     if toolchain.compiler.family == "clang":
         runtime = toolchain.work.run("cc", "-print-file-name=libomp.so.5").stdout.strip()
-        if not os.path.isabs(runtime):
-            pytest.skip("needs libomp (package libomp-dev)")
+        need(Path(runtime), "libomp-dev")
         (toolchain.work / "libomp.so").symlink_to(runtime)
     toolchain.check("openmp.c", language, *LEVELS[level], "-fopenmp", "-L.")
 

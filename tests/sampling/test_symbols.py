@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
+from support.needs import need
 from support.sampling import CUT, MODES, PROGRAMS, build, build_library, folded, pprof, sample
-from support.workspace import need
 
 
 def build_plainly(work, family, source, *flags):

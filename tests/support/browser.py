@@ -14,17 +14,14 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-import pytest
-
-from support.workspace import need
+from support.needs import need, need_that
 
 HERE = Path(__file__).parent
 
 
 def need_node_package(name):
     """The path of node, or a skip if it or this package of tests/package.json is missing."""
-    if not (HERE.parent / "node_modules" / name).exists():
-        pytest.skip(f"needs {name} (run npm install in tests)")
+    need_that((HERE.parent / "node_modules" / name).exists(), f"{name} (run npm install in tests)")
     return need("node", "nodejs")
 
 

@@ -1,6 +1,6 @@
 """Builds the libFuzzer targets of tests/fuzz, and runs one from its seeds."""
 from support.compilers import BUILD, SOURCE
-from support.workspace import need
+from support.needs import need
 
 TREE = BUILD / "fuzz"
 FLAGS = "-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"

@@ -1,10 +1,8 @@
 """A signal at each instruction of the runtime in turn: see core/programs/interrupts.c."""
-import platform
 from collections import Counter
 from pathlib import Path
 
-import pytest
-
+from support.needs import need_x86_64
 from support.scenarios import GATE_MODES, Outcome
 from support.workspace import calls_by_name
 
@@ -19,11 +17,9 @@ CALLS_PER_ROUND = {
 # The others hold something that only the program can end.
 STRETCHES_TO_JUMP_FROM = ("first_call", "later_call", "nested_call")
 
-needs_trap_flag = pytest.mark.skipif(platform.machine() != "x86_64",
-                                     reason="no hardware trap flag: this needs x86-64")
-
 
 def run_rounds(work, program, mode, where, stretch, handler):
+    need_x86_64("for its trap flag")
     outcome = Outcome(work, mode, program, where, stretch, handler)
     rounds, signals, measured = map(int, outcome.result.stdout.split()[:3])
     # Stepping is slow, so it also lists paths that a round at full speed does not take.

@@ -6,14 +6,11 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-import pytest
-
 from support.compilers import BUILD, SOURCE
-from support.workspace import need
+from support.needs import need
 
 PROGRAMS = SOURCE / "tests/sampling/programs"
 GO_PATH = Path("/usr/share/gocode")
-PPROF_PROTO = GO_PATH / "src/github.com/google/pprof/proto/profile.proto"
 CUT, KERNEL = "[stack cut]", "[kernel]"
 MODES = ["run", "environment"]
 
@@ -75,10 +72,14 @@ def notes(report):
     return {note["kind"]: note["text"] for note in report["notes"]}
 
 
+def pprof_schema():
+    return need(GO_PATH / "src/github.com/google/pprof/proto/profile.proto",
+                "golang-github-google-pprof-dev")
+
+
 def pprof(work, *arguments):
     """The output of Google's pprof, which is built once for each build directory."""
-    if not PPROF_PROTO.exists():
-        pytest.skip("needs pprof (package golang-github-google-pprof-dev)")
+    pprof_schema()
     cache = BUILD / "pprof"
     cache.mkdir(exist_ok=True)
     with open(cache / "lock", "w") as lock:
@@ -105,9 +106,10 @@ def pprof_tags(work, path):
 
 def protoc_decode(work, path):
     """The profile as text, by pprof's own schema. Only protoc rejects bad UTF-8."""
+    schema = pprof_schema()
     with open(work / path, "rb") as profile:
-        result = work.run(need("protoc", "protobuf-compiler"), f"-I{PPROF_PROTO.parent}",
-                          "--decode=perftools.profiles.Profile", PPROF_PROTO, stdin=profile)
+        result = work.run(need("protoc", "protobuf-compiler"), f"-I{schema.parent}",
+                          "--decode=perftools.profiles.Profile", schema, stdin=profile)
     assert not result.stderr
     return result.stdout
 

@@ -2,21 +2,13 @@
 import json
 import os
 import pwd
-import shutil
 import signal
 import subprocess
 from pathlib import Path
 
-import pytest
-
 CXX_SUFFIXES = (".cc", ".cpp")
 # Set by sanitize.sh: a program needs the sanitizers that the runtime was built with.
 SANITIZER_FLAGS = os.environ.get("PERFREGION_TEST_CFLAGS", "").split()
-
-
-def need(program, package=None):
-    """The path of a program, or a skip that names its package."""
-    return shutil.which(program) or pytest.skip(f"needs {program} (package {package or program})")
 
 
 class Workspace:
