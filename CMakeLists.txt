@@ -44,7 +44,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_subdirectory(runtime)
-add_subdirectory(cmake/plugins)
+
+include(cmake/plugins/Plugins.cmake)
+add_subdirectory(runtime/plugin)
+add_subdirectory(plugin-gcc)
+add_subdirectory(plugin-clang)
+perfregion_list_plugins()
 
 if(is_top_level)
   include(cmake/package/Install.cmake)

@@ -1,7 +1,8 @@
 #include "attribute.h"
 
 #include "frontend.h"
-#include "plugin.h"
+#include "messages.h"
+#include "options.h"
 #include "tag.h"
 
 namespace perfregion {

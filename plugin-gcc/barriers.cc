@@ -3,7 +3,6 @@
 #include "code.h"
 #include "pass.h"
 #include "pins.h"
-#include "plugin.h"
 
 #include "ssa.h"
 

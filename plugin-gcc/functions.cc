@@ -2,8 +2,9 @@
 
 #include "attribute.h"
 #include "frontend.h"
+#include "messages.h"
 #include "names.h"
-#include "plugin.h"
+#include "options.h"
 #include "tag.h"
 
 #include "file-prefix-map.h"

@@ -1,7 +1,7 @@
 #include "jumps.h"
 
 #include "frontend.h"
-#include "plugin.h"
+#include "messages.h"
 
 #include "internal-fn.h"
 

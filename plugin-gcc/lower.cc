@@ -7,9 +7,10 @@
 #include "hooks.h"
 #include "landings.h"
 #include "loop_hints.h"
+#include "messages.h"
 #include "names.h"
+#include "options.h"
 #include "pass.h"
-#include "plugin.h"
 
 #include "cgraph.h"
 #include "diagnostic-core.h"

@@ -2,7 +2,7 @@
 
 #include "attribute.h"
 #include "frontend.h"
-#include "plugin.h"
+#include "messages.h"
 
 namespace perfregion {
 namespace {

@@ -5,13 +5,12 @@
 //   2. lower.cc turns each tagged block into calls of the runtime. Looking for the bodies only this
 //      late would count the clones of constructors and destructors twice.
 //   3. barriers.cc ties the region's values to its edges, so that the optimiser keeps the work in.
-#include "plugin.h"
-
 #include "attribute.h"
 #include "barriers.h"
 #include "frontend.h"
 #include "functions.h"
 #include "lower.h"
+#include "options.h"
 #include "pending.h"
 #include "pragma.h"
 #include "precompiled.h"
@@ -22,26 +21,6 @@
 int plugin_is_GPL_compatible;
 
 namespace perfregion {
-
-plugin_options options;
-
-void report(diagnostic_id id, location_t location, location_t jump) {
-    auto_diagnostic_group group;
-    error_at(location, "%s", diagnostic_message(id));
-    inform(location, "%s", diagnostic_hint(id));
-    if (jump != UNKNOWN_LOCATION)
-        inform(jump, "the jump is here");
-}
-
-void note(location_t location, const std::string &text) {
-    inform(location, "%s", text.c_str());
-}
-
-void note_passed_over(tree function, const std::string &name, const char *reason) {
-    if (options.list)
-        note(DECL_SOURCE_LOCATION(function), "passed over '" + name + "': " + reason);
-}
-
 namespace {
 
 // Functions that went through PLUGIN_PRE_GENERICIZE and are about to be finished, by DECL_UID.

@@ -3,8 +3,9 @@
 #include "attribute.h"
 #include "frontend.h"
 #include "lookahead.h"
+#include "messages.h"
+#include "options.h"
 #include "pending.h"
-#include "plugin.h"
 #include "statements.h"
 
 namespace perfregion {

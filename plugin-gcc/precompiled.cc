@@ -2,7 +2,7 @@
 // The plugin appends its signature to those.
 #include "precompiled.h"
 
-#include "plugin.h"
+#include "options.h"
 
 #include "target.h"
 

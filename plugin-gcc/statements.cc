@@ -4,8 +4,9 @@
 #include "extent.h"
 #include "frontend.h"
 #include "jumps.h"
+#include "messages.h"
 #include "names.h"
-#include "plugin.h"
+#include "options.h"
 #include "tag.h"
 
 namespace perfregion {

@@ -1,14 +1,11 @@
-// The plugin's options and diagnostics.
+// Errors and notes for the user.
 #pragma once
 
 #include "compat.h"
 
 #include "plugin/diagnostics.h"
-#include "plugin/options.h"
 
 namespace perfregion {
-
-extern plugin_options options;
 
 // An error at `location` with its hint, and a note at the jump that caused it, if one did.
 void report(diagnostic_id id, location_t location, location_t jump = UNKNOWN_LOCATION);
