@@ -18,7 +18,7 @@ static const struct format {
                {"json", write_comparison_json, false},
                {"markdown", write_comparison_markdown, true}};
 
-struct options {
+struct diff_options {
     const struct format *format;
     struct limit limits[MAX_LIMITS];
     size_t limit_count;
@@ -42,7 +42,7 @@ static void print_help(void) {
           stdout);
 }
 
-static bool take_format(struct options *options, const char *name) {
+static bool take_format(struct diff_options *options, const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         options->format = &formats[i];
         if (strcmp(formats[i].name, name) == 0)
@@ -52,7 +52,7 @@ static bool take_format(struct options *options, const char *name) {
 }
 
 /* The last `=` divides it: an event's name can have others. */
-static bool take_limit(struct options *options, char *text) {
+static bool take_limit(struct diff_options *options, char *text) {
     char *equals = strrchr(text, '='), *end = NULL;
     double percent = equals ? strtod(equals + 1, &end) : NAN;
     if (!equals || equals == text || end == equals + 1 || (*end && strcmp(end, "%") != 0) ||
@@ -66,12 +66,12 @@ static bool take_limit(struct options *options, char *text) {
     return true;
 }
 
-static bool parse_options(struct options *options, int argc, char **argv) {
+static bool parse_options(struct diff_options *options, int argc, char **argv) {
     static const struct option known[] = {{"format", required_argument, NULL, 'f'},
                                           {"fail-above", required_argument, NULL, 'a'},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
-    *options = (struct options){.format = formats};
+    *options = (struct diff_options){.format = formats};
     for (int option; (option = getopt_long(argc, argv, ":f:h", known, NULL)) != -1;) {
         options->help = option == 'h';
         if (options->help)
@@ -88,7 +88,7 @@ static bool parse_options(struct options *options, int argc, char **argv) {
     return true;
 }
 
-static bool print(const struct options *options, const struct comparison *comparison,
+static bool print(const struct diff_options *options, const struct comparison *comparison,
                   perfregion_error *error) {
     struct output output;
     if (!output_open(&output, "/dev/stdout", error))
@@ -104,7 +104,7 @@ static bool print(const struct options *options, const struct comparison *compar
                        "noise from change; record each side with 'perfregion run -r 10'");
 }
 
-static int compare(const struct options *options, const struct overview sides[SIDES]) {
+static int compare(const struct diff_options *options, const struct overview sides[SIDES]) {
     perfregion_error error;
     struct comparison comparison;
     bool done =
@@ -115,7 +115,7 @@ static int compare(const struct options *options, const struct overview sides[SI
 }
 
 int diff_command(int argc, char **argv) {
-    struct options options;
+    struct diff_options options;
     if (!parse_options(&options, argc, argv))
         return EXIT_ERROR;
     if (options.help) {

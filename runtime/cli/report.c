@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-struct options {
+struct report_options {
     const struct report_format *format;
     enum grouping by;
     const char *region_globs, *output, *directory;
@@ -35,7 +35,7 @@ static void print_help(void) {
           stdout);
 }
 
-static bool take_option(struct options *options, int option, char **argv) {
+static bool take_option(struct report_options *options, int option, char **argv) {
     switch (option) {
     case 'f':
         options->format = report_format_named(optarg);
@@ -60,12 +60,12 @@ static bool take_option(struct options *options, int option, char **argv) {
     }
 }
 
-static bool parse_options(struct options *options, int argc, char **argv) {
+static bool parse_options(struct report_options *options, int argc, char **argv) {
     static const struct option known[] = {
         {"format", required_argument, NULL, 'f'}, {"by", required_argument, NULL, 'b'},
         {"region", required_argument, NULL, 'r'}, {"output", required_argument, NULL, 'o'},
         {"help", no_argument, NULL, 'h'},         {0}};
-    *options = (struct options){.format = report_formats, .directory = "perfregion.data"};
+    *options = (struct report_options){.format = report_formats, .directory = "perfregion.data"};
     for (int option; (option = getopt_long(argc, argv, ":f:o:h", known, NULL)) != -1;)
         if (!take_option(options, option, argv))
             return false;
@@ -111,7 +111,7 @@ static void warn_of_gaps(const struct report_format *format, const struct overvi
                     format->needs == PROCESS_TRACED ? "--trace" : "--sample");
 }
 
-static bool write_report(const struct options *options, struct profile *profile,
+static bool write_report(const struct report_options *options, struct profile *profile,
                          const struct overview *overview, perfregion_error *error) {
     guard_output();
     if (!output_open(&output, options->output ? options->output : "/dev/stdout", error))
@@ -127,7 +127,7 @@ static bool write_report(const struct options *options, struct profile *profile,
     return true;
 }
 
-static int report(const struct options *options) {
+static int report(const struct report_options *options) {
     struct progress progress;
     struct overview overview;
     struct profile *profile =
@@ -141,7 +141,7 @@ static int report(const struct options *options) {
 }
 
 int report_command(int argc, char **argv) {
-    struct options options;
+    struct report_options options;
     if (!parse_options(&options, argc, argv))
         return EXIT_ERROR;
     if (options.help) {

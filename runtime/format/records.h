@@ -15,7 +15,7 @@
 
 enum {
     FORMAT_MAJOR = 1, /* a reader refuses a higher one */
-    FORMAT_MINOR = 0, /* rises when records or fields are added */
+    FORMAT_MINOR = 1, /* rises when records or fields are added */
     FORMAT_MAX_BLOCK = 1 << 20,
     FORMAT_MAX_EVENTS = 16,
     FORMAT_MAX_SLOTS = 3 * FORMAT_MAX_EVENTS,
@@ -57,7 +57,8 @@ enum record_type {
 };
 
 /* A record's struct can grow at its end, so its tail (an array, or strings that each end in NUL)
- * starts at `fixed_size`, not at the size of the struct that the reader knows. */
+ * starts at `fixed_size`, not at the size of the struct that the reader knows. A field that an
+ * older writer did not have reads as 0. */
 struct record_header {
     uint16_t type;
     uint16_t fixed_size;
@@ -105,9 +106,11 @@ struct process_record {
     uint32_t flags;
     uint32_t slot_count;     /* counter values in each node and trace event */
     uint32_t skipped_sites;  /* reached, but left out by --only or --skip */
-    uint64_t overhead_ticks; /* the cost of `overhead_calls` empty regions */
+    uint64_t overhead_ticks; /* what `overhead_calls` empty regions add to a parent */
     uint64_t overhead_calls; /* 0 if not measured */
     uint64_t losses[LOSS_KINDS];
+    /* Since 1.1: */
+    uint64_t own_ticks; /* what those empty regions read as their own total */
 };
 
 /* Times are in ticks. The earliest and latest of a process's clock records give their rate. */
@@ -185,6 +188,8 @@ struct node_record {
     uint64_t calls, outermost_calls, returns;
     uint64_t total, self, min, max; /* ticks; `min` is UINT64_MAX until a call closes */
     uint64_t open_since;
+    /* Since 1.1: */
+    uint64_t nested_calls; /* made inside the closed outermost calls: any depth, re-entries too */
 };
 
 enum { HISTOGRAM_BUCKETS = 32, HISTOGRAM_OCTAVES = 60 };
@@ -196,10 +201,14 @@ struct histogram_record {
     uint64_t counts[HISTOGRAM_BUCKETS];
 };
 
-/* Tail: trace events, in the order the calls ended, each followed by its counter slots. */
+/* Tail: trace events, in the order the calls ended, each followed by its counter slots.
+ * An event can grow too, so its slots are found from its end. */
 struct trace_record {
     struct record_header header;
     uint32_t thread, slot_count;
+    /* Since 1.1: */
+    uint32_t stride; /* bytes of an event with its slots; 0 for the events of format 1.0 */
+    uint32_t reserved;
 };
 
 enum trace_flag { TRACE_ABANDONED = 1 };

@@ -2,14 +2,15 @@
 
 #include "report/util/units.h"
 
-struct builder {
+struct breakdown_builder {
     struct breakdown *breakdown;
     const struct profile *profile;
     struct map rows; /* by the address of their path or region */
     row_list roots, paths;
 };
 
-static void add_counts(struct row *row, const struct thread *thread, const struct node *node) {
+static void add_counts(struct row *row, const struct profile_thread *thread,
+                       const struct profile_node *node) {
     for (size_t i = 0; i < thread->process->counters.count; i++) {
         const struct counter *counter = &thread->process->counters.items[i];
         if (!thread_has_counter(thread, counter) || !counter_fits(counter, node->slot_count))
@@ -27,8 +28,8 @@ static void add_counts(struct row *row, const struct thread *thread, const struc
     }
 }
 
-static bool add_node(struct pool *pool, struct row *row, const struct thread *thread,
-                     const struct node *node) {
+static bool add_node(struct pool *pool, struct row *row, const struct profile_thread *thread,
+                     const struct profile_node *node) {
     row->calls = add_capped(row->calls, node->calls);
     row->outermost_calls = add_capped(row->outermost_calls, node->outermost_calls);
     row->abandoned = add_capped(row->abandoned, node->abandoned);
@@ -52,7 +53,7 @@ static bool add_node(struct pool *pool, struct row *row, const struct thread *th
     return true;
 }
 
-static bool link_row(struct builder *builder, struct row *row) {
+static bool link_row(struct breakdown_builder *builder, struct row *row) {
     struct pool *pool = &builder->breakdown->pool;
     if (!row->path)
         return ARRAY_PUSH(pool, builder->breakdown->regions, row);
@@ -64,7 +65,7 @@ static bool link_row(struct builder *builder, struct row *row) {
                         : ARRAY_PUSH(pool, builder->roots, row));
 }
 
-static struct row *find_row(struct builder *builder, const struct region *region,
+static struct row *find_row(struct breakdown_builder *builder, const struct profile_region *region,
                             const struct path *path) {
     const void *key = path ? (const void *)path : region;
     size_t size = sizeof(struct row) + builder->profile->events.count * sizeof(struct count);
@@ -77,10 +78,10 @@ static struct row *find_row(struct builder *builder, const struct region *region
     return link_row(builder, row) ? row : NULL;
 }
 
-static bool add_thread(struct builder *builder, const struct thread *thread) {
+static bool add_thread(struct breakdown_builder *builder, const struct profile_thread *thread) {
     struct pool *pool = &builder->breakdown->pool;
     for (size_t i = 0; i < thread->nodes.count; i++) {
-        const struct node *node = thread->nodes.items[i];
+        const struct profile_node *node = thread->nodes.items[i];
         if (!node->region->selected)
             continue;
         struct row *of_region = find_row(builder, node->region, NULL);
@@ -107,7 +108,7 @@ static void push_siblings(row_list *stack, struct row **siblings, size_t count) 
     }
 }
 
-static bool order_rows(struct builder *builder) {
+static bool order_rows(struct breakdown_builder *builder) {
     struct breakdown *breakdown = builder->breakdown;
     ARRAY_SORT(breakdown->regions, longest_first);
     for (size_t i = 0; i < breakdown->regions.count; i++)
@@ -127,9 +128,9 @@ static bool order_rows(struct builder *builder) {
 }
 
 bool breakdown_build(struct breakdown *breakdown, const struct profile *profile,
-                     struct thread *const *threads, size_t thread_count) {
+                     struct profile_thread *const *threads, size_t thread_count) {
     *breakdown = (struct breakdown){.pool = {.budget = profile->pool.budget}};
-    struct builder builder = {.breakdown = breakdown, .profile = profile};
+    struct breakdown_builder builder = {.breakdown = breakdown, .profile = profile};
     for (size_t i = 0; i < thread_count; i++)
         if (!add_thread(&builder, threads[i]))
             return false;

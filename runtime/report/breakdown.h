@@ -12,7 +12,7 @@ struct count {
 };
 
 struct row {
-    const struct region *region;
+    const struct profile_region *region;
     const struct path *path; /* NULL in a row that sums all of a region's paths */
     struct row *parent;
     bool last_child;
@@ -40,7 +40,7 @@ struct breakdown {
 /* Takes time in proportion to the nodes of these threads. False for want of memory; either way,
  * call breakdown_clear afterwards. */
 bool breakdown_build(struct breakdown *breakdown, const struct profile *profile,
-                     struct thread *const *threads, size_t thread_count);
+                     struct profile_thread *const *threads, size_t thread_count);
 void breakdown_clear(struct breakdown *breakdown);
 
 /* False if the calls' times are lost with their process's clock or end. */

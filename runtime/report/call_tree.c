@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-struct builder {
+struct tree_builder {
     struct stacks *stacks;
     struct map calls;
     struct call *at; /* NULL once memory has run out */
@@ -11,7 +11,8 @@ struct builder {
 };
 
 /* `name` is from stacks_string. */
-static void descend(struct builder *builder, const char *name, enum call_kind kind, bool inlined) {
+static void descend(struct tree_builder *builder, const char *name, enum call_kind kind,
+                    bool inlined) {
     struct pool *pool = &builder->stacks->pool;
     struct call *parent = builder->at;
     if (!parent)
@@ -30,7 +31,7 @@ static void descend(struct builder *builder, const char *name, enum call_kind ki
     builder->at = call;
 }
 
-static void descend_regions(struct builder *builder, const struct path *path) {
+static void descend_regions(struct tree_builder *builder, const struct path *path) {
     builder->regions.count = 0;
     for (; path; path = path->parent)
         if (!ARRAY_PUSH(&builder->stacks->pool, builder->regions, path))
@@ -40,7 +41,7 @@ static void descend_regions(struct builder *builder, const struct path *path) {
                 CALL_REGION, false);
 }
 
-static bool add_stack(struct builder *builder, struct call *root, const struct stack *stack) {
+static bool add_stack(struct tree_builder *builder, struct call *root, const struct stack *stack) {
     builder->at = root;
     builder->count = stack->count;
     root->total += stack->count;
@@ -86,7 +87,7 @@ static bool list_calls(call_list *calls, struct pool *pool, struct call *root) {
 
 bool call_tree_build(call_list *calls, struct stacks *stacks) {
     *calls = (call_list){0};
-    struct builder builder = {.stacks = stacks};
+    struct tree_builder builder = {.stacks = stacks};
     struct call *root = POOL_NEW(&stacks->pool, struct call);
     if (!root)
         return false;

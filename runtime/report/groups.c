@@ -7,7 +7,7 @@ bool visit_groups(const struct profile *profile, enum grouping by, group_visitor
     progress_begin(profile->progress, "Summing", profile->threads.count);
     bool going = true;
     for (size_t first = 0, count; going && first < profile->threads.count; first += count) {
-        struct thread *const *threads = profile->threads.items + first;
+        struct profile_thread *const *threads = profile->threads.items + first;
         struct group group = {.process = by == BY_NOTHING ? NULL : threads[0]->process,
                               .thread = by == BY_THREAD ? threads[0] : NULL};
         count = group.thread    ? 1
@@ -29,7 +29,7 @@ static const char *with_id(struct pool *pool, const char *name, const char *kind
 }
 
 const char *process_label(struct pool *pool, const struct profile *profile,
-                          const struct process *process) {
+                          const struct profile_process *process) {
     const char *label = with_id(pool, process->program, "pid", process->pid);
     if (label && process->rank >= 0)
         label = pool_printf(pool, "rank %d on %s: %s", process->rank, process->host, label);
@@ -41,7 +41,7 @@ const char *process_label(struct pool *pool, const struct profile *profile,
 }
 
 const char *thread_label(struct pool *pool, const struct profile *profile,
-                         const struct thread *thread) {
+                         const struct profile_thread *thread) {
     const char *label = with_id(pool, thread->name, "tid", thread->tid);
     if (!label || profile->processes.count == 1)
         return label;

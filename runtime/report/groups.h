@@ -7,8 +7,8 @@
 enum grouping { BY_NOTHING, BY_THREAD, BY_PROCESS };
 
 struct group {
-    const struct process *process; /* NULL for the whole profile */
-    const struct thread *thread;   /* NULL unless by thread */
+    const struct profile_process *process; /* NULL for the whole profile */
+    const struct profile_thread *thread;   /* NULL unless by thread */
     struct breakdown breakdown;
 };
 
@@ -22,8 +22,8 @@ bool visit_groups(const struct profile *profile, enum grouping by, group_visitor
 /* These say as much as tells it from the others: "rank 3 on node1: app (pid 812)". They return NULL
  * for want of memory. */
 const char *process_label(struct pool *pool, const struct profile *profile,
-                          const struct process *process);
+                          const struct profile_process *process);
 const char *thread_label(struct pool *pool, const struct profile *profile,
-                         const struct thread *thread);
+                         const struct profile_thread *thread);
 
 #endif

@@ -5,28 +5,28 @@
 #include <string.h>
 
 static int thread_by_index(const void *index, const void *item) {
-    return COMPARE(*(const uint32_t *)index, (*(struct thread *const *)item)->index);
+    return COMPARE(*(const uint32_t *)index, (*(struct profile_thread *const *)item)->index);
 }
 
-struct thread *process_thread(const struct process *process, uint32_t index) {
-    struct thread **found = ARRAY_SEARCH(process->threads, &index, thread_by_index);
+struct profile_thread *process_thread(const struct profile_process *process, uint32_t index) {
+    struct profile_thread **found = ARRAY_SEARCH(process->threads, &index, thread_by_index);
     return found ? *found : NULL;
 }
 
 static int node_by_id(const void *id, const void *item) {
-    return COMPARE(*(const uint32_t *)id, (*(struct node *const *)item)->id);
+    return COMPARE(*(const uint32_t *)id, (*(struct profile_node *const *)item)->id);
 }
 
-struct node *thread_node(const struct thread *thread, uint32_t id) {
-    struct node **found = ARRAY_SEARCH(thread->nodes, &id, node_by_id);
+struct profile_node *thread_node(const struct profile_thread *thread, uint32_t id) {
+    struct profile_node **found = ARRAY_SEARCH(thread->nodes, &id, node_by_id);
     return found ? *found : NULL;
 }
 
-const struct region *process_region(const struct process *process, uint32_t id) {
+const struct profile_region *process_region(const struct profile_process *process, uint32_t id) {
     return map_get(&process->regions_by_id, &id, sizeof id);
 }
 
-bool thread_has_counter(const struct thread *thread, const struct counter *counter) {
+bool thread_has_counter(const struct profile_thread *thread, const struct counter *counter) {
     return !(thread->missing_events >> counter->index & 1);
 }
 
@@ -47,7 +47,7 @@ bool loss_is_of_calls(unsigned kind) {
     return kind != LOSS_BAD_TOKENS && kind != LOSS_CUT_NAMES;
 }
 
-static void add_process_losses(struct losses *losses, const struct process *process) {
+static void add_process_losses(struct losses *losses, const struct profile_process *process) {
     uint64_t calls = 0;
     for (unsigned kind = 0; kind < LOSS_KINDS; kind++) {
         losses->by_kind[kind] = add_capped(losses->by_kind[kind], process->losses[kind]);
@@ -62,7 +62,7 @@ static void add_process_losses(struct losses *losses, const struct process *proc
             add_capped(losses->trace_events, process->threads.items[i]->lost_trace_events);
 }
 
-struct losses process_losses(const struct process *process) {
+struct losses process_losses(const struct profile_process *process) {
     struct losses losses = {0};
     add_process_losses(&losses, process);
     return losses;
@@ -73,7 +73,7 @@ struct losses profile_losses(const struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++)
         add_process_losses(&losses, profile->processes.items[i]);
     for (size_t i = 0; i < profile->runs.count; i++) {
-        const struct run *run = profile->runs.items[i];
+        const struct profile_run *run = profile->runs.items[i];
         for (size_t k = 0; k < run->launches.count; k++)
             losses.processes += run->launches.items[k].lost_processes;
     }
@@ -89,7 +89,7 @@ double profile_overhead_ns(const struct profile *profile) {
     return count > 0 ? sum / count : 0;
 }
 
-const char *event_status_name(const struct event *event) {
+const char *event_status_name(const struct profile_event *event) {
     static const char *const names[] = {[EVENT_OK] = "ok",
                                         [EVENT_UNSUPPORTED] = "unsupported",
                                         [EVENT_FORBIDDEN] = "forbidden",
@@ -97,7 +97,7 @@ const char *event_status_name(const struct event *event) {
     return event->status == EVENT_OK && event->missing_threads ? "partial" : names[event->status];
 }
 
-const char *region_label(struct pool *pool, const struct region *region) {
+const char *region_label(struct pool *pool, const struct profile_region *region) {
     if (!region->homonym || !region->sites.count)
         return region->name;
     const struct site *site = region->sites.items;
@@ -113,7 +113,7 @@ const char *profile_command(const struct profile *profile) {
     return profile->processes.count ? profile->processes.items[0]->program : "";
 }
 
-uint64_t run_wall_ns(const struct run *run) {
+uint64_t run_wall_ns(const struct profile_run *run) {
     uint64_t longest = 0;
     for (size_t i = 0; i < run->launches.count; i++)
         if (run->launches.items[i].wall_ns > longest)

@@ -13,7 +13,7 @@
 /* Of a whole profile, whose processes need not agree on their events. */
 enum { PROFILE_MAX_EVENTS = 64 };
 
-struct event {
+struct profile_event {
     const char *name;
     const char *reason;                       /* why it is missing or limited; may be empty */
     enum event_status status;                 /* EVENT_OK if any thread could count it */
@@ -27,7 +27,7 @@ struct site {
     uint32_t line;
 };
 
-struct region {
+struct profile_region {
     uint32_t id; /* from 1, in order of name */
     const char *name;
     bool named;           /* by the user, and so not told apart by its site */
@@ -40,16 +40,16 @@ struct region {
 /* A chain of selected regions, each inside the one before. All threads share it. */
 struct path {
     const struct path *parent; /* NULL at the top */
-    const struct region *region;
+    const struct profile_region *region;
     uint32_t depth; /* 0 at the top */
 };
 
 /* One thread's calls of a region, inside one chain of others. */
-struct node {
+struct profile_node {
     uint32_t id;
-    uint32_t depth;      /* 0 at the top */
-    struct node *parent; /* NULL at the top */
-    const struct region *region;
+    uint32_t depth;              /* 0 at the top */
+    struct profile_node *parent; /* NULL at the top */
+    const struct profile_region *region;
     /* Ends with this region if it is selected, else with the nearest around it that is.
      * NULL if --region leaves out the node and all around it. */
     const struct path *path;
@@ -65,19 +65,19 @@ struct node {
     uint32_t slot_count;
 };
 
-struct thread {
-    struct process *process;
+struct profile_thread {
+    struct profile_process *process;
     uint32_t index; /* as in the process's records */
     int32_t tid;    /* 0 if its record is lost */
     const char *name;
     uint32_t missing_events; /* bit N: no valid count of the process's counter with index N */
     int missing_errno;
     uint64_t trace_events, lost_trace_events;
-    uint32_t sample_period_ns;  /* 0 if it was not sampled */
-    ARRAY(struct node *) nodes; /* by id, so parents come first */
+    uint32_t sample_period_ns;          /* 0 if it was not sampled */
+    ARRAY(struct profile_node *) nodes; /* by id, so parents come first */
 };
 
-typedef ARRAY(struct thread *) thread_list;
+typedef ARRAY(struct profile_thread *) thread_list;
 
 /* Where a process keeps an event's counts. */
 struct counter {
@@ -97,8 +97,8 @@ struct profile_file {
     bool has_trace, has_samples;
 };
 
-struct process {
-    struct run *run;
+struct profile_process {
+    struct profile_run *run;
     int32_t pid;  /* 0 if its record is lost */
     int32_t rank; /* or -1 */
     const char *host, *program;
@@ -127,7 +127,7 @@ struct launch {
     uint64_t wall_ns;
 };
 
-struct run {
+struct profile_run {
     const char *id;
     uint32_t repeat;
     size_t number; /* from 1, in order of time */
@@ -150,11 +150,11 @@ struct profile {
     const char *region_globs; /* --region, or NULL */
     struct progress *progress;
 
-    ARRAY(struct event) events;
-    ARRAY(struct region *) regions; /* by id */
-    ARRAY(struct run *) runs;
-    ARRAY(struct process *) processes; /* by run, rank and start */
-    thread_list threads;               /* in the order of their processes */
+    ARRAY(struct profile_event) events;
+    ARRAY(struct profile_region *) regions; /* by id */
+    ARRAY(struct profile_run *) runs;
+    ARRAY(struct profile_process *) processes; /* by run, rank and start */
+    thread_list threads;                       /* in the order of their processes */
     ARRAY(struct profile_file) files;
     uint32_t flags; /* those of any process */
     bool several_hosts;
@@ -165,17 +165,17 @@ struct profile {
 };
 
 /* These take the numbers in the process's records, and return NULL for unknown ones. */
-struct thread *process_thread(const struct process *process, uint32_t index);
-struct node *thread_node(const struct thread *thread, uint32_t id);
-const struct region *process_region(const struct process *process, uint32_t id);
+struct profile_thread *process_thread(const struct profile_process *process, uint32_t index);
+struct profile_node *thread_node(const struct profile_thread *thread, uint32_t id);
+const struct profile_region *process_region(const struct profile_process *process, uint32_t id);
 
 /* "name", or "name (file:line)" where the name alone is not enough. NULL for want of memory. */
-const char *region_label(struct pool *pool, const struct region *region);
+const char *region_label(struct pool *pool, const struct profile_region *region);
 
-const char *event_status_name(const struct event *event);
+const char *event_status_name(const struct profile_event *event);
 
 /* Whether the thread has valid counts of one of its process's counters. */
-bool thread_has_counter(const struct thread *thread, const struct counter *counter);
+bool thread_has_counter(const struct profile_thread *thread, const struct counter *counter);
 
 static inline bool counter_fits(const struct counter *counter, uint32_t slot_count) {
     return counter->slot + (counter->timed ? 3 : 1) <= slot_count;
@@ -192,14 +192,14 @@ bool loss_is_of_calls(unsigned kind);
 const char *profile_command(const struct profile *profile);
 
 /* Of its longest launch; 0 if it has none. */
-uint64_t run_wall_ns(const struct run *run);
+uint64_t run_wall_ns(const struct profile_run *run);
 
 struct losses {
     uint64_t calls, trace_events, samples, processes;
     uint64_t by_kind[LOSS_KINDS];
 };
 
-struct losses process_losses(const struct process *process);
+struct losses process_losses(const struct profile_process *process);
 struct losses profile_losses(const struct profile *profile);
 
 /* The mean over processes of the cost of one region; 0 if unknown. */

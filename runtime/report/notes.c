@@ -12,21 +12,22 @@
 enum severity { NOTE, CAUTION, WARNING };
 enum { NOTE_SIZE = 1024 };
 
-struct writer {
+struct note_writer {
     struct overview *overview;
     const struct profile *profile;
     bool failed;
 };
 
-__attribute__((format(printf, 4, 5))) static void add(struct writer *writer, enum severity severity,
-                                                      const char *kind, const char *format, ...) {
+__attribute__((format(printf, 4, 5))) static void
+add(struct note_writer *writer, enum severity severity, const char *kind, const char *format, ...) {
     char text[NOTE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     struct pool *pool = &writer->overview->whole.pool;
-    struct note note = {kind, severity == WARNING, severity == CAUTION, pool_string(pool, text)};
+    struct report_note note = {kind, severity == WARNING, severity == CAUTION,
+                               pool_string(pool, text)};
     writer->failed |= !note.text || !ARRAY_PUSH(pool, writer->overview->notes, note);
 }
 
@@ -38,12 +39,12 @@ static const char *was(uint64_t count) {
     return count == 1 ? "was" : "were";
 }
 
-static void note_why_empty(struct writer *writer) {
+static void note_why_empty(struct note_writer *writer) {
     const struct profile *profile = writer->profile;
     uint64_t launches = 0, loaded = 0, skipped = 0;
     bool filtered = false;
     for (size_t i = 0; i < profile->runs.count; i++) {
-        const struct run *run = profile->runs.items[i];
+        const struct profile_run *run = profile->runs.items[i];
         for (size_t k = 0; k < run->launches.count; k++, launches++) {
             loaded += run->launches.items[k].loaded_processes;
             filtered |= run->launches.items[k].only[0] || run->launches.items[k].skip[0];
@@ -68,7 +69,7 @@ static void note_why_empty(struct writer *writer) {
         add(writer, WARNING, "empty", "No region was entered.");
 }
 
-static void note_emptiness(struct writer *writer) {
+static void note_emptiness(struct note_writer *writer) {
     const struct profile *profile = writer->profile;
     const struct breakdown *whole = &writer->overview->whole;
     bool measured = false;
@@ -88,7 +89,7 @@ static void note_emptiness(struct writer *writer) {
             "No samples were taken in a region: run for longer, or raise --sample=HZ.");
 }
 
-static void note_files(struct writer *writer) {
+static void note_files(struct note_writer *writer) {
     const struct profile *profile = writer->profile;
     const struct damage *damage = &profile->damage;
     if (damage->files)
@@ -98,7 +99,7 @@ static void note_files(struct writer *writer) {
             damage->files > 1 ? "; and more" : "");
     size_t unfinished = 0, running = 0, untimed = 0;
     for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *process = profile->processes.items[i];
+        const struct profile_process *process = profile->processes.items[i];
         unfinished += !process->ended;
         running += process->ended && process->how_ended == END_STILL_RUNNING;
         untimed += process->clock.ns_per_tick == 0 && process->threads.count;
@@ -118,7 +119,7 @@ static void note_files(struct writer *writer) {
             untimed, untimed == 1 ? "" : "es");
 }
 
-static void note_losses(struct writer *writer) {
+static void note_losses(struct note_writer *writer) {
     static const char *const causes[LOSS_KINDS] = {
         [LOSS_TOO_DEEP] = "regions were nested too deeply",
         [LOSS_TOO_MANY_REGIONS] = "a process had too many different regions",
@@ -152,12 +153,12 @@ static void note_losses(struct writer *writer) {
             units_exact(losses->processes).text, losses->processes == 1 ? "" : "es");
 }
 
-static void note_runs(struct writer *writer) {
+static void note_runs(struct note_writer *writer) {
     const struct profile *profile = writer->profile;
     size_t separate = 0, failures = 0;
     int status = 0;
     for (size_t i = 0; i < profile->runs.count; i++) {
-        const struct run *run = profile->runs.items[i];
+        const struct profile_run *run = profile->runs.items[i];
         separate += run->repeat == 0 && run->id[0];
         for (size_t k = 0; k < run->launches.count; k++)
             if (run->launches.items[k].wait_status && !failures++)
@@ -185,7 +186,7 @@ static void note_runs(struct writer *writer) {
             "here.");
 }
 
-static void note_abandoned(struct writer *writer) {
+static void note_abandoned(struct note_writer *writer) {
     const row_list *rows = &writer->overview->whole.regions;
     uint64_t abandoned = 0, open = 0;
     for (size_t i = 0; i < rows->count; i++) {
@@ -203,13 +204,13 @@ static void note_abandoned(struct writer *writer) {
             writer->profile->events.count ? "; counters are missing" : "");
 }
 
-static bool share_a_cause(const struct event *a, const struct event *b) {
+static bool share_a_cause(const struct profile_event *a, const struct profile_event *b) {
     return a->status == b->status && strcmp(a->reason, b->reason) == 0;
 }
 
 /* One note for all the events that are missing for the same cause, made at the first of them. */
-static void note_missing_event(struct writer *writer, size_t index) {
-    const struct event *events = writer->profile->events.items;
+static void note_missing_event(struct note_writer *writer, size_t index) {
+    const struct profile_event *events = writer->profile->events.items;
     char names[NOTE_SIZE / 2] = "";
     for (size_t i = 0; i < writer->profile->events.count; i++) {
         if (!share_a_cause(&events[i], &events[index]))
@@ -223,7 +224,7 @@ static void note_missing_event(struct writer *writer, size_t index) {
         events[index].reason[0] ? events[index].reason : event_status_name(&events[index]));
 }
 
-static void note_multiplexing(struct writer *writer, size_t index) {
+static void note_multiplexing(struct note_writer *writer, size_t index) {
     const row_list *rows = &writer->overview->whole.tree;
     double least = 1;
     for (size_t i = 0; i < rows->count; i++) {
@@ -236,8 +237,8 @@ static void note_multiplexing(struct writer *writer, size_t index) {
             writer->profile->events.items[index].name, units_percent(least).text);
 }
 
-static void note_event(struct writer *writer, size_t index) {
-    const struct event *event = &writer->profile->events.items[index];
+static void note_event(struct note_writer *writer, size_t index) {
+    const struct profile_event *event = &writer->profile->events.items[index];
     if (event->status != EVENT_OK) {
         note_missing_event(writer, index);
         return;
@@ -254,7 +255,7 @@ static void note_event(struct writer *writer, size_t index) {
 }
 
 bool notes_build(struct overview *overview) {
-    struct writer writer = {.overview = overview, .profile = overview->profile};
+    struct note_writer writer = {.overview = overview, .profile = overview->profile};
     note_emptiness(&writer);
     note_files(&writer);
     note_losses(&writer);

@@ -7,7 +7,7 @@
 #include "report/ranks.h"
 #include "report/rates.h"
 
-struct note {
+struct report_note {
     const char *kind; /* for programs: see docs/reports.md */
     bool warning;     /* measurements are missing, rather than in need of care */
     bool skews;       /* figures that are there may mislead */
@@ -21,7 +21,7 @@ struct overview {
     struct rates rates;
     struct losses losses;
     double overhead_ns;
-    ARRAY(struct note) notes;
+    ARRAY(struct report_note) notes;
 };
 
 /* False for want of memory; either way, call overview_clear afterwards. */

@@ -5,21 +5,21 @@
 /* A rank's process, or just its launch, which is all there is of one that entered no region. */
 struct member {
     int32_t rank;
-    const struct process *process;
+    const struct profile_process *process;
 };
 
 typedef ARRAY(struct member) member_list;
 
 /* A region's time in the last rank that entered it, not yet added to its spread. */
-struct tally {
+struct rank_sum {
     uint64_t ns;
     size_t ranks_done; /* the position of that rank, from 1 */
     bool unknown;
 };
 
-struct builder {
+struct ranks_builder {
     struct ranks *ranks;
-    struct tally *tallies;
+    struct rank_sum *tallies;
     ARRAY(int32_t) numbers; /* of the ranks, by position */
 };
 
@@ -30,13 +30,13 @@ static int by_rank(const void *left, const void *right) {
 static bool list_members(member_list *members, struct ranks *ranks, struct pool *pool,
                          const struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *process = profile->processes.items[i];
+        const struct profile_process *process = profile->processes.items[i];
         if (process->rank >= 0 &&
             !ARRAY_PUSH(pool, *members, (struct member){process->rank, process}))
             return false;
     }
     for (size_t i = 0; i < profile->runs.count; i++) {
-        const struct run *run = profile->runs.items[i];
+        const struct profile_run *run = profile->runs.items[i];
         for (size_t k = 0; k < run->launches.count; k++) {
             const struct launch *launch = &run->launches.items[k];
             if (launch->rank >= 0 &&
@@ -63,8 +63,8 @@ static void add_to_spread(struct spread *spread, int32_t rank, uint64_t ns) {
 }
 
 /* Adds a region's pending time, and a 0 if there are ranks between that one and `position`. */
-static void settle(struct builder *builder, uint32_t region, size_t position) {
-    struct tally *tally = &builder->tallies[region];
+static void settle(struct ranks_builder *builder, uint32_t region, size_t position) {
+    struct rank_sum *tally = &builder->tallies[region];
     struct spread *spread = &builder->ranks->spreads[region];
     if (tally->ranks_done) {
         add_to_spread(spread, builder->numbers.items[tally->ranks_done - 1], tally->ns);
@@ -78,12 +78,12 @@ static void settle(struct builder *builder, uint32_t region, size_t position) {
     tally->ranks_done = position;
 }
 
-static void add_process(struct builder *builder, const struct process *process) {
+static void add_process(struct ranks_builder *builder, const struct profile_process *process) {
     for (size_t i = 0; i < process->threads.count; i++) {
-        const struct thread *thread = process->threads.items[i];
+        const struct profile_thread *thread = process->threads.items[i];
         for (size_t k = 0; k < thread->nodes.count; k++) {
-            const struct node *node = thread->nodes.items[k];
-            struct tally *tally = &builder->tallies[node->region->id];
+            const struct profile_node *node = thread->nodes.items[k];
+            struct rank_sum *tally = &builder->tallies[node->region->id];
             if (tally->ranks_done != builder->numbers.count)
                 settle(builder, node->region->id, builder->numbers.count);
             tally->ns = add_capped(tally->ns, node->total_ns);
@@ -100,8 +100,8 @@ bool ranks_build(struct ranks *ranks, struct pool *pool, const struct profile *p
     if (!members.count)
         return true;
     size_t ids = profile->regions.count + 1;
-    struct builder builder = {.ranks = ranks,
-                              .tallies = pool_alloc(pool, ids * sizeof(struct tally))};
+    struct ranks_builder builder = {.ranks = ranks,
+                                    .tallies = pool_alloc(pool, ids * sizeof(struct rank_sum))};
     ranks->spreads = pool_alloc(pool, ids * sizeof *ranks->spreads);
     if (!builder.tallies || !ranks->spreads)
         return false;

@@ -21,7 +21,7 @@ static const struct recipe {
 };
 
 /* If the event was counted and has this name, its modifiers, such as ":u" or "". Else NULL. */
-static const char *modifiers_of(const struct event *event, const char *name) {
+static const char *modifiers_of(const struct profile_event *event, const char *name) {
     if (!name || event->status != EVENT_OK || strncmp(event->name, name, strlen(name)) != 0)
         return NULL;
     const char *rest = event->name + strlen(name);
@@ -30,7 +30,7 @@ static const char *modifiers_of(const struct event *event, const char *name) {
 
 static void find_rate(struct rates *rates, const struct profile *profile,
                       const struct recipe *recipe, size_t numerator) {
-    const struct event *events = profile->events.items;
+    const struct profile_event *events = profile->events.items;
     const char *wanted = modifiers_of(&events[numerator], recipe->numerator);
     for (size_t i = 0; wanted && i < profile->events.count; i++) {
         const char *modifiers = modifiers_of(&events[i], recipe->denominators[0]);

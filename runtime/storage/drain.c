@@ -30,7 +30,10 @@ static void write_chunk(struct drain *drain, struct chunk *chunk) {
     if (kind == CHUNK_TRACE) {
         prefix = sizeof(struct trace_record);
         *(struct trace_record *)drain->scratch = (struct trace_record){
-            record_header(RECORD_TRACE, prefix, size), chunk->thread, chunk->slot_count};
+            .header = record_header(RECORD_TRACE, prefix, size),
+            .thread = chunk->thread,
+            .slot_count = chunk->slot_count,
+            .stride = sizeof(struct trace_event) + chunk->slot_count * sizeof(uint64_t)};
     }
     copy_words((uint64_t *)((char *)drain->scratch + prefix), chunk->data + start, size);
     drain_write_records(drain, drain->scratch, prefix + size);

@@ -74,9 +74,10 @@ def test_blocks_after_damage_and_other_files_are_read(report):
     record(profiles.REGION, "II", 9, 1, tail=b"no NUL.."),
     record(profiles.EVENT, "4I", 1, 0, 0, 2**32 - 1, tail=profiles.strings("far", "")),
     record(profiles.TRACE, "II", 1, 2**31, tail=bytes(24)),
+    record(profiles.TRACE, "4I", 1, 1, 24, 0, tail=bytes(96)),
     struct.pack("=HHI", profiles.NODE, 8, 0),
 ], ids=["no parent", "own parent", "no region", "short", "octave", "no node", "string", "slot",
-        "slot count", "size 0"])
+        "slot count", "stride", "size 0"])
 def test_a_record_that_makes_no_sense(report, bad):
     write_file(report.directory, 1, [*small().records(), bad])
     assert check_warned_and_never_wrong(report) == 2
@@ -86,7 +87,8 @@ def test_a_record_that_makes_no_sense(report, bad):
 def test_a_later_minor_version_with_new_records_and_fields(report):
     def grown(old):
         kind, fixed, size = struct.unpack_from("=HHI", old)
-        return struct.pack("=HHI", kind, fixed + 8, size + 8) + old[8:fixed] + b"newfield" + \
+        new = bytes(256) + b"newfield"  # past every field that this reader knows
+        return struct.pack("=HHI", kind, fixed + len(new), size + len(new)) + old[8:fixed] + new + \
             old[fixed:]
 
     process = server(profiles.TRACED)
@@ -94,6 +96,21 @@ def test_a_later_minor_version_with_new_records_and_fields(report):
     write_file(report.work / "later", 1, [record(20, "Q", 1), *map(grown, process.records())],
                minor=9)
     assert (report.json("later"), report.trace("later")) == expected
+
+
+def test_an_earlier_minor_version_with_shorter_records(report):
+    write_file(report.work / "earlier", 1, server(profiles.TRACED, minor=0).records())
+    assert report.json("earlier") == report.add(server(profiles.TRACED)).json()
+
+
+def test_trace_events_that_have_grown(report):
+    expected = report.add(server(profiles.TRACED)).trace()
+    process, grown = server(profiles.TRACED), []
+    for thread in process.threads:
+        grown.append(profiles.trace_record(thread.index, thread.trace, process.slot_count, 40))
+        thread.trace = []
+    write_file(report.work / "later", 1, [*process.records(), *grown], minor=9)
+    assert report.trace("later") == expected
 
 
 @pytest.mark.parametrize("header", [dict(major=2), dict(features=1)])

@@ -61,8 +61,8 @@ def strings(*texts):
     return b"".join(_bytes(text) + b"\0" for text in texts)
 
 
-def record(kind, layout, *fields, tail=b""):
-    fixed = struct.pack("=" + layout, *fields)
+def record(kind, layout, *fields, later=b"", tail=b""):
+    fixed = struct.pack("=" + layout, *fields) + later
     body = fixed + tail + bytes(-len(fixed + tail) % 8)
     return struct.pack("=HHI", kind, 8 + len(fixed), 8 + len(body)) + body
 
@@ -71,9 +71,12 @@ def _slots(values):
     return struct.pack(f"={len(values)}Q", *values)
 
 
-def trace_record(thread, events, slot_count=0):
-    """Each event is (start, end, region id, flags, slot...)."""
-    tail = b"".join(struct.pack(f"=QQII{slot_count}Q", *event) for event in events)
+def trace_record(thread, events, slot_count=0, new_bytes=0):
+    """Each event is (start, end, region id, flags, slot...), and has grown by `new_bytes`."""
+    layout = struct.Struct(f"=QQII{new_bytes}x{slot_count}Q")
+    tail = b"".join(layout.pack(*event) for event in events)
+    if new_bytes:
+        return record(TRACE, "4I", thread, slot_count, layout.size, 0, tail=tail)
     return record(TRACE, "II", thread, slot_count, tail=tail)
 
 
@@ -97,7 +100,12 @@ class Node:
         self.thread, self.parent, self.region = thread, parent, region
         self.durations = Counter(durations)
         self.slots, self.reentries, self.abandoned = slots, reentries, abandoned
-        self.open_since = open_since
+        self.open_since, self.nested_calls = open_since, reentries
+        self.calls = sum(self.durations.values()) + bool(open_since) + reentries
+        around = parent
+        while around:
+            around.nested_calls = min(around.nested_calls + self.calls, MASK)
+            around = around.parent
         self.total = sum(ticks * calls for ticks, calls in self.durations.items())
         self.self_ticks = self.total if self_ticks is None else self_ticks
         if parent and self_ticks is None:
@@ -113,10 +121,11 @@ class Node:
         outermost = closed + bool(self.open_since)
         slots = self.slots or [0] * self.thread.process.slot_count
         yield record(NODE, "4I8Q", self.thread.index, self.id, self.parent.id if self.parent else 0,
-                     self.region, outermost + self.reentries, outermost,
+                     self.region, self.calls, outermost,
                      closed + self.reentries - self.abandoned, self.total, self.self_ticks,
                      min(self.durations, default=MASK), max(self.durations, default=0),
-                     self.open_since, tail=_slots(slots))
+                     self.open_since, later=self.thread.process.later("Q", self.nested_calls),
+                     tail=_slots(slots))
         octaves = {}
         for ticks, calls in self.durations.items():
             octave = max(ticks.bit_length() - 5, 0)
@@ -162,7 +171,7 @@ class Process:
 
     def __init__(self, pid=100, program="app", host="host", run="run", repeat=0, rank=-1, flags=0,
                  events=(), losses=None, skipped_sites=0, overhead_ticks=20, ticks_per_ns=1,
-                 ticks=10**9, end=EXITED, started_ns=0, booted_ns=0):
+                 ticks=10**9, end=EXITED, started_ns=0, booted_ns=0, own_ticks=0, minor=1):
         vars(self).update(locals())
         self.nonce = next(_serials)
         self.slot_count = sum(event.slot_count for event in events)
@@ -174,6 +183,10 @@ class Process:
     def region(self, name, file="app.c", line=1, named=True):
         return self.regions.setdefault((name, file, line, named), len(self.regions) + 1)
 
+    def later(self, layout, *fields):
+        """The fields of a record that format 1.0 lacked."""
+        return struct.pack("=" + layout, *fields) if self.minor else b""
+
     def _clock(self, ticks):
         ns = self.started_ns + round(ticks / self.ticks_per_ns)
         return record(CLOCK, "3Q", FIRST_TICK + ticks, MONOTONIC_NS - self.booted_ns + ns,
@@ -183,6 +196,7 @@ class Process:
         losses = [(self.losses or {}).get(kind, 0) for kind in range(8)]
         yield record(PROCESS, "iiIIII10Q", self.pid, self.rank, self.repeat, self.flags,
                      self.slot_count, self.skipped_sites, self.overhead_ticks * 100, 100, *losses,
+                     later=self.later("Q", self.own_ticks * 100),
                      tail=strings(self.run, self.host, self.program))
         yield self._clock(0)
         yield self._clock(self.ticks)

@@ -19,7 +19,7 @@ static bool find_metrics(struct comparison *comparison) {
     const struct profile *changed = comparison->sides[NEW].profile;
     for (size_t i = 0; i < base->events.count; i++) {
         for (size_t k = 0; k < changed->events.count; k++) {
-            const struct event *a = &base->events.items[i], *b = &changed->events.items[k];
+            const struct profile_event *a = &base->events.items[i], *b = &changed->events.items[k];
             struct metric metric = {a->name, a->flags & EVENT_NANOSECONDS, {i, k}, NAN};
             if (a->status == EVENT_OK && b->status == EVENT_OK && strcmp(a->name, b->name) == 0 &&
                 !((a->flags ^ b->flags) & EVENT_USER_ONLY) &&
@@ -81,8 +81,9 @@ static bool add_runs(struct comparison *comparison, enum side side) {
     return going;
 }
 
-static bool place_region(struct comparison *comparison, enum side side, const struct region *region,
-                         const struct region *partner) {
+static bool place_region(struct comparison *comparison, enum side side,
+                         const struct profile_region *region,
+                         const struct profile_region *partner) {
     struct pool *pool = &comparison->pool;
     if (!partner)
         return ARRAY_PUSH(pool, comparison->unmatched[side], region);
@@ -104,7 +105,7 @@ static bool find_pairs(struct comparison *comparison) {
     for (enum side side = BASE; side < SIDES; side++) {
         const row_list *rows = &comparison->sides[side].whole.regions;
         for (size_t i = 0; i < rows->count; i++) {
-            const struct region *region = rows->items[i]->region;
+            const struct profile_region *region = rows->items[i]->region;
             if (!place_region(comparison, side, region, matching.partners[side][region->id]))
                 return false;
         }

@@ -17,7 +17,7 @@ struct metric {
     double limit; /* from --fail-above, as a fraction; else NAN */
 };
 
-enum verdict {
+enum diff_verdict {
     VERDICT_UNKNOWN, /* too few runs */
     VERDICT_NO_CHANGE,
     VERDICT_POSSIBLE, /* the interval leaves out 0, but among so many one may do so by chance */
@@ -28,13 +28,13 @@ enum verdict {
 struct change {
     struct series runs[SIDES];
     struct estimate estimate;
-    enum verdict verdict;
+    enum diff_verdict verdict;
     bool fails;     /* the whole interval is above the limit */
     bool undecided; /* the change is above the limit, but has no interval */
 };
 
 struct pair {
-    const struct region *regions[SIDES];
+    const struct profile_region *regions[SIDES];
     struct change changes[]; /* by metric */
 };
 
@@ -47,8 +47,8 @@ struct comparison {
     struct pool pool;
     const struct overview *sides;
     ARRAY(struct metric) metrics;
-    ARRAY(struct pair *) pairs;                    /* the longest first */
-    ARRAY(const struct region *) unmatched[SIDES]; /* vanished, and new */
+    ARRAY(struct pair *) pairs;                            /* the longest first */
+    ARRAY(const struct profile_region *) unmatched[SIDES]; /* vanished, and new */
     size_t failures, undecided;
 };
 

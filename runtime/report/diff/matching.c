@@ -8,16 +8,17 @@ enum clue { NAME_ALONE, SAME_FILE, SAME_FILE_NAME, SAME_LINE, CLUES };
 
 /* The regions of each side that a clue cannot tell apart, in order of file and line. */
 struct candidates {
-    ARRAY(const struct region *) regions[SIDES];
+    ARRAY(const struct profile_region *) regions[SIDES];
 };
 
 struct matcher {
     struct matching *matching;
     struct pool *pool;
-    ARRAY(const struct region *) entered[SIDES];
+    ARRAY(const struct profile_region *) entered[SIDES];
 };
 
-static const char *make_key(struct pool *pool, const struct region *region, enum clue clue) {
+static const char *make_key(struct pool *pool, const struct profile_region *region,
+                            enum clue clue) {
     if (clue == NAME_ALONE)
         return region->name;
     const struct site *site = region->sites.count && !region->named ? region->sites.items : NULL;
@@ -33,8 +34,8 @@ static void pair_off(struct matching *matching, const struct candidates *candida
     if (count != candidates->regions[NEW].count || (count > 1 && clue == NAME_ALONE))
         return;
     for (size_t i = 0; i < count; i++) {
-        const struct region *base = candidates->regions[BASE].items[i];
-        const struct region *changed = candidates->regions[NEW].items[i];
+        const struct profile_region *base = candidates->regions[BASE].items[i];
+        const struct profile_region *changed = candidates->regions[NEW].items[i];
         matching->partners[BASE][base->id] = changed;
         matching->partners[NEW][changed->id] = base;
     }
@@ -45,7 +46,7 @@ static bool match_by(struct matcher *matcher, enum clue clue) {
     struct map groups = {0};
     for (enum side side = BASE; side < SIDES; side++) {
         for (size_t i = 0; i < matcher->entered[side].count; i++) {
-            const struct region *region = matcher->entered[side].items[i];
+            const struct profile_region *region = matcher->entered[side].items[i];
             if (matcher->matching->partners[side][region->id])
                 continue;
             const char *key = make_key(pool, region, clue);
@@ -62,7 +63,8 @@ static bool match_by(struct matcher *matcher, enum clue clue) {
 }
 
 static int by_id(const void *left, const void *right) {
-    return COMPARE((*(struct region *const *)left)->id, (*(struct region *const *)right)->id);
+    return COMPARE((*(struct profile_region *const *)left)->id,
+                   (*(struct profile_region *const *)right)->id);
 }
 
 bool match_regions(struct matching *matching, struct pool *pool,
@@ -71,7 +73,7 @@ bool match_regions(struct matching *matching, struct pool *pool,
     for (enum side side = BASE; side < SIDES; side++) {
         const row_list *rows = &sides[side].whole.regions;
         size_t ids = sides[side].profile->regions.count + 1;
-        matching->partners[side] = pool_alloc(pool, ids * sizeof(struct region *));
+        matching->partners[side] = pool_alloc(pool, ids * sizeof(struct profile_region *));
         if (!matching->partners[side])
             return false;
         for (size_t i = 0; i < rows->count; i++)

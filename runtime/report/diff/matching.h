@@ -7,7 +7,8 @@
 enum side { BASE, NEW, SIDES };
 
 struct matching {
-    const struct region **partners[SIDES]; /* by region id; NULL if the other side has none */
+    const struct profile_region *
+        *partners[SIDES]; /* by region id; NULL if the other side has none */
 };
 
 /* Only regions that were entered take part. False for want of memory. */

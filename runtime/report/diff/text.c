@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-struct page {
+struct diff_page {
     const struct comparison *comparison;
     struct pool pool;
     struct terminal terminal;
@@ -74,7 +74,7 @@ static void add_change(struct grid *grid, const struct metric *metric,
 }
 
 /* On a terminal a region's own row is its time, and its other metrics hang below. */
-static void add_pair(const struct page *page, struct grid *grid, const struct pair *pair,
+static void add_pair(const struct diff_page *page, struct grid *grid, const struct pair *pair,
                      bool marked_only) {
     const char *name = region_label(&grid->pool, pair->regions[NEW]);
     for (size_t i = 0; i < page->comparison->metrics.count; i++) {
@@ -93,7 +93,7 @@ static void add_pair(const struct page *page, struct grid *grid, const struct pa
     }
 }
 
-static void print_grid(struct page *page, bool marked_only) {
+static void print_grid(struct diff_page *page, bool marked_only) {
     static const char *const titles[] = {"Base", "New", "Change", "95% interval"};
     struct grid grid = {.pool = {.budget = page->pool.budget},
                         .title = page->markdown ? "Region" : "Per call"};
@@ -112,7 +112,7 @@ static void print_grid(struct page *page, bool marked_only) {
 }
 
 /* `text` is NULL if there was no memory for it. */
-static void say(struct page *page, enum ink ink, const char *lead, const char *text) {
+static void say(struct diff_page *page, enum ink ink, const char *lead, const char *text) {
     text =
         text ? text_escape(&page->pool, text, page->markdown ? TEXT_MARKDOWN : TEXT_VISIBLE) : NULL;
     page->failed |= !text;
@@ -124,7 +124,7 @@ static void say(struct page *page, enum ink ink, const char *lead, const char *t
         terminal_paragraph(&page->terminal, ink, lead, text);
 }
 
-static void say_headline(struct page *page) {
+static void say_headline(struct diff_page *page) {
     const struct profile *base = page->comparison->sides[BASE].profile;
     const struct profile *changed = page->comparison->sides[NEW].profile;
     say(page, INK_BOLD, "perfregion diff: ",
@@ -133,7 +133,7 @@ static void say_headline(struct page *page) {
                     changed->runs.count, plural(changed->runs.count)));
 }
 
-static void say_verdict(struct page *page) {
+static void say_verdict(struct diff_page *page) {
     const struct comparison *comparison = page->comparison;
     size_t higher = page->verdicts[VERDICT_HIGHER], lower = page->verdicts[VERDICT_LOWER];
     if (!comparison->pairs.count)
@@ -151,13 +151,13 @@ static void say_verdict(struct page *page) {
         say(page, INK_PLAIN, "", "No change stands out from the noise.");
 }
 
-static void say_unmatched(struct page *page, enum side side) {
+static void say_unmatched(struct diff_page *page, enum side side) {
     for (size_t i = 0; i < page->comparison->unmatched[side].count; i++)
         say(page, INK_CYAN, side == NEW ? "New: " : "Vanished: ",
             region_label(&page->pool, page->comparison->unmatched[side].items[i]));
 }
 
-static void say_failures(struct page *page) {
+static void say_failures(struct diff_page *page) {
     const struct comparison *comparison = page->comparison;
     for (size_t i = 0; i < comparison->pairs.count; i++) {
         const struct pair *pair = comparison->pairs.items[i];
@@ -185,7 +185,7 @@ static bool is_compared(const struct comparison *comparison, enum side side, siz
     return false;
 }
 
-static void say_doubts(struct page *page, enum side side) {
+static void say_doubts(struct diff_page *page, enum side side) {
     const struct overview *overview = &page->comparison->sides[side];
     const struct profile *profile = overview->profile;
     for (size_t i = 0; i < profile->events.count; i++)
@@ -195,14 +195,14 @@ static void say_doubts(struct page *page, enum side side) {
                             "%s: %s is left out: the other profile did not count the same.",
                             profile->directory, profile->events.items[i].name));
     for (size_t i = 0; i < overview->notes.count; i++) {
-        const struct note *note = &overview->notes.items[i];
+        const struct report_note *note = &overview->notes.items[i];
         if (note->warning || note->skews)
             say(page, note->warning ? INK_YELLOW : INK_DIM, note->warning ? "Warning: " : "Note: ",
                 pool_printf(&page->pool, "%s: %s", profile->directory, note->text));
     }
 }
 
-static void say_the_rest(struct page *page) {
+static void say_the_rest(struct diff_page *page) {
     if (page->verdicts[VERDICT_POSSIBLE])
         say(page, INK_DIM, "Note: ",
             "A verdict that ends in '?' could be chance, among so many figures. More runs would "
@@ -213,8 +213,8 @@ static void say_the_rest(struct page *page) {
     say_doubts(page, NEW);
 }
 
-static struct page begin_page(FILE *out, const struct comparison *comparison, bool markdown) {
-    struct page page = {
+static struct diff_page begin_page(FILE *out, const struct comparison *comparison, bool markdown) {
+    struct diff_page page = {
         comparison, {.budget = comparison->pool.budget}, terminal_of(out), .markdown = markdown};
     for (size_t i = 0; i < comparison->pairs.count; i++)
         for (size_t k = 0; k < comparison->metrics.count; k++)
@@ -224,7 +224,7 @@ static struct page begin_page(FILE *out, const struct comparison *comparison, bo
 }
 
 bool write_comparison_table(FILE *out, const struct comparison *comparison) {
-    struct page page = begin_page(out, comparison, false);
+    struct diff_page page = begin_page(out, comparison, false);
     putc('\n', out);
     print_grid(&page, false);
     say_verdict(&page);
@@ -236,7 +236,7 @@ bool write_comparison_table(FILE *out, const struct comparison *comparison) {
 
 /* A reviewer gets the outcome first, and the unchanged rows only on request. */
 bool write_comparison_markdown(FILE *out, const struct comparison *comparison) {
-    struct page page = begin_page(out, comparison, true);
+    struct diff_page page = begin_page(out, comparison, true);
     say_failures(&page);
     say_verdict(&page);
     print_grid(&page, true);

@@ -9,8 +9,10 @@
 bool assemble_launch(struct profile *profile, const struct run_record *record);
 
 /* Fills in a zeroed process, all but its threads. */
-bool assemble_process(struct profile *profile, struct process *process, struct staging *staging);
-bool assemble_threads(struct profile *profile, struct process *process, struct staging *staging);
+bool assemble_process(struct profile *profile, struct profile_process *process,
+                      struct staging *staging);
+bool assemble_threads(struct profile *profile, struct profile_process *process,
+                      struct staging *staging);
 
 /* After the last process: puts everything in order, and works out what depends on all of them. */
 bool assemble_finish(struct profile *profile);

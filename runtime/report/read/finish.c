@@ -13,7 +13,8 @@ static int by_place(const void *left, const void *right) {
 }
 
 static int by_name_and_place(const void *left, const void *right) {
-    const struct region *a = *(struct region *const *)left, *b = *(struct region *const *)right;
+    const struct profile_region *a = *(struct profile_region *const *)left,
+                                *b = *(struct profile_region *const *)right;
     int order = strcmp(a->name, b->name);
     if (order || !a->sites.count || !b->sites.count)
         return order ? order : COMPARE(a->sites.count, b->sites.count);
@@ -21,11 +22,12 @@ static int by_name_and_place(const void *left, const void *right) {
     return order ? order : COMPARE(a->named, b->named);
 }
 
-static bool mark_lookalike(struct region *region, struct pool *scratch, struct map *labels) {
+static bool mark_lookalike(struct profile_region *region, struct pool *scratch,
+                           struct map *labels) {
     const char *label = region_label(scratch, region);
     void **first = label ? map_slot(scratch, labels, label, strlen(label)) : NULL;
     if (first && *first)
-        region->needs_directory = ((struct region *)*first)->needs_directory = true;
+        region->needs_directory = ((struct profile_region *)*first)->needs_directory = true;
     else if (first)
         *first = region;
     return first != NULL;
@@ -43,7 +45,7 @@ static bool mark_lookalikes(struct profile *profile) {
 }
 
 static void order_regions(struct profile *profile) {
-    struct region **regions = profile->regions.items;
+    struct profile_region **regions = profile->regions.items;
     for (size_t i = 0; i < profile->regions.count; i++)
         ARRAY_SORT(regions[i]->sites, by_place);
     ARRAY_SORT(profile->regions, by_name_and_place);
@@ -55,7 +57,8 @@ static void order_regions(struct profile *profile) {
 }
 
 static int by_start(const void *left, const void *right) {
-    const struct run *a = *(struct run *const *)left, *b = *(struct run *const *)right;
+    const struct profile_run *a = *(struct profile_run *const *)left,
+                             *b = *(struct profile_run *const *)right;
     if (a->start_realtime_ns != b->start_realtime_ns)
         return COMPARE(a->start_realtime_ns, b->start_realtime_ns);
     return a->repeat != b->repeat ? COMPARE(a->repeat, b->repeat) : strcmp(a->id, b->id);
@@ -67,7 +70,7 @@ static int by_rank(const void *left, const void *right) {
 
 static void order_runs(struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *process = profile->processes.items[i];
+        const struct profile_process *process = profile->processes.items[i];
         uint64_t start = process->clock.realtime_ns, *earliest = &process->run->start_realtime_ns;
         if (start && (!*earliest || start < *earliest))
             *earliest = start;
@@ -80,7 +83,8 @@ static void order_runs(struct profile *profile) {
 }
 
 static int by_run_rank_and_start(const void *left, const void *right) {
-    const struct process *a = *(struct process *const *)left, *b = *(struct process *const *)right;
+    const struct profile_process *a = *(struct profile_process *const *)left,
+                                 *b = *(struct profile_process *const *)right;
     if (a->run != b->run)
         return COMPARE(a->run->number, b->run->number);
     if (a->rank != b->rank)
@@ -90,9 +94,9 @@ static int by_run_rank_and_start(const void *left, const void *right) {
     return COMPARE(a->pid, b->pid);
 }
 
-static void sum_samples(const struct thread *thread) {
+static void sum_samples(const struct profile_thread *thread) {
     for (size_t i = thread->nodes.count; i-- > 0;) {
-        struct node *node = thread->nodes.items[i];
+        struct profile_node *node = thread->nodes.items[i];
         node->samples = add_capped(node->samples, node->self_samples);
         if (node->parent)
             node->parent->samples = add_capped(node->parent->samples, node->samples);
@@ -100,8 +104,8 @@ static void sum_samples(const struct thread *thread) {
 }
 
 /* Trace events that were in the unreadable part of a file are lost too. */
-static void count_unread_events(struct thread *thread) {
-    const struct process *process = thread->process;
+static void count_unread_events(struct profile_thread *thread) {
+    const struct profile_process *process = thread->process;
     if (process->clock.ns_per_tick == 0) { /* they have no place in time */
         thread->lost_trace_events = add_capped(thread->lost_trace_events, thread->trace_events);
         thread->trace_events = 0;
@@ -110,7 +114,7 @@ static void count_unread_events(struct thread *thread) {
         return;
     uint64_t returned = 0;
     for (size_t i = 0; i < thread->nodes.count; i++) {
-        const struct node *node = thread->nodes.items[i];
+        const struct profile_node *node = thread->nodes.items[i];
         returned = add_capped(returned, node->calls - node->abandoned);
     }
     uint64_t unread = subtract_capped(returned, thread->trace_events);
@@ -118,14 +122,14 @@ static void count_unread_events(struct thread *thread) {
         thread->lost_trace_events = unread;
 }
 
-static void note_thread_events(struct profile *profile, const struct thread *thread) {
+static void note_thread_events(struct profile *profile, const struct profile_thread *thread) {
     if (!thread->nodes.count)
         return;
     for (size_t i = 0; i < profile->events.count; i++)
         profile->events.items[i].missing_threads++;
     for (size_t i = 0; i < thread->process->counters.count; i++) {
         const struct counter *counter = &thread->process->counters.items[i];
-        struct event *event = &profile->events.items[counter->event];
+        struct profile_event *event = &profile->events.items[counter->event];
         if (thread_has_counter(thread, counter)) {
             event->missing_threads--;
             event->counting_threads++;
@@ -136,9 +140,10 @@ static void note_thread_events(struct profile *profile, const struct thread *thr
 }
 
 /* Lists either the process's main thread or its others. */
-static bool list_threads(struct profile *profile, const struct process *process, bool main_thread) {
+static bool list_threads(struct profile *profile, const struct profile_process *process,
+                         bool main_thread) {
     for (size_t i = 0; i < process->threads.count; i++) {
-        struct thread *thread = process->threads.items[i];
+        struct profile_thread *thread = process->threads.items[i];
         if ((thread->tid == process->pid) != main_thread)
             continue;
         sum_samples(thread);
@@ -151,7 +156,7 @@ static bool list_threads(struct profile *profile, const struct process *process,
     return true;
 }
 
-static void explain_event(struct event *event) {
+static void explain_event(struct profile_event *event) {
     if (event->status != EVENT_OK || !event->missing_threads)
         return;
     if (!event->counting_threads)
@@ -165,7 +170,7 @@ bool assemble_finish(struct profile *profile) {
     order_runs(profile);
     ARRAY_SORT(profile->processes, by_run_rank_and_start);
     for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *process = profile->processes.items[i];
+        const struct profile_process *process = profile->processes.items[i];
         profile->flags |= process->flags;
         profile->several_hosts |= strcmp(process->host, profile->processes.items[0]->host) != 0;
         if (!list_threads(profile, process, true) || !list_threads(profile, process, false))

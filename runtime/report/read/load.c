@@ -84,10 +84,10 @@ static bool load_process(struct profile *profile, struct profile_file *files, si
             note_damage(profile, files[0].name, "no process in it");
         return true;
     }
-    struct process *process = POOL_NEW(&profile->pool, struct process);
+    struct profile_process *process = POOL_NEW(&profile->pool, struct profile_process);
     if (!process)
         return false;
-    *process = (struct process){.files = files, .file_count = count, .damaged = noted};
+    *process = (struct profile_process){.files = files, .file_count = count, .damaged = noted};
     if (!assemble_process(profile, process, staging) ||
         !assemble_threads(profile, process, staging))
         return false;

@@ -6,22 +6,22 @@
 
 #include <string.h>
 
-static struct run *find_run(struct profile *profile, const char *id, uint32_t repeat,
-                            struct pool *scratch) {
+static struct profile_run *find_run(struct profile *profile, const char *id, uint32_t repeat,
+                                    struct pool *scratch) {
     struct pool *pool = &profile->pool;
     const char *key = pool_printf(scratch, "%u %s", repeat, id);
-    struct run *run =
+    struct profile_run *run =
         key ? map_object(pool, &profile->runs_by_id, key, strlen(key), sizeof *run) : NULL;
     if (!run || run->id)
         return run;
-    *run = (struct run){.id = pool_string(pool, id), .repeat = repeat};
+    *run = (struct profile_run){.id = pool_string(pool, id), .repeat = repeat};
     return run->id && ARRAY_PUSH(pool, profile->runs, run) ? run : NULL;
 }
 
 bool assemble_launch(struct profile *profile, const struct run_record *record) {
     struct pool *pool = &profile->pool;
     struct staged_strings strings = staged_strings(&record->header);
-    struct run *run = find_run(profile, strings.at[0], record->repeat, pool);
+    struct profile_run *run = find_run(profile, strings.at[0], record->repeat, pool);
     struct launch launch = {.command = pool_string(pool, strings.at[1]),
                             .only = pool_string(pool, strings.at[2]),
                             .skip = pool_string(pool, strings.at[3]),
@@ -35,7 +35,7 @@ bool assemble_launch(struct profile *profile, const struct run_record *record) {
            ARRAY_PUSH(pool, run->launches, launch);
 }
 
-static void assemble_clock(struct process *process, const struct staging *staging) {
+static void assemble_clock(struct profile_process *process, const struct staging *staging) {
     const struct clock_record *first = NULL, *last = NULL;
     for (size_t i = 0; i < staging->records[RECORD_CLOCK].count; i++) {
         const struct clock_record *clock = (const void *)staging->records[RECORD_CLOCK].items[i];
@@ -53,7 +53,7 @@ static void assemble_clock(struct process *process, const struct staging *stagin
                                      (double)(last->ticks - first->ticks);
 }
 
-static void assemble_end(struct process *process, const struct staging *staging) {
+static void assemble_end(struct profile_process *process, const struct staging *staging) {
     if (!staging->records[RECORD_END].count)
         return;
     const struct end_record *end = (const void *)staging->records[RECORD_END].items[0];
@@ -62,7 +62,7 @@ static void assemble_end(struct process *process, const struct staging *staging)
     process->how_ended = end->how <= END_STILL_RUNNING ? (enum process_end)end->how : END_VANISHED;
 }
 
-static bool assemble_identity(struct profile *profile, struct process *process,
+static bool assemble_identity(struct profile *profile, struct profile_process *process,
                               struct staging *staging) {
     static const struct process_record unknown = {.rank = -1};
     const struct process_record *record = &unknown;
@@ -95,14 +95,14 @@ static size_t find_event(const struct profile *profile, const char *repaired_nam
     return index;
 }
 
-static bool has_counter_for(const struct process *process, size_t event) {
+static bool has_counter_for(const struct profile_process *process, size_t event) {
     for (size_t i = 0; i < process->counters.count; i++)
         if (process->counters.items[i].event == event)
             return true;
     return false;
 }
 
-static bool assemble_event(struct profile *profile, struct process *process,
+static bool assemble_event(struct profile *profile, struct profile_process *process,
                            const struct event_record *record, struct pool *scratch) {
     struct pool *pool = &profile->pool;
     struct staged_strings strings = staged_strings(&record->header);
@@ -117,12 +117,12 @@ static bool assemble_event(struct profile *profile, struct process *process,
         return true;
     }
     if (index == profile->events.count) {
-        struct event event = {.name = pool_string(pool, name), .reason = ""};
+        struct profile_event event = {.name = pool_string(pool, name), .reason = ""};
         event.status = record->status < EVENT_FAILED ? record->status : EVENT_FAILED;
         if (!event.name || !ARRAY_PUSH(pool, profile->events, event))
             return false;
     }
-    struct event *event = &profile->events.items[index];
+    struct profile_event *event = &profile->events.items[index];
     event->flags |= record->flags;
     if (!event->reason[0] && strings.at[1][0])
         event->reason = pool_string(pool, strings.at[1]);
@@ -136,15 +136,16 @@ static bool assemble_event(struct profile *profile, struct process *process,
                                        record->flags & EVENT_TIMED});
 }
 
-static struct region *find_region(struct profile *profile, const struct region_record *record,
-                                  const struct site_record *site, struct pool *scratch) {
+static struct profile_region *find_region(struct profile *profile,
+                                          const struct region_record *record,
+                                          const struct site_record *site, struct pool *scratch) {
     struct pool *pool = &profile->pool;
     const char *name = staged_strings(&record->header).at[0];
     const char *key = site && !record->named
                           ? pool_printf(scratch, "%u %zu %s%s", site->line, strlen(name), name,
                                         staged_strings(&site->header).at[0])
                           : pool_printf(scratch, "named %s", name);
-    struct region *region =
+    struct profile_region *region =
         key ? map_object(pool, &profile->regions_by_identity, key, strlen(key), sizeof *region)
             : NULL;
     if (!region || region->name)
@@ -155,10 +156,10 @@ static struct region *find_region(struct profile *profile, const struct region_r
     return region->name && ARRAY_PUSH(pool, profile->regions, region) ? region : NULL;
 }
 
-static bool assemble_site(struct profile *profile, struct process *process,
+static bool assemble_site(struct profile *profile, struct profile_process *process,
                           const struct site_record *record, struct pool *scratch) {
     struct pool *pool = &profile->pool;
-    struct region *region =
+    struct profile_region *region =
         map_get(&process->regions_by_id, &record->region, sizeof record->region);
     if (!region) {
         process->damaged = true;
@@ -175,7 +176,7 @@ static bool assemble_site(struct profile *profile, struct process *process,
     return site.file && site.function && ARRAY_PUSH(pool, region->sites, site);
 }
 
-static bool assemble_regions(struct profile *profile, struct process *process,
+static bool assemble_regions(struct profile *profile, struct profile_process *process,
                              struct staging *staging) {
     struct pool *scratch = &staging->pool;
     struct map site_of_region = {0};
@@ -187,7 +188,7 @@ static bool assemble_regions(struct profile *profile, struct process *process,
     for (size_t i = 0; i < staging->records[RECORD_REGION].count; i++) {
         const struct region_record *record = (const void *)staging->records[RECORD_REGION].items[i];
         const struct site_record *site = map_get(&site_of_region, &record->id, sizeof record->id);
-        struct region *region = find_region(profile, record, site, scratch);
+        struct profile_region *region = find_region(profile, record, site, scratch);
         if (!region || !map_put(&profile->pool, &process->regions_by_id, &record->id,
                                 sizeof record->id, region))
             return false;
@@ -199,7 +200,8 @@ static bool assemble_regions(struct profile *profile, struct process *process,
     return true;
 }
 
-bool assemble_process(struct profile *profile, struct process *process, struct staging *staging) {
+bool assemble_process(struct profile *profile, struct profile_process *process,
+                      struct staging *staging) {
     assemble_clock(process, staging);
     assemble_end(process, staging);
     if (!assemble_identity(profile, process, staging))

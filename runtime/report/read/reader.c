@@ -1,6 +1,8 @@
 #include "report/read/reader.h"
 
+#include "format/samples.h"
 #include "format/writer.h"
+#include "report/util/array.h"
 #include "report/util/progress.h"
 
 #include <errno.h>
@@ -132,22 +134,41 @@ struct read_result read_records(int file, uint64_t size, struct budget *budget,
     return result;
 }
 
+/* The `fixed_size` that each type had at first. A new type adds its own; none ever changes. */
+static const uint16_t first_sizes[] = {
+    [RECORD_RUN] = 40,         [RECORD_PROCESS] = 112,      [RECORD_CLOCK] = 32,
+    [RECORD_END] = 24,         [RECORD_EVENT] = 24,         [RECORD_REGION] = 16,
+    [RECORD_SITE] = 16,        [RECORD_THREAD] = 112,       [RECORD_NODE] = 88,
+    [RECORD_HISTOGRAM] = 280,  [RECORD_TRACE] = 16,         [RECORD_SAMPLED_THREAD] = 32,
+    [RECORD_SAMPLE_LOSS] = 24, [RECORD_ADDRESS_SPACE] = 24, [RECORD_MAPPING] = 96,
+    [RECORD_RAW_SAMPLE] = 312, [RECORD_DRAINED] = 16,       [RECORD_LOCATION] = 48,
+    [RECORD_STACK] = 48,
+};
+
+bool record_is_whole(const struct record_header *record) {
+    return record->type < COUNT_OF(first_sizes) && first_sizes[record->type] &&
+           record->fixed_size >= first_sizes[record->type];
+}
+
+bool split_strings(const char *bytes, size_t size, const char **strings, size_t count) {
+    const char *end = bytes + size;
+    for (size_t i = 0; i < count; i++) {
+        const char *nul = memchr(bytes, '\0', (size_t)(end - bytes));
+        if (!nul)
+            return false;
+        strings[i] = bytes;
+        bytes = nul + 1;
+    }
+    return true;
+}
+
 bool record_strings(const struct record_header *record, const char **strings, size_t count) {
     return record_strings_after(record, 0, strings, count);
 }
 
 bool record_strings_after(const struct record_header *record, size_t skipped, const char **strings,
                           size_t count) {
-    if (skipped > record_tail_size(record))
-        return false;
-    const char *at = (const char *)record_tail(record) + skipped,
-               *end = (const char *)record + record->size;
-    for (size_t i = 0; i < count; i++) {
-        const char *nul = memchr(at, '\0', (size_t)(end - at));
-        if (!nul)
-            return false;
-        strings[i] = at;
-        at = nul + 1;
-    }
-    return true;
+    return skipped <= record_tail_size(record) &&
+           split_strings((const char *)record_tail(record) + skipped,
+                         record_tail_size(record) - skipped, strings, count);
 }

@@ -33,9 +33,17 @@ struct progress;
 struct read_result read_records(int file, uint64_t size, struct budget *budget,
                                 struct progress *progress, record_visitor *visit, void *context);
 
-/* The record, if it has all the fields of `type`; else NULL. */
-#define RECORD_AS(type, record)                                                                    \
-    ((record)->fixed_size >= sizeof(type) ? (const type *)(record) : NULL)
+/* Whether the record has the fields that its type began with. Any later one may be missing. */
+bool record_is_whole(const struct record_header *record);
+
+/* The record, if it is whole; else NULL. Read its later fields with RECORD_FIELD. */
+#define RECORD_AS(type, record) (record_is_whole(record) ? (const type *)(record) : NULL)
+
+/* Whether the record's writer knew this field. */
+#define RECORD_HAS(record, field)                                                                  \
+    ((record)->header.fixed_size >= offsetof(__typeof__(*(record)), field) + sizeof(record)->field)
+
+#define RECORD_FIELD(record, field) (RECORD_HAS(record, field) ? (record)->field : 0)
 
 static inline const void *record_tail(const struct record_header *record) {
     return (const char *)record + record->fixed_size;
@@ -45,7 +53,10 @@ static inline size_t record_tail_size(const struct record_header *record) {
     return record->size - record->fixed_size;
 }
 
-/* Points at the first `count` strings of the tail. False if it has fewer. */
+/* Points at the first `count` strings in these bytes. False if they hold fewer. */
+bool split_strings(const char *bytes, size_t size, const char **strings, size_t count);
+
+/* The same for a record's tail. */
 bool record_strings(const struct record_header *record, const char **strings, size_t count);
 
 /* The same, where they follow so many bytes of something else. */

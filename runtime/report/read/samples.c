@@ -6,9 +6,9 @@
 #include <errno.h>
 #include <string.h>
 
-struct thread *sampled_thread(const struct profile *profile, uint64_t process_nonce,
-                              uint32_t index) {
-    const struct process *process =
+struct profile_thread *sampled_thread(const struct profile *profile, uint64_t process_nonce,
+                                      uint32_t index) {
+    const struct profile_process *process =
         map_get(&profile->processes_by_nonce, &process_nonce, sizeof process_nonce);
     return process ? process_thread(process, index) : NULL;
 }
@@ -28,15 +28,15 @@ bool scan_samples(struct profile *profile, const char *task, record_visitor *vis
 }
 
 static void count(struct profile *profile, const struct sample_label *label, uint64_t samples) {
-    struct thread *thread = sampled_thread(profile, label->process_nonce, label->thread);
-    struct node *node = thread ? thread_node(thread, label->node) : NULL;
+    struct profile_thread *thread = sampled_thread(profile, label->process_nonce, label->thread);
+    struct profile_node *node = thread ? thread_node(thread, label->node) : NULL;
     uint64_t *total = node ? &node->self_samples : &profile->sampling.losses[SAMPLE_LOSS_SAMPLES];
     *total = add_capped(*total, samples);
 }
 
 static bool take_thread(struct profile *profile, const struct sampled_thread_record *record) {
     struct sampling *sampling = &profile->sampling;
-    struct thread *thread = sampled_thread(profile, record->process_nonce, record->thread);
+    struct profile_thread *thread = sampled_thread(profile, record->process_nonce, record->thread);
     const char *refusal;
     if (!thread || !record_strings(&record->header, &refusal, 1))
         return true;
@@ -65,7 +65,7 @@ static bool take_record(void *context, const struct record_header *record) {
 }
 
 static const struct counter *cpu_clock_of(const struct profile *profile,
-                                          const struct thread *thread) {
+                                          const struct profile_thread *thread) {
     for (size_t i = 0; i < thread->process->counters.count; i++) {
         const struct counter *counter = &thread->process->counters.items[i];
         if (profile->events.items[counter->event].flags & EVENT_NANOSECONDS &&
@@ -75,13 +75,13 @@ static const struct counter *cpu_clock_of(const struct profile *profile,
     return NULL;
 }
 
-static void weigh_thread(struct profile *profile, const struct thread *thread) {
+static void weigh_thread(struct profile *profile, const struct profile_thread *thread) {
     struct sampling *sampling = &profile->sampling;
     sampling->threads++;
     sampling->unsampled_threads += !thread->sample_period_ns;
     const struct counter *clock = thread->sample_period_ns ? cpu_clock_of(profile, thread) : NULL;
     for (size_t i = 0; clock && i < thread->nodes.count; i++) {
-        const struct node *node = thread->nodes.items[i];
+        const struct profile_node *node = thread->nodes.items[i];
         uint64_t cpu_ns;
         if (!node->parent && counter_value(clock, node->slots, node->slot_count, &cpu_ns))
             sampling->cpu_ns += (double)cpu_ns;
@@ -91,7 +91,7 @@ static void weigh_thread(struct profile *profile, const struct thread *thread) {
 
 bool count_samples(struct profile *profile) {
     for (size_t i = 0; i < profile->processes.count; i++) {
-        struct process *process = profile->processes.items[i];
+        struct profile_process *process = profile->processes.items[i];
         if (process->flags & PROCESS_SAMPLED &&
             !map_put(&profile->pool, &profile->processes_by_nonce, &process->files->process_nonce,
                      sizeof process->files->process_nonce, process))
@@ -103,7 +103,7 @@ bool count_samples(struct profile *profile) {
         error.os_errno == ENOMEM)
         return false;
     for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *process = profile->processes.items[i];
+        const struct profile_process *process = profile->processes.items[i];
         for (size_t k = 0; process->flags & PROCESS_SAMPLED && k < process->threads.count; k++)
             if (process->threads.items[k]->nodes.count)
                 weigh_thread(profile, process->threads.items[k]);

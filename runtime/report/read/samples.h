@@ -12,7 +12,7 @@ bool scan_samples(struct profile *profile, const char *task, record_visitor *vis
                   perfregion_error *error);
 
 /* NULL if the profile has no such thread. */
-struct thread *sampled_thread(const struct profile *profile, uint64_t process_nonce,
-                              uint32_t index);
+struct profile_thread *sampled_thread(const struct profile *profile, uint64_t process_nonce,
+                                      uint32_t index);
 
 #endif

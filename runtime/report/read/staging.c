@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_IDENTITY_WORDS = 3 };
+enum { MAX_IDENTITY_WORDS = 3, FIRST_TRACE_EVENT_SIZE = 24 };
 
 /* A record's identity is its first 32-bit fields; MANY marks types whose records all count. */
 enum { MANY = -1 };
@@ -24,16 +24,26 @@ static const struct shape {
     [RECORD_HISTOGRAM] = {sizeof(struct histogram_record), 0, 3},
 };
 
+static size_t staged_fixed_size(const struct record_header *record) {
+    size_t known = shapes[record->type].size;
+    return record->fixed_size > known ? record->fixed_size : known;
+}
+
+const void *staged_tail(const struct record_header *record) {
+    return (const char *)record + staged_fixed_size(record);
+}
+
 struct staged_strings staged_strings(const struct record_header *record) {
     struct staged_strings strings = {{"", "", "", "", ""}};
-    record_strings(record, strings.at, shapes[record->type].strings);
+    split_strings(staged_tail(record), record_tail_size(record), strings.at,
+                  shapes[record->type].strings);
     return strings;
 }
 
 static bool is_well_formed(const struct record_header *record) {
     const struct shape *shape = &shapes[record->type];
     struct staged_strings strings;
-    if (record->fixed_size < shape->size || !record_strings(record, strings.at, shape->strings))
+    if (!record_is_whole(record) || !record_strings(record, strings.at, shape->strings))
         return false;
     if (record->type == RECORD_NODE)
         return record->fixed_size % sizeof(uint64_t) == 0;
@@ -62,11 +72,22 @@ static struct record_header *pack_histogram(struct pool *pool,
     return &packed->header;
 }
 
+static struct record_header *copy_with_all_fields(struct pool *pool,
+                                                  const struct record_header *record) {
+    size_t fixed_size = staged_fixed_size(record);
+    char *copy = pool_alloc(pool, fixed_size + record_tail_size(record));
+    if (copy) {
+        memcpy(copy, record, record->fixed_size);
+        memcpy(copy + fixed_size, record_tail(record), record_tail_size(record));
+    }
+    return (void *)copy;
+}
+
 static bool hold(struct staging *staging, const struct record_header *record) {
     struct pool *pool = &staging->pool;
     struct record_header *copy = record->type == RECORD_HISTOGRAM
                                      ? pack_histogram(pool, (const void *)record)
-                                     : pool_copy(pool, record, record->size);
+                                     : copy_with_all_fields(pool, record);
     if (!copy)
         return false;
     int words = shapes[record->type].identity_words;
@@ -89,8 +110,21 @@ size_t trace_record_events(const struct record_header *record, size_t *stride) {
     const struct trace_record *trace = RECORD_AS(struct trace_record, record);
     if (!trace || trace->slot_count > FORMAT_MAX_SLOTS || record->fixed_size % sizeof(uint64_t))
         return 0;
-    *stride = sizeof(struct trace_event) + trace->slot_count * sizeof(uint64_t);
-    return record_tail_size(record) % *stride ? 0 : record_tail_size(record) / *stride;
+    size_t least = FIRST_TRACE_EVENT_SIZE + trace->slot_count * sizeof(uint64_t);
+    *stride = RECORD_FIELD(trace, stride) ? trace->stride : least;
+    if (*stride < least || *stride % sizeof(uint64_t) || record_tail_size(record) % *stride)
+        return 0;
+    return record_tail_size(record) / *stride;
+}
+
+struct trace_event trace_record_event(const struct trace_record *record, size_t stride,
+                                      size_t index, const uint64_t **slots) {
+    const char *stored = (const char *)record_tail(&record->header) + index * stride;
+    size_t size = stride - record->slot_count * sizeof **slots;
+    struct trace_event event = {0};
+    memcpy(&event, stored, size < sizeof event ? size : sizeof event);
+    *slots = (const void *)(stored + size);
+    return event;
 }
 
 static bool count_trace_events(struct staging *staging, const struct record_header *record) {

@@ -20,7 +20,8 @@ struct traced_thread {
     uint64_t events;
 };
 
-/* Starts as {.pool = {.budget = ...}}. Records held here have all their fields and strings. */
+/* Starts as {.pool = {.budget = ...}}. Records held here have all their strings and fields:
+ * those that the writer lacked are 0, and RECORD_HAS tells which. Tails are at staged_tail. */
 struct staging {
     struct pool pool;
     ARRAY(struct record_header *) records[RECORD_HISTOGRAM + 1]; /* by type */
@@ -33,6 +34,8 @@ struct staging {
 
 record_visitor staging_take;
 
+const void *staged_tail(const struct record_header *record);
+
 /* A record's strings, in the order that records.h gives. */
 struct staged_strings {
     const char *at[5];
@@ -42,6 +45,10 @@ struct staged_strings staged_strings(const struct record_header *record);
 
 /* How many events a trace record holds, each of `*stride` bytes. 0 if it is malformed. */
 size_t trace_record_events(const struct record_header *record, size_t *stride);
+
+/* One of those events, with 0 in the fields that its writer lacked. */
+struct trace_event trace_record_event(const struct trace_record *record, size_t stride,
+                                      size_t index, const uint64_t **slots);
 
 bool is_sample_record(const struct record_header *record);
 

@@ -8,33 +8,34 @@
 
 struct assembly {
     struct profile *profile;
-    struct process *process;
+    struct profile_process *process;
     struct staging *staging;
     struct map thread_records, threads; /* by index */
 };
 
-static uint64_t to_ns(const struct process *process, uint64_t ticks) {
+static uint64_t to_ns(const struct profile_process *process, uint64_t ticks) {
     return round_capped((double)ticks * process->clock.ns_per_tick);
 }
 
 /* Makes the thread at its first mention. If its own record is lost, so is the word that its
  * counts are valid. */
-static struct thread *find_thread(struct assembly *assembly, uint32_t index) {
+static struct profile_thread *find_thread(struct assembly *assembly, uint32_t index) {
     static const struct thread_record unknown = {.missing_events = UINT32_MAX};
     struct pool *pool = &assembly->profile->pool;
-    struct thread *thread = map_get(&assembly->threads, &index, sizeof index);
+    struct profile_thread *thread = map_get(&assembly->threads, &index, sizeof index);
     if (thread)
         return thread;
     const struct thread_record *record = map_get(&assembly->thread_records, &index, sizeof index);
     assembly->process->damaged |= !record;
     record = record ? record : &unknown;
-    struct thread made = {.process = assembly->process,
-                          .index = index,
-                          .tid = record->tid < 0 ? 0 : record->tid,
-                          .name = pool_printf(pool, "%.*s", (int)sizeof record->name, record->name),
-                          .missing_events = record->missing_events,
-                          .missing_errno = record->missing_errno,
-                          .lost_trace_events = record->lost_trace_events};
+    struct profile_thread made = {
+        .process = assembly->process,
+        .index = index,
+        .tid = record->tid < 0 ? 0 : record->tid,
+        .name = pool_printf(pool, "%.*s", (int)sizeof record->name, record->name),
+        .missing_events = record->missing_events,
+        .missing_errno = record->missing_errno,
+        .lost_trace_events = record->lost_trace_events};
     thread = made.name ? pool_copy(pool, &made, sizeof made) : NULL;
     return thread && ARRAY_PUSH(pool, assembly->process->threads, thread) &&
                    map_put(&assembly->staging->pool, &assembly->threads, &index, sizeof index,
@@ -43,7 +44,7 @@ static struct thread *find_thread(struct assembly *assembly, uint32_t index) {
                : NULL;
 }
 
-static bool find_path(struct profile *profile, struct node *node) {
+static bool find_path(struct profile *profile, struct profile_node *node) {
     const struct path *around = node->parent ? node->parent->path : NULL;
     node->path = around;
     if (!node->region->selected)
@@ -56,7 +57,7 @@ static bool find_path(struct profile *profile, struct node *node) {
     return path != NULL;
 }
 
-static void set_counts(struct node *node, const struct node_record *record) {
+static void set_counts(struct profile_node *node, const struct node_record *record) {
     node->id = record->id;
     node->calls = record->calls;
     node->outermost_calls = record->outermost_calls;
@@ -66,9 +67,9 @@ static void set_counts(struct node *node, const struct node_record *record) {
 }
 
 /* A call that never closed lasted until the end of its process, if that is known. */
-static bool set_times(struct assembly *assembly, struct node *node,
+static bool set_times(struct assembly *assembly, struct profile_node *node,
                       const struct node_record *record) {
-    const struct process *process = assembly->process;
+    const struct profile_process *process = assembly->process;
     const struct thread_record *thread =
         map_get(&assembly->thread_records, &record->thread, sizeof record->thread);
     node->min_ns = UINT64_MAX;
@@ -96,11 +97,11 @@ static bool set_times(struct assembly *assembly, struct node *node,
 
 static bool assemble_node(struct assembly *assembly, const struct node_record *record) {
     struct pool *pool = &assembly->profile->pool;
-    struct thread *thread = find_thread(assembly, record->thread);
+    struct profile_thread *thread = find_thread(assembly, record->thread);
     if (!thread)
         return false;
-    struct node node = {.parent = thread_node(thread, record->parent),
-                        .region = process_region(assembly->process, record->region)};
+    struct profile_node node = {.parent = thread_node(thread, record->parent),
+                                .region = process_region(assembly->process, record->region)};
     node.depth = node.parent ? node.parent->depth + 1 : 0;
     if (!record->id || !node.region || (record->parent && !node.parent) ||
         node.depth >= FORMAT_MAX_PATH_DEPTH) {
@@ -111,17 +112,18 @@ static bool assemble_node(struct assembly *assembly, const struct node_record *r
     size_t slots = record_tail_size(&record->header) / sizeof *node.slots;
     node.slot_count = (uint32_t)(slots < FORMAT_MAX_SLOTS ? slots : FORMAT_MAX_SLOTS);
     node.slots =
-        pool_copy(pool, record_tail(&record->header), node.slot_count * sizeof *node.slots);
+        pool_copy(pool, staged_tail(&record->header), node.slot_count * sizeof *node.slots);
     if (!node.slots || !set_times(assembly, &node, record) || !find_path(assembly->profile, &node))
         return false;
-    struct node *kept = pool_copy(pool, &node, sizeof node);
+    struct profile_node *kept = pool_copy(pool, &node, sizeof node);
     return kept && ARRAY_PUSH(pool, thread->nodes, kept);
 }
 
 static bool assemble_histogram(struct assembly *assembly, const struct packed_histogram *record) {
-    struct process *process = assembly->process;
-    struct thread *thread = map_get(&assembly->threads, &record->thread, sizeof record->thread);
-    struct node *node = thread ? thread_node(thread, record->node) : NULL;
+    struct profile_process *process = assembly->process;
+    struct profile_thread *thread =
+        map_get(&assembly->threads, &record->thread, sizeof record->thread);
+    struct profile_node *node = thread ? thread_node(thread, record->node) : NULL;
     process->damaged |= !node;
     if (!node || process->clock.ns_per_tick == 0)
         return true;
@@ -144,7 +146,8 @@ static int by_thread_and_id(const void *left, const void *right) {
 }
 
 static int by_index(const void *left, const void *right) {
-    return COMPARE((*(struct thread *const *)left)->index, (*(struct thread *const *)right)->index);
+    return COMPARE((*(struct profile_thread *const *)left)->index,
+                   (*(struct profile_thread *const *)right)->index);
 }
 
 static bool assemble_named_threads(struct assembly *assembly) {
@@ -157,7 +160,7 @@ static bool assemble_named_threads(struct assembly *assembly) {
             return false;
     }
     for (size_t i = 0; i < staging->traced.count; i++) {
-        struct thread *thread = find_thread(assembly, staging->traced.items[i]->thread);
+        struct profile_thread *thread = find_thread(assembly, staging->traced.items[i]->thread);
         if (!thread)
             return false;
         assembly->process->flags |= PROCESS_TRACED;
@@ -166,7 +169,8 @@ static bool assemble_named_threads(struct assembly *assembly) {
     return true;
 }
 
-bool assemble_threads(struct profile *profile, struct process *process, struct staging *staging) {
+bool assemble_threads(struct profile *profile, struct profile_process *process,
+                      struct staging *staging) {
     struct assembly assembly = {.profile = profile, .process = process, .staging = staging};
     if (!assemble_named_threads(&assembly))
         return false;

@@ -15,7 +15,7 @@ const char *stacks_string(struct stacks *stacks, const char *text) {
     return slot && *slot ? *slot : "";
 }
 
-const char *stacks_region_name(struct stacks *stacks, const struct region *region) {
+const char *stacks_region_name(struct stacks *stacks, const struct profile_region *region) {
     void **slot = map_slot(&stacks->pool, &stacks->region_names, &region->id, sizeof region->id);
     const char *label = slot && !*slot ? region_label(&stacks->pool, region) : NULL;
     if (label)
@@ -122,8 +122,9 @@ static void take_record(struct stacks *stacks, const struct record_header *recor
 
 static bool origin_in_profile(const void *profile, const struct sample_label *label,
                               struct stack_origin *origin) {
-    const struct thread *thread = sampled_thread(profile, label->process_nonce, label->thread);
-    const struct node *node = thread ? thread_node(thread, label->node) : NULL;
+    const struct profile_thread *thread =
+        sampled_thread(profile, label->process_nonce, label->thread);
+    const struct profile_node *node = thread ? thread_node(thread, label->node) : NULL;
     if (!node || !node->path)
         return false;
     *origin = (struct stack_origin){node->path, thread->name, thread->process->pid, thread->tid};

@@ -71,7 +71,7 @@ bool stacks_take_unwound(struct stacks *stacks, struct unwinder *unwinder,
 const char *stacks_string(struct stacks *stacks, const char *text);
 
 /* region_label, likewise. */
-const char *stacks_region_name(struct stacks *stacks, const struct region *region);
+const char *stacks_region_name(struct stacks *stacks, const struct profile_region *region);
 
 /* What only the stacks show to be missing; sampling_explain tells the rest. */
 void stacks_explain(const struct stacks *stacks, note_taker *take, void *context);

@@ -10,21 +10,21 @@ enum {
 };
 _Static_assert((size_t)LARGEST_RECORD <= FORMAT_MAX_BLOCK, "a location must fit in a block");
 
-struct builder {
+struct record_builder {
     char *record, *end;
     struct record_sink sink;
 };
 
-static void put(struct builder *builder, const void *bytes, size_t size) {
+static void put(struct record_builder *builder, const void *bytes, size_t size) {
     builder->end = mempcpy(builder->end, bytes, size);
 }
 
-static void put_text(struct builder *builder, const char *text) {
+static void put_text(struct record_builder *builder, const char *text) {
     put(builder, text, strnlen(text, LONGEST_TEXT - 1));
     put(builder, "", 1);
 }
 
-static void emit(struct builder *builder, enum sample_record_type type, size_t fixed_size) {
+static void emit(struct record_builder *builder, enum sample_record_type type, size_t fixed_size) {
     size_t size = (size_t)(builder->end - builder->record);
     struct record_header *header = (struct record_header *)builder->record;
     *header = sample_record_header(type, fixed_size, size - fixed_size);
@@ -51,14 +51,14 @@ static size_t frames_at(struct unwinder *unwinder, const struct code_address *ad
     return 1;
 }
 
-static void put_file(struct builder *builder, const struct mapped_file *file) {
+static void put_file(struct record_builder *builder, const struct mapped_file *file) {
     put_text(builder, file ? file->path : "");
     for (size_t i = 0; file && i < file->identity.build_id_size; i++)
         builder->end += sprintf(builder->end, "%02x", file->identity.build_id[i]);
     put_text(builder, "");
 }
 
-static void emit_location(struct builder *builder, struct unwinder *unwinder,
+static void emit_location(struct record_builder *builder, struct unwinder *unwinder,
                           const struct code_address *address) {
     struct symbol_frame frames[SAMPLE_MAX_INLINED];
     struct location_record record = address->record;
@@ -76,7 +76,7 @@ static void emit_location(struct builder *builder, struct unwinder *unwinder,
     emit(builder, RECORD_LOCATION, sizeof record);
 }
 
-static void emit_stack(struct builder *builder, const struct map_entry *entry) {
+static void emit_stack(struct record_builder *builder, const struct map_entry *entry) {
     struct stack_record record = {.count = *(const uint64_t *)entry->value};
     size_t tail_size = entry->key_size - sizeof record.label;
     memcpy(&record.label, entry->key, sizeof record.label);
@@ -91,7 +91,7 @@ bool unwinder_finish(struct unwinder *unwinder, struct record_sink sink,
     char *buffer = malloc(LARGEST_RECORD);
     if (!buffer)
         return false;
-    struct builder builder = {buffer, buffer, sink};
+    struct record_builder builder = {buffer, buffer, sink};
     progress_begin(progress, "Finding symbols", unwinder->addresses.count);
     for (size_t i = 0; i < unwinder->addresses.count; i++) {
         emit_location(&builder, unwinder, unwinder->addresses.items[i]);

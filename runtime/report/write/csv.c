@@ -42,7 +42,7 @@ static void write_header(const struct report_request *request) {
 }
 
 static void write_place(FILE *out, const struct group *group) {
-    const struct process *process = group->process;
+    const struct profile_process *process = group->process;
     if (process) {
         write_number(out, true, process->run->number);
         write_number(out, process->rank >= 0, (uint64_t)process->rank);

@@ -31,7 +31,7 @@ static void write_events(struct document *document) {
     struct json *json = &document->json;
     json_begin_array(json, "events", JSON_LINES);
     for (size_t i = 0; i < document->profile->events.count; i++) {
-        const struct event *event = &document->profile->events.items[i];
+        const struct profile_event *event = &document->profile->events.items[i];
         json_begin_object(json, NULL, JSON_INLINE);
         json_string(json, "name", event->name);
         json_string(json, "status", event_status_name(event));
@@ -48,7 +48,7 @@ static void write_events(struct document *document) {
 
 static void write_counters(struct document *document, const struct row *row) {
     struct json *json = &document->json;
-    const struct event *events = document->profile->events.items;
+    const struct profile_event *events = document->profile->events.items;
     size_t count = document->profile->events.count;
     json_begin_object(json, "counters", JSON_INLINE);
     for (size_t i = 0; i < count; i++)
@@ -114,7 +114,7 @@ static void write_measurements(struct document *document, const struct row *row)
         write_histogram(json, &row->durations);
 }
 
-void write_json_region(struct json *json, const struct region *region) {
+void write_json_region(struct json *json, const struct profile_region *region) {
     json_string(json, "name", region->name);
     json_begin_array(json, "sites", JSON_INLINE);
     for (size_t i = 0; i < region->sites.count; i++) {
@@ -179,7 +179,8 @@ static void write_tree(struct document *document, const struct breakdown *breakd
     json_end_array(json);
 }
 
-static bool write_part(struct document *document, struct thread *const *threads, size_t count) {
+static bool write_part(struct document *document, struct profile_thread *const *threads,
+                       size_t count) {
     struct breakdown breakdown;
     bool built = breakdown_build(&breakdown, document->profile, threads, count);
     if (built)
@@ -191,7 +192,7 @@ static bool write_part(struct document *document, struct thread *const *threads,
     return built;
 }
 
-static void write_place(struct json *json, const struct process *process) {
+static void write_place(struct json *json, const struct profile_process *process) {
     json_string(json, "host", process->pid ? process->host : NULL);
     json_uint_if(json, "rank", process->rank >= 0, (uint64_t)process->rank);
     json_uint(json, "run", process->run->number);
@@ -201,7 +202,7 @@ static bool write_threads(struct document *document) {
     struct json *json = &document->json;
     json_begin_array(json, "threads", JSON_LINES);
     for (size_t i = 0; i < document->profile->threads.count; i++) {
-        struct thread *thread = document->profile->threads.items[i];
+        struct profile_thread *thread = document->profile->threads.items[i];
         if (!thread->nodes.count)
             continue;
         json_begin_object(json, NULL, JSON_INLINE);
@@ -225,7 +226,7 @@ static bool write_processes(struct document *document) {
     struct json *json = &document->json;
     json_begin_array(json, "processes", JSON_LINES);
     for (size_t i = 0; i < document->profile->processes.count; i++) {
-        const struct process *process = document->profile->processes.items[i];
+        const struct profile_process *process = document->profile->processes.items[i];
         json_begin_object(json, NULL, JSON_INLINE);
         json_uint_if(json, "pid", process->pid, (uint64_t)process->pid);
         json_string(json, "name", process->program);
@@ -243,7 +244,7 @@ static bool write_processes(struct document *document) {
 }
 
 /* Of a job: the first rank's command, the longest time, and the first failure. */
-static void write_launches(struct json *json, const struct run *run) {
+static void write_launches(struct json *json, const struct profile_run *run) {
     size_t count = run->launches.count;
     int status = 0;
     for (size_t i = 0; i < count && !status; i++)
@@ -258,7 +259,7 @@ static bool write_runs(struct document *document) {
     struct json *json = &document->json;
     json_begin_array(json, "runs", JSON_LINES);
     for (size_t i = 0; i < document->profile->runs.count; i++) {
-        const struct run *run = document->profile->runs.items[i];
+        const struct profile_run *run = document->profile->runs.items[i];
         json_begin_object(json, NULL, JSON_INLINE);
         json_uint(json, "run", run->number);
         write_launches(json, run);

@@ -14,7 +14,7 @@ enum json_content {
 bool write_json_document(FILE *out, const struct overview *overview, enum json_content content);
 
 /* Fields that a comparison has too: "name" and "sites"; "notes". */
-void write_json_region(struct json *json, const struct region *region);
+void write_json_region(struct json *json, const struct profile_region *region);
 void write_json_notes(struct json *json, const struct overview *overview);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-struct writer {
+struct pprof_writer {
     ProtobufCBuffer buffer; /* first, so that its callback can find the rest */
     FILE *out;
     struct stacks *stacks;
@@ -17,7 +17,7 @@ struct writer {
 };
 
 static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes) {
-    fwrite(bytes, 1, size, ((struct writer *)buffer)->out);
+    fwrite(bytes, 1, size, ((struct pprof_writer *)buffer)->out);
 }
 
 #define MESSAGE(Type, type, ...)                                                                   \
@@ -29,7 +29,7 @@ static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes) {
     pprof__profile__pack_to_buffer(&MESSAGE(Profile, profile, __VA_ARGS__), &(writer)->buffer)
 
 /* Numbers keys from 1. Returns whether this one is new. */
-static bool assign_id(struct writer *writer, struct map *map, const void *key, size_t size,
+static bool assign_id(struct pprof_writer *writer, struct map *map, const void *key, size_t size,
                       uint64_t *id) {
     void **slot = map_slot(&writer->stacks->pool, map, key, size);
     writer->stacks->out_of_memory |= !slot;
@@ -40,7 +40,7 @@ static bool assign_id(struct writer *writer, struct map *map, const void *key, s
     return is_new;
 }
 
-static int64_t string_index(struct writer *writer, const char *text) {
+static int64_t string_index(struct pprof_writer *writer, const char *text) {
     uint64_t id;
     if (assign_id(writer, &writer->strings, text, strlen(text), &id)) {
         char *visible = text_escape(&writer->stacks->pool, text, TEXT_VISIBLE);
@@ -52,7 +52,7 @@ static int64_t string_index(struct writer *writer, const char *text) {
 
 /* A mapping claims to have all its symbols, or pprof would look for more in whatever file now has
  * its path. */
-static uint64_t mapping_id(struct writer *writer, const struct location *location) {
+static uint64_t mapping_id(struct pprof_writer *writer, const struct location *location) {
     const uint64_t key[] = {(uintptr_t)location->binary, (uintptr_t)location->build_id,
                             location->start, location->limit, location->offset};
     uint64_t id = 0;
@@ -68,7 +68,7 @@ static uint64_t mapping_id(struct writer *writer, const struct location *locatio
     return id;
 }
 
-static uint64_t function_id(struct writer *writer, const struct function_frame *frame) {
+static uint64_t function_id(struct pprof_writer *writer, const struct function_frame *frame) {
     const char *key[] = {frame->name, frame->symbol, frame->file};
     uint64_t id;
     if (assign_id(writer, &writer->functions, key, sizeof key, &id)) {
@@ -81,7 +81,7 @@ static uint64_t function_id(struct writer *writer, const struct function_frame *
     return id;
 }
 
-static void write_location(struct writer *writer, Pprof__Location location,
+static void write_location(struct pprof_writer *writer, Pprof__Location location,
                            const struct function_frame *frames, size_t frame_count) {
     Pprof__Line lines[SAMPLE_MAX_INLINED], *pointers[SAMPLE_MAX_INLINED];
     for (size_t i = 0; i < frame_count; i++) {
@@ -94,7 +94,7 @@ static void write_location(struct writer *writer, Pprof__Location location,
     WRITE_PART(writer, .n_location = 1, .location = &(Pprof__Location *){&location});
 }
 
-static uint64_t location_id(struct writer *writer, const struct location *location) {
+static uint64_t location_id(struct pprof_writer *writer, const struct location *location) {
     if (!writer->location_is_used[location->id])
         write_location(writer,
                        MESSAGE(Location, location, .id = location->id,
@@ -105,7 +105,7 @@ static uint64_t location_id(struct writer *writer, const struct location *locati
     return location->id;
 }
 
-static uint64_t marker_id(struct writer *writer, uint64_t id, const char *name) {
+static uint64_t marker_id(struct pprof_writer *writer, uint64_t id, const char *name) {
     if (!writer->location_is_used[id])
         write_location(writer, MESSAGE(Location, location, .id = id),
                        &(struct function_frame){name, "", "", 0}, 1);
@@ -114,7 +114,7 @@ static uint64_t marker_id(struct writer *writer, uint64_t id, const char *name) 
 }
 
 /* The regions' names as in a folded stack. */
-static int64_t path_label(struct writer *writer, const struct path *path) {
+static int64_t path_label(struct pprof_writer *writer, const struct path *path) {
     struct pool *pool = &writer->stacks->pool;
     int64_t *index = map_object(pool, &writer->path_labels, &path, sizeof(void *), sizeof *index);
     writer->stacks->out_of_memory |= !index;
@@ -135,11 +135,11 @@ static int64_t path_label(struct writer *writer, const struct path *path) {
     return *index;
 }
 
-static Pprof__Label label(struct writer *writer, const char *key, int64_t text_index) {
+static Pprof__Label label(struct pprof_writer *writer, const char *key, int64_t text_index) {
     return MESSAGE(Label, label, .key = string_index(writer, key), .str = text_index);
 }
 
-static void write_sample(struct writer *writer, const struct stack *stack) {
+static void write_sample(struct pprof_writer *writer, const struct stack *stack) {
     uint64_t ids[SAMPLE_MAX_DEPTH + 2];
     size_t depth = 0;
     if (stack->flags & SAMPLE_IN_KERNEL)
@@ -167,10 +167,10 @@ static void write_sample(struct writer *writer, const struct stack *stack) {
 static void write_comment(void *writer, bool warning, const char *kind, const char *text) {
     (void)warning, (void)kind;
     int64_t index = string_index(writer, text);
-    WRITE_PART((struct writer *)writer, .n_comment = 1, .comment = &index);
+    WRITE_PART((struct pprof_writer *)writer, .n_comment = 1, .comment = &index);
 }
 
-static void write_header(struct writer *writer) {
+static void write_header(struct pprof_writer *writer) {
     const struct stacks *stacks = writer->stacks;
     string_index(writer, "");
     Pprof__ValueType *types[] = {
@@ -191,12 +191,12 @@ static void write_header(struct writer *writer) {
 bool pprof_write(FILE *out, struct stacks *stacks, const struct flamegraph_style *style) {
     (void)style;
     size_t last_id = stacks->locations.count;
-    struct writer writer = {{append},
-                            out,
-                            stacks,
-                            .location_is_used = pool_alloc(&stacks->pool, last_id + 3),
-                            .kernel_location = last_id + 1,
-                            .cut_location = last_id + 2};
+    struct pprof_writer writer = {{append},
+                                  out,
+                                  stacks,
+                                  .location_is_used = pool_alloc(&stacks->pool, last_id + 3),
+                                  .kernel_location = last_id + 1,
+                                  .cut_location = last_id + 2};
     if (!writer.location_is_used)
         return false;
     write_header(&writer);

@@ -7,28 +7,29 @@
 
 enum { LONGEST_COMMAND = 200 };
 
-struct page {
+struct table_page {
     struct pool pool;
     struct terminal terminal;
     const struct overview *overview;
 };
 
 /* `text` is NULL if there was no memory for it. */
-static bool print_paragraph(struct page *page, enum ink ink, const char *lead, const char *text) {
+static bool print_paragraph(struct table_page *page, enum ink ink, const char *lead,
+                            const char *text) {
     text = text ? text_escape(&page->pool, text, TEXT_VISIBLE) : NULL;
     if (text)
         terminal_paragraph(&page->terminal, ink, lead, text);
     return text != NULL;
 }
 
-static const char *append_count(struct page *page, const char *text, size_t count,
+static const char *append_count(struct table_page *page, const char *text, size_t count,
                                 const char *things) {
     if (!text || count < 2)
         return text;
     return pool_printf(&page->pool, "%s, %s %s", text, units_exact(count).text, things);
 }
 
-static bool print_headline(struct page *page) {
+static bool print_headline(struct table_page *page) {
     const struct overview *overview = page->overview;
     const struct profile *profile = overview->profile;
     const char *command = profile_command(profile);
@@ -52,7 +53,7 @@ static bool print_headline(struct page *page) {
     return print_paragraph(page, INK_BOLD, "perfregion: ", text);
 }
 
-static bool print_ranks(struct page *page) {
+static bool print_ranks(struct table_page *page) {
     if (page->overview->ranks.count < 2)
         return true;
     struct grid grid = {.pool = {.budget = page->pool.budget}, .title = "Time per rank"};
@@ -61,7 +62,7 @@ static bool print_ranks(struct page *page) {
     return grid_print(&grid, &page->terminal);
 }
 
-static bool print_legend(struct page *page, unsigned signs) {
+static bool print_legend(struct table_page *page, unsigned signs) {
     static const struct {
         enum table_sign sign;
         const char *lead, *text;
@@ -84,7 +85,7 @@ static bool print_legend(struct page *page, unsigned signs) {
     return true;
 }
 
-static bool print_tables(struct page *page, enum grouping by) {
+static bool print_tables(struct table_page *page, enum grouping by) {
     struct grid grid = {.pool = {.budget = page->pool.budget}, .title = "Region"};
     unsigned signs = table_fill_regions(&grid, page->overview, by, &page->terminal);
     grid.failed = grid.failed || !print_headline(page);
@@ -93,9 +94,9 @@ static bool print_tables(struct page *page, enum grouping by) {
 }
 
 /* Warnings come last, where the eye ends up. */
-static bool print_notes(struct page *page, bool warnings) {
+static bool print_notes(struct table_page *page, bool warnings) {
     for (size_t i = 0; i < page->overview->notes.count; i++) {
-        const struct note *note = &page->overview->notes.items[i];
+        const struct report_note *note = &page->overview->notes.items[i];
         if (note->warning == warnings &&
             !print_paragraph(page, warnings ? INK_YELLOW : INK_DIM,
                              warnings ? "Warning: " : "Note: ", note->text))
@@ -105,7 +106,7 @@ static bool print_notes(struct page *page, bool warnings) {
 }
 
 bool write_table(const struct report_request *request) {
-    struct page page = {
+    struct table_page page = {
         {.budget = &request->profile->budget}, terminal_of(request->out), request->overview};
     bool written = (!page.overview->whole.regions.count || print_tables(&page, request->by)) &&
                    print_notes(&page, false) && print_notes(&page, true);

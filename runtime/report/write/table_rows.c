@@ -41,7 +41,7 @@ static void add_columns(struct table *table) {
         grid_column(grid, "Samples", grid->columns.count > times ? COLUMN_JOINED : 0);
     const struct rates *rates = &table->overview->rates;
     for (size_t i = 0; i < table->profile->events.count; i++) {
-        const struct event *event = &table->profile->events.items[i];
+        const struct profile_event *event = &table->profile->events.items[i];
         if (event->status == EVENT_OK)
             grid_column(grid, event->name, grid->columns.count > times ? COLUMN_JOINED : 0);
     }
@@ -223,7 +223,7 @@ void table_fill_ranks(struct grid *grid, const struct overview *overview) {
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_column(grid, titles[i], COLUMN_JOINED);
     for (size_t i = 0; i < overview->whole.regions.count; i++) {
-        const struct region *region = overview->whole.regions.items[i]->region;
+        const struct profile_region *region = overview->whole.regions.items[i]->region;
         const struct spread *spread = &overview->ranks.spreads[region->id];
         grid_row(grid, "", region_label(&grid->pool, region), "");
         if (!spread->known) {

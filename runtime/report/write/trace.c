@@ -11,19 +11,20 @@
 struct timeline {
     const struct report_request *request;
     struct pool pool;
-    const struct process *reference; /* whose clock the timeline shows */
-    struct map first_of_host;        /* by run and host */
+    const struct profile_process *reference; /* whose clock the timeline shows */
+    struct map first_of_host;                /* by run and host */
     struct map pid_uses;
     bool started;
 };
 
-static bool is_drawn(const struct process *process) {
+static bool is_drawn(const struct profile_process *process) {
     return (process->flags & PROCESS_TRACED) && process->clock.ns_per_tick > 0;
 }
 
 /* Times are CLOCK_MONOTONIC of the reference's host. Other hosts, and other boots, have only
  * the wall clock in common with it. */
-static uint64_t clock_shift(const struct process *reference, const struct process *first_of_host) {
+static uint64_t clock_shift(const struct profile_process *reference,
+                            const struct profile_process *first_of_host) {
     enum { SAME_BOOT_NS = 1000000000 };
     uint64_t shift = (first_of_host->clock.realtime_ns - first_of_host->clock.monotonic_ns) -
                      (reference->clock.realtime_ns - reference->clock.monotonic_ns);
@@ -33,7 +34,7 @@ static uint64_t clock_shift(const struct process *reference, const struct proces
 }
 
 /* A pid that another host, run or exec has used gets a multiple of TRACE_ID_RANGE added. */
-static bool find_place(struct timeline *timeline, const struct process *process,
+static bool find_place(struct timeline *timeline, const struct profile_process *process,
                        struct trace_place *place) {
     struct pool *pool = &timeline->pool;
     const char *key = pool_printf(pool, "%zu %s", process->run->number, process->host);
@@ -62,7 +63,8 @@ static void write_metadata(struct timeline *timeline, const char *kind, uint64_t
     timeline->started = true;
 }
 
-static bool write_names(struct timeline *timeline, const struct process *process, uint64_t pid) {
+static bool write_names(struct timeline *timeline, const struct profile_process *process,
+                        uint64_t pid) {
     const struct profile *profile = timeline->request->profile;
     bool plain = process->rank < 0 && !profile->several_hosts && profile->runs.count == 1;
     const char *name = plain ? process->program : process_label(&timeline->pool, profile, process);
@@ -70,7 +72,7 @@ static bool write_names(struct timeline *timeline, const struct process *process
         return false;
     write_metadata(timeline, "process_name", pid, 0, "name", name);
     for (size_t i = 0; i < process->threads.count; i++) {
-        const struct thread *thread = process->threads.items[i];
+        const struct profile_thread *thread = process->threads.items[i];
         write_metadata(timeline, "thread_name", pid, trace_tid(thread), "name", thread->name);
     }
     uint64_t lost = process_losses(process).trace_events;
@@ -83,10 +85,10 @@ static bool write_names(struct timeline *timeline, const struct process *process
 }
 
 /* The host that has been up longest, so that no time on another comes out below 0. */
-static const struct process *find_reference(const struct profile *profile) {
-    const struct process *first = NULL;
+static const struct profile_process *find_reference(const struct profile *profile) {
+    const struct profile_process *first = NULL;
     for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *process = profile->processes.items[i];
+        const struct profile_process *process = profile->processes.items[i];
         if (is_drawn(process) &&
             (!first || process->clock.realtime_ns - process->clock.monotonic_ns <
                            first->clock.realtime_ns - first->clock.monotonic_ns))
@@ -98,7 +100,7 @@ static const struct process *find_reference(const struct profile *profile) {
 static bool write_processes(struct timeline *timeline) {
     const struct report_request *request = timeline->request;
     for (size_t i = 0; i < request->profile->processes.count; i++) {
-        const struct process *process = request->profile->processes.items[i];
+        const struct profile_process *process = request->profile->processes.items[i];
         struct trace_place place;
         if (!is_drawn(process))
             continue;

@@ -19,12 +19,12 @@ struct span {
 
 struct stream {
     const struct report_request *request;
-    const struct process *process;
+    const struct profile_process *process;
     struct trace_place place;
     struct pool pool;
     struct map openings;                 /* by region id: up to the end of the name */
     struct span keys[FORMAT_MAX_EVENTS]; /* of the process's counters */
-    const struct thread *thread;
+    const struct profile_thread *thread;
     char ids[IDS_SIZE]; /* the thread's pid and tid, up to the start time */
     size_t ids_size;
     char *buffer, *at;
@@ -107,7 +107,8 @@ static bool make_span(struct stream *stream, struct span *span, const char *befo
     return span->text != NULL;
 }
 
-static bool make_opening(struct stream *stream, struct span *span, const struct region *region) {
+static bool make_opening(struct stream *stream, struct span *span,
+                         const struct profile_region *region) {
     const char *label = region ? region_label(&stream->pool, region) : "(name lost)";
     return label &&
            make_span(stream, span, ",\n{\"ph\":\"X\",\"cat\":\"region\",\"name\":\"", label, "\"");
@@ -118,14 +119,14 @@ static const struct span *find_opening(struct stream *stream, uint32_t id) {
     struct span *span = map_get(&stream->openings, &id, sizeof id);
     if (span)
         return span;
-    const struct region *region = process_region(stream->process, id);
+    const struct profile_region *region = process_region(stream->process, id);
     id = region ? id : 0; /* one entry for all unknown ids */
     span = map_object(&stream->pool, &stream->openings, &id, sizeof id, sizeof *span);
     bool wanted = region ? region->selected : !stream->request->profile->region_globs;
     return span && (!wanted || span->text || make_opening(stream, span, region)) ? span : NULL;
 }
 
-static void select_thread(struct stream *stream, const struct thread *thread) {
+static void select_thread(struct stream *stream, const struct profile_thread *thread) {
     stream->thread = thread;
     stream->ids_size = (size_t)snprintf(
         stream->ids, sizeof stream->ids,
@@ -146,7 +147,8 @@ static void put_counters(struct stream *stream, const uint64_t *slots, uint32_t 
 }
 
 static void put_event(struct stream *stream, const struct span *opening,
-                      const struct trace_event *event, uint32_t slot_count, bool end_is_shared) {
+                      const struct trace_event *event, const uint64_t *slots, uint32_t slot_count,
+                      bool end_is_shared) {
     uint64_t start_ns = time_ns(stream, event->start);
     put(stream, opening->text, opening->size);
     put(stream, stream->ids, stream->ids_size);
@@ -155,7 +157,7 @@ static void put_event(struct stream *stream, const struct span *opening,
     put_duration(stream, start_ns, time_ns(stream, event->end),
                  end_is_shared || (event->flags & TRACE_ABANDONED));
     PUT_LITERAL(stream, ",\"args\":{");
-    put_counters(stream, (const uint64_t *)(event + 1), slot_count);
+    put_counters(stream, slots, slot_count);
     if (event->flags & TRACE_ABANDONED) {
         if (stream->process->counters.count)
             PUT_LITERAL(stream, ",");
@@ -182,27 +184,30 @@ static bool put_record(void *context, const struct record_header *record) {
     struct stream *stream = context;
     size_t stride, count = record->type == RECORD_TRACE ? trace_record_events(record, &stride) : 0;
     const struct trace_record *trace = (const void *)record;
-    const struct thread *thread = count ? process_thread(stream->process, trace->thread) : NULL;
+    const struct profile_thread *thread =
+        count ? process_thread(stream->process, trace->thread) : NULL;
     if (!thread)
         return true;
     select_thread(stream, thread);
     for (size_t i = 0; i < count; i++) {
-        const struct trace_event *event = event_at(record, stride, i);
-        const struct span *opening = find_opening(stream, event->region);
+        const uint64_t *slots;
+        struct trace_event event = trace_record_event(trace, stride, i, &slots);
+        const struct span *opening = find_opening(stream, event.region);
         if (!opening)
             return fail_for_memory(stream->request->error, stream->pool.budget);
         if (opening->size)
-            put_event(stream, opening, event, trace->slot_count, shares_end(record, stride, i));
+            put_event(stream, opening, &event, slots, trace->slot_count,
+                      shares_end(record, stride, i));
     }
     return !ferror(stream->request->out) ||
            fail_with_errno(stream->request->error, errno, "cannot write", "the trace");
 }
 
 /* Calls that never closed have no event of their own, but they are what a crash is looked up by. */
-static bool put_open_calls(struct stream *stream, const struct thread *thread) {
+static bool put_open_calls(struct stream *stream, const struct profile_thread *thread) {
     select_thread(stream, thread);
     for (size_t i = 0; i < thread->nodes.count; i++) {
-        const struct node *node = thread->nodes.items[i];
+        const struct profile_node *node = thread->nodes.items[i];
         struct trace_event event = {node->open_since, stream->process->end_ticks, 0,
                                     TRACE_ABANDONED};
         struct span opening;
@@ -210,15 +215,15 @@ static bool put_open_calls(struct stream *stream, const struct thread *thread) {
             continue;
         if (!make_opening(stream, &opening, node->region))
             return fail_for_memory(stream->request->error, stream->pool.budget);
-        put_event(stream, &opening, &event, 0, true);
+        put_event(stream, &opening, &event, NULL, 0, true);
     }
     return true;
 }
 
 static bool prepare(struct stream *stream) {
-    const struct process *process = stream->process;
+    const struct profile_process *process = stream->process;
     for (size_t i = 0; i < process->counters.count; i++) {
-        const struct event *events = stream->request->profile->events.items;
+        const struct profile_event *events = stream->request->profile->events.items;
         if (!make_span(stream, &stream->keys[i], i ? ",\"" : "\"",
                        events[process->counters.items[i].event].name, "\":"))
             return false;
@@ -227,7 +232,7 @@ static bool prepare(struct stream *stream) {
     return stream->buffer != NULL;
 }
 
-bool write_trace_events(const struct report_request *request, const struct process *process,
+bool write_trace_events(const struct report_request *request, const struct profile_process *process,
                         struct trace_place place) {
     struct stream stream = {request, process, place, .pool = {.budget = &request->profile->budget}};
     bool going = prepare(&stream) || fail_for_memory(request->error, stream.pool.budget);

@@ -15,12 +15,12 @@ struct trace_place {
 enum { TRACE_ID_RANGE = 1 << 22 };
 
 /* A thread whose id is lost gets one that no other has. */
-static inline uint64_t trace_tid(const struct thread *thread) {
+static inline uint64_t trace_tid(const struct profile_thread *thread) {
     return thread->tid ? (uint64_t)thread->tid : TRACE_ID_RANGE + (uint64_t)thread->index;
 }
 
 /* Each event starts with a comma. False once it has filled in the request's error. */
-bool write_trace_events(const struct report_request *request, const struct process *process,
+bool write_trace_events(const struct report_request *request, const struct profile_process *process,
                         struct trace_place place);
 
 #endif
