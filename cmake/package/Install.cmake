@@ -20,6 +20,13 @@ if(PERFREGION_TOOLS)
   install(TARGETS perfregion_command DESTINATION bin)
   install(TARGETS perfregion_profile DESTINATION lib)
   perfregion_install_pkg_config(perfregion-profile)
+  set(script runtime/cli/options/shells/perfregion)
+  install(FILES ${script}.bash DESTINATION share/bash-completion/completions RENAME perfregion)
+  install(FILES ${script}.fish DESTINATION share/fish/vendor_completions.d)
+  # Debian's zsh looks in the first under /usr, and every zsh in the second under /usr/local.
+  foreach(folder IN ITEMS vendor-completions site-functions)
+    install(FILES ${script}.zsh DESTINATION share/zsh/${folder} RENAME _perfregion)
+  endforeach()
 endif()
 
 include(CMakePackageConfigHelpers)

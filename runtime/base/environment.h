@@ -3,11 +3,16 @@
 #define PERFREGION_BASE_ENVIRONMENT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* NULL if the variable is unset or empty, and always in a setuid program. */
 const char *environment_text(const char *name);
 
 /* Accepts decimal digits up to INT_MAX and nothing else. `text` may be NULL. */
 bool parse_count(const char *text, int *count);
+
+/* Accepts a decimal number and a unit (ns, us, ms, s, m or h), as in "200us" or "1.5s", whatever
+ * the locale. `text` may be NULL. */
+bool parse_time(const char *text, uint64_t *ns);
 
 #endif

@@ -1,6 +1,8 @@
-/* The subcommands. Each gets its own name as argv[0] and returns the exit status. */
+/* The subcommands. A new one is a name here, a row in commands.c and a section of the man page. */
 #ifndef PERFREGION_CLI_COMMANDS_H
 #define PERFREGION_CLI_COMMANDS_H
+
+#include "cli/options/table.h"
 
 /* Of the launchers, as in env(1). */
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -8,14 +10,23 @@ enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 /* Of the other subcommands. */
 enum { EXIT_REGRESSION = 1, EXIT_ERROR = 2 };
 
-int stat_command(int argc, char **argv);
-int record_command(int argc, char **argv);
-int run_command(int argc, char **argv);
-int report_command(int argc, char **argv);
-int diff_command(int argc, char **argv);
-int doctor_command(int argc, char **argv);
+#define PROGRAM_EXIT_STATUS                                                                        \
+    "The exit status is PROGRAM's (128+N for signal N), or 125 if measuring fails, 126 if "        \
+    "PROGRAM cannot be run, and 127 if it is not found."
 
-/* Not for users: how perf starts PROGRAM under stat and record. */
-int exec_helper_command(int argc, char **argv);
+extern const struct command run_command;
+extern const struct command report_command;
+extern const struct command diff_command;
+extern const struct command stat_command;
+extern const struct command record_command;
+extern const struct command doctor_command;
+
+/* Not for users: how perf starts PROGRAM under stat and record, and what shells ask. */
+extern const struct command exec_helper_command, complete_command;
+
+/* In the order of the help. Ends with NULL. */
+extern const struct command *const commands[];
+
+const struct command *command_named(const char *name);
 
 #endif

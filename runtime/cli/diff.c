@@ -1,90 +1,87 @@
 #include "cli/commands.h"
+#include "cli/options/parse.h"
+#include "cli/options/values.h"
 #include "cli/reporting.h"
 #include "report/diff/writers.h"
 #include "report/util/failure.h"
 #include "report/util/output.h"
 
-#include <getopt.h>
-#include <math.h>
 #include <string.h>
 
 enum { MAX_LIMITS = FIRST_EVENT_METRIC + PROFILE_MAX_EVENTS };
 
-static const struct format {
-    const char *name;
+static const struct diff_format {
+    struct choice choice;
     comparison_writer *write;
     bool shows_notes; /* else the warnings go to stderr */
-} formats[] = {{"table", write_comparison_table, true},
-               {"json", write_comparison_json, false},
-               {"markdown", write_comparison_markdown, true}};
+} formats[] = {
+    {{"table", "for the terminal"}, write_comparison_table, true},
+    {{"json", "everything, for scripts"}, write_comparison_json, false},
+    {{"markdown", "for a pull request or a CI summary"}, write_comparison_markdown, true},
+    {{NULL, NULL}, NULL, false}};
 
-struct diff_options {
-    const struct format *format;
-    struct limit limits[MAX_LIMITS];
-    size_t limit_count;
-    const char *directories[SIDES];
-    bool help;
+struct limits {
+    struct limit items[MAX_LIMITS];
+    size_t count;
 };
 
-static void print_help(void) {
-    fputs("Usage: perfregion diff [-f table|json|markdown] [--fail-above METRIC=PERCENT]...\n"
-          "                       BASE_DIR NEW_DIR\n\n"
-          "Compares two profiles, region by region: time and each counter per call, with a\n"
-          "95% confidence interval across runs. Record each with 'perfregion run -r N'.\n\n"
-          "Options:\n"
-          "  -f, --format FORMAT          table (default), json, or markdown\n"
-          "  --fail-above METRIC=PERCENT  exit with 1 if, in any region, METRIC surely rose\n"
-          "                               by more than PERCENT. METRIC is time or an event.\n\n"
-          "Example:\n"
-          "  perfregion run -r 10 -o base ./app-before\n"
-          "  perfregion run -r 10 -o new ./app\n"
-          "  perfregion diff --fail-above time=5 --fail-above page-faults=0 base new\n",
-          stdout);
+struct diff_options {
+    const struct diff_format *format;
+    struct limits limits;
+    const char *directories[SIDES];
+};
+
+static struct choice format_choice(size_t index) {
+    return formats[index].choice;
 }
 
-static bool take_format(struct diff_options *options, const char *name) {
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        options->format = &formats[i];
-        if (strcmp(formats[i].name, name) == 0)
+static bool take_format(void *field, const char *text, perfregion_error *error) {
+    const struct diff_format **format = field;
+    for (*format = formats; (*format)->write; ++*format)
+        if (strcmp((*format)->choice.name, text) == 0)
             return true;
-    }
-    return usage_error("diff", "'%s' is not a format", name);
+    return FAIL(error, "'%.80s' is not a format", text);
 }
 
 /* The last `=` divides it: an event's name can have others. */
-static bool take_limit(struct diff_options *options, char *text) {
-    char *equals = strrchr(text, '='), *end = NULL;
-    double percent = equals ? strtod(equals + 1, &end) : NAN;
-    if (!equals || equals == text || end == equals + 1 || (*end && strcmp(end, "%") != 0) ||
-        !isfinite(percent) || percent < 0)
-        return usage_error("diff", "--fail-above takes METRIC=PERCENT, such as time=5, not '%s'",
-                           text);
-    if (options->limit_count == MAX_LIMITS)
-        return usage_error("diff", "--fail-above can be given at most %d times", MAX_LIMITS);
+static bool take_limit(void *field, const char *text, perfregion_error *error) {
+    struct limits *limits = field;
+    if (limits->count == MAX_LIMITS)
+        return FAIL(error, "--fail-above can be given at most %d times", MAX_LIMITS);
+    struct limit *limit = &limits->items[limits->count++];
+    char *equals = strrchr(text, '=');
+    if (!equals || equals == text || !percent_value.take(&limit->percent, equals + 1, error))
+        return false;
     *equals = '\0';
-    options->limits[options->limit_count++] = (struct limit){text, percent};
+    limit->metric = text;
     return true;
 }
 
+static const struct value_type format_value = {"FORMAT", .take = take_format,
+                                               .choice = format_choice};
+static const struct value_type limit_value = {"METRIC=PERCENT", "METRIC=PERCENT, such as time=5",
+                                              .take = take_limit};
+
+#define FIELD(name) offsetof(struct diff_options, name)
+
+static const struct option_row option_rows[] = {
+    {"format", 'f', &format_value, FIELD(format), .help = "what to write (default: table)"},
+    {"fail-above", 0, &limit_value, FIELD(limits),
+     .help = "exit with 1 if, in any region, METRIC surely rose by more than PERCENT. METRIC is "
+             "time or an event",
+     .shortest = 2},
+    {0},
+};
+
 static bool parse_options(struct diff_options *options, int argc, char **argv) {
-    static const struct option known[] = {{"format", required_argument, NULL, 'f'},
-                                          {"fail-above", required_argument, NULL, 'a'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
     *options = (struct diff_options){.format = formats};
-    for (int option; (option = getopt_long(argc, argv, ":f:h", known, NULL)) != -1;) {
-        options->help = option == 'h';
-        if (options->help)
-            return true;
-        if (!(option == 'f'   ? take_format(options, optarg)
-              : option == 'a' ? take_limit(options, optarg)
-                              : option_error("diff", option, argv)))
-            return false;
-    }
-    if (argc - optind != SIDES)
-        return usage_error("diff", "it takes two directories, BASE_DIR and NEW_DIR");
-    options->directories[BASE] = argv[optind];
-    options->directories[NEW] = argv[optind + 1];
+    char **operands = options_parse(&diff_command, options, argc, argv);
+    if (!operands)
+        return false;
+    if (argv + argc - operands != SIDES)
+        return usage_error(&diff_command, "it takes two directories, BASE_DIR and NEW_DIR");
+    options->directories[BASE] = operands[BASE];
+    options->directories[NEW] = operands[NEW];
     return true;
 }
 
@@ -107,21 +104,17 @@ static bool print(const struct diff_options *options, const struct comparison *c
 static int compare(const struct diff_options *options, const struct overview sides[SIDES]) {
     perfregion_error error;
     struct comparison comparison;
-    bool done =
-        comparison_build(&comparison, sides, options->limits, options->limit_count, &error) &&
-        print(options, &comparison, &error);
+    bool done = comparison_build(&comparison, sides, options->limits.items, options->limits.count,
+                                 &error) &&
+                print(options, &comparison, &error);
     comparison_clear(&comparison);
     return !done ? print_error(&error) : comparison.failures ? EXIT_REGRESSION : 0;
 }
 
-int diff_command(int argc, char **argv) {
+static int diff_main(int argc, char **argv) {
     struct diff_options options;
     if (!parse_options(&options, argc, argv))
         return EXIT_ERROR;
-    if (options.help) {
-        print_help();
-        return 0;
-    }
     struct progress progress;
     struct overview sides[SIDES];
     struct profile *base = open_profile(options.directories[BASE], NULL, &progress, &sides[BASE]);
@@ -132,3 +125,17 @@ int diff_command(int argc, char **argv) {
     close_profile(base, &sides[BASE]);
     return status;
 }
+
+const struct command diff_command = {
+    "diff",
+    diff_main,
+    .summary = "compare two saved profiles, region by region",
+    .usage = "[OPTIONS] BASE_DIR NEW_DIR",
+    .description = "Compares two profiles, region by region: time and each counter per call, with "
+                   "a 95% confidence interval across runs. Record each with 'perfregion run -r N'.",
+    .examples = "  perfregion run -r 10 -o base ./app-before\n"
+                "  perfregion run -r 10 -o new ./app\n"
+                "  perfregion diff --fail-above time=5 --fail-above page-faults=0 base new",
+    .tables = {{.rows = option_rows}},
+    .operands = OFFER_DIRECTORIES,
+};

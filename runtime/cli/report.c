@@ -1,10 +1,12 @@
 #include "base/warn.h"
 #include "cli/commands.h"
+#include "cli/options/parse.h"
+#include "cli/options/values.h"
 #include "cli/reporting.h"
+#include "report/util/failure.h"
 #include "report/util/output.h"
 #include "report/write/formats.h"
 
-#include <getopt.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,71 +15,61 @@ struct report_options {
     const struct report_format *format;
     enum grouping by;
     const char *region_globs, *output, *directory;
-    bool help;
 };
 
-static void print_help(void) {
-    fputs("Usage: perfregion report [-f FORMAT] [--by thread|process] [--region GLOBS]\n"
-          "                         [-o FILE] [DIR]\n\n"
-          "Shows the profile that 'perfregion run' saved in DIR (default: perfregion.data).\n\n"
-          "Options:\n"
-          "  -f, --format FORMAT  one of those below (default: table)\n"
-          "  --by thread|process  a table, or rows of CSV, for each thread or process\n"
-          "  --region GLOBS       only regions whose names match, such as 'parse*,db::*'\n"
-          "  -o, --output FILE    write there, not to stdout\n\n"
-          "Formats:\n",
-          stdout);
-    for (const struct report_format *format = report_formats; format->name; format++)
-        printf("  %-12s%s\n", format->name, format->summary);
-    fputs("\nExamples:\n"
-          "  perfregion report --by thread\n"
-          "  perfregion report -f html -o profile.html\n",
-          stdout);
+static struct choice format_choice(size_t index) {
+    return (struct choice){report_formats[index].name, report_formats[index].summary};
 }
 
-static bool take_option(struct report_options *options, int option, char **argv) {
-    switch (option) {
-    case 'f':
-        options->format = report_format_named(optarg);
-        return options->format || usage_error("report", "'%s' is not a format", optarg);
-    case 'b':
-        options->by = strcmp(optarg, "thread") == 0    ? BY_THREAD
-                      : strcmp(optarg, "process") == 0 ? BY_PROCESS
-                                                       : BY_NOTHING;
-        return options->by != BY_NOTHING ||
-               usage_error("report", "--by takes 'thread' or 'process', not '%s'", optarg);
-    case 'r':
-        options->region_globs = optarg;
-        return true;
-    case 'o':
-        options->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
-        return true;
-    case 'h':
-        options->help = true;
-        return true;
-    default:
-        return option_error("report", option, argv);
-    }
+static bool take_format(void *field, const char *text, perfregion_error *error) {
+    const struct report_format **format = field;
+    *format = report_format_named(text);
+    return *format || FAIL(error, "'%.80s' is not a format", text);
 }
+
+static bool take_grouping(void *field, const char *text, perfregion_error *error) {
+    (void)error;
+    enum grouping *by = field;
+    *by = strcmp(text, "thread") == 0    ? BY_THREAD
+          : strcmp(text, "process") == 0 ? BY_PROCESS
+                                         : BY_NOTHING;
+    return *by != BY_NOTHING;
+}
+
+static const struct value_type format_value = {"FORMAT", .take = take_format,
+                                               .choice = format_choice};
+static const struct value_type grouping_value = {"thread|process", "'thread' or 'process'",
+                                                 take_grouping, .words = "thread,process"};
+
+#define FIELD(name) offsetof(struct report_options, name)
+
+static const struct option_row option_rows[] = {
+    {"format", 'f', &format_value, FIELD(format), .help = "what to write (default: table)",
+     .shortest = 1},
+    {"by", 0, &grouping_value, FIELD(by),
+     .help = "a table, or rows of CSV, for each thread or process"},
+    {"region", 0, &globs_value, FIELD(region_globs),
+     .help = "only regions whose names match, such as 'parse*,db::*'"},
+    {"output", 'o', &file_value, FIELD(output), .help = "write there, not to stdout",
+     .shortest = 1},
+    {0},
+};
 
 static bool parse_options(struct report_options *options, int argc, char **argv) {
-    static const struct option known[] = {
-        {"format", required_argument, NULL, 'f'}, {"by", required_argument, NULL, 'b'},
-        {"region", required_argument, NULL, 'r'}, {"output", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},         {0}};
-    *options = (struct report_options){.format = report_formats, .directory = "perfregion.data"};
-    for (int option; (option = getopt_long(argc, argv, ":f:o:h", known, NULL)) != -1;)
-        if (!take_option(options, option, argv))
-            return false;
-    if (argc - optind > 1)
-        return usage_error("report", "it takes one directory, but '%s' is a second",
-                           argv[optind + 1]);
-    if (optind < argc)
-        options->directory = argv[optind];
+    *options = (struct report_options){.format = report_formats};
+    char **operands = options_parse(&report_command, options, argc, argv);
+    if (!operands)
+        return false;
+    if (operands[0] && operands[1])
+        return usage_error(&report_command, "it takes one directory, but '%s' is a second",
+                           operands[1]);
+    options->directory = operands[0] ? operands[0] : "perfregion.data";
+    if (options->output && strcmp(options->output, "-") == 0)
+        options->output = NULL;
     if (options->by != BY_NOTHING && !options->format->groups)
-        return usage_error("report", "-f %s does not take --by", options->format->name);
+        return usage_error(&report_command, "-f %s does not take --by", options->format->name);
     if (options->format->binary && !options->output && isatty(STDOUT_FILENO))
-        return usage_error("report", "-f %s is not text; name a file with -o",
+        return usage_error(&report_command, "-f %s is not text; name a file with -o",
                            options->format->name);
     return true;
 }
@@ -140,13 +132,20 @@ static int report(const struct report_options *options) {
     return status;
 }
 
-int report_command(int argc, char **argv) {
+static int report_main(int argc, char **argv) {
     struct report_options options;
-    if (!parse_options(&options, argc, argv))
-        return EXIT_ERROR;
-    if (options.help) {
-        print_help();
-        return 0;
-    }
-    return report(&options);
+    return parse_options(&options, argc, argv) ? report(&options) : EXIT_ERROR;
 }
+
+const struct command report_command = {
+    "report",
+    report_main,
+    .summary = "show a saved profile as a table, trace, flame graph, page...",
+    .usage = "[OPTIONS] [DIR]",
+    .description =
+        "Shows the profile that 'perfregion run' saved in DIR (default: perfregion.data).",
+    .examples = "  perfregion report --by thread\n"
+                "  perfregion report -f html -o profile.html",
+    .tables = {{.rows = option_rows}},
+    .operands = OFFER_DIRECTORIES,
+};

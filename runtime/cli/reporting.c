@@ -6,8 +6,6 @@
 #include "report/util/text.h"
 
 #include <errno.h>
-#include <getopt.h>
-#include <stdarg.h>
 #include <unistd.h>
 
 struct profile *open_profile(const char *directory, const char *region_globs,
@@ -34,26 +32,6 @@ void close_profile(struct profile *profile, struct overview *overview) {
     if (profile)
         overview_clear(overview);
     profile_free(profile);
-}
-
-bool usage_error(const char *command, const char *format, ...) {
-    char problem[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "perfregion %s: ", command);
-    text_write(stderr, problem, TEXT_VISIBLE);
-    fprintf(stderr, "; see 'perfregion %s --help'\n", command);
-    return false;
-}
-
-bool option_error(const char *command, int option, char **argv) {
-    if (option == ':')
-        return usage_error(command, "%s needs a value", argv[optind - 1]);
-    if (optopt)
-        return usage_error(command, "-%c is not an option", optopt);
-    return usage_error(command, "%s is not an option", argv[optind - 1]);
 }
 
 static void print_line(const char *source, const char *text) {

@@ -14,11 +14,6 @@ struct profile *open_profile(const char *directory, const char *region_globs,
 /* Does nothing if `profile` is NULL. */
 void close_profile(struct profile *profile, struct overview *overview);
 
-/* These two return false. `option` is what getopt_long returned, given a leading `:`. */
-__attribute__((format(printf, 2, 3))) bool usage_error(const char *command, const char *format,
-                                                       ...);
-bool option_error(const char *command, int option, char **argv);
-
 /* Returns EXIT_ERROR. */
 int print_error(const perfregion_error *error);
 

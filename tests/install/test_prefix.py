@@ -22,6 +22,9 @@ def test_the_tree(installed):
         "lib/pkgconfig/perfregion.pc", "lib/pkgconfig/perfregion-profile.pc",
         *(f"lib/cmake/perfregion/perfregion-{name}.cmake"
           for name in ("config", "config-version", "targets")),
+        "share/bash-completion/completions/perfregion",
+        "share/fish/vendor_completions.d/perfregion.fish",
+        "share/zsh/vendor-completions/_perfregion", "share/zsh/site-functions/_perfregion",
         "share/doc/perfregion/copyright"}
 
 

@@ -8,11 +8,12 @@ from contextlib import contextmanager, suppress
 
 
 @contextmanager
-def terminal(columns=100):
+def terminal(columns=100, keys=""):
     """Yields a descriptor for a child, and a function that reads all that the child writes."""
     ours, theirs = os.openpty()
     tty.setraw(theirs)
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    os.write(ours, keys.encode())
 
     def read_all():
         os.close(theirs)

@@ -2,7 +2,7 @@
 #include "base/warn.h"
 #include "cli/commands.h"
 #include "cli/doctor/checks.h"
-#include "cli/reporting.h"
+#include "cli/options/parse.h"
 #include "report/util/text.h"
 
 #include <errno.h>
@@ -12,15 +12,6 @@
 #include <string.h>
 
 enum { VERDICT_WIDTH = 9, SUBJECT_WIDTH = 18 };
-
-static void print_help(void) {
-    fputs("Usage: perfregion doctor\n\n"
-          "Tries the compilers on PATH, perf, the events and sampling as this user, and says\n"
-          "how to fix each gap. It changes nothing. Gaps do not affect the exit status.\n\n"
-          "Example:\n"
-          "  perfregion doctor\n",
-          stdout);
-}
 
 static void print_row(const char *verdict, const char *subject, const char *label,
                       const char *text) {
@@ -45,15 +36,12 @@ void print_finding(enum verdict verdict, const char *subject, const char *format
     fflush(stdout);
 }
 
-int doctor_command(int argc, char **argv) {
-    if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
-        print_help();
-        return 0;
-    }
-    if (argc > 1) {
-        usage_error("doctor", "doctor takes no argument such as '%s'", argv[1]);
+static int doctor_main(int argc, char **argv) {
+    char **operands = options_parse(&doctor_command, NULL, argc, argv);
+    if (operands && *operands)
+        usage_error(&doctor_command, "doctor takes no argument such as '%s'", *operands);
+    if (!operands || *operands)
         return EXIT_ERROR;
-    }
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, commands leave no status */
     puts("Compilers");
     check_compilers();
@@ -68,3 +56,13 @@ int doctor_command(int argc, char **argv) {
     warn_always("cannot write to stdout: %s", errno_text(errno));
     return EXIT_ERROR;
 }
+
+const struct command doctor_command = {
+    "doctor",
+    doctor_main,
+    .summary = "check what works on this machine, and how to fix the rest",
+    .description =
+        "Tries the compilers on PATH, perf, the events and sampling as this user, and says how to "
+        "fix each gap. It changes nothing. Gaps do not affect the exit status.",
+    .examples = "  perfregion doctor",
+};

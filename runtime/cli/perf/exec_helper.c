@@ -115,7 +115,7 @@ static bool restore(const struct program_setting *setting, int *fds) {
     return true;
 }
 
-int exec_helper_command(int argc, char **argv) {
+static int exec_helper_main(int argc, char **argv) {
     const char *variable = environment_text(EXEC_HELPER_VARIABLE);
     if (argc < 2 || !variable) {
         warn_always("exec-helper is only for 'perfregion stat' and 'record' to use");
@@ -131,3 +131,5 @@ int exec_helper_command(int argc, char **argv) {
     warn_always("cannot prepare to run '%s': %s", argv[1], errno_text(errno));
     return EXIT_OWN_FAILURE;
 }
+
+const struct command exec_helper_command = {"exec-helper", .main = exec_helper_main};

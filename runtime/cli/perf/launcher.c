@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/launch/rendezvous.h"
 #include "cli/perf/exec_helper.h"
+#include "cli/perf/options.h"
 #include "cli/perf/perf_process.h"
 #include "gate/launcher/event_anchor.h"
 #include "gate/launcher/perf_events.h"
@@ -278,11 +279,9 @@ static int launch(const struct perf_options *options) {
     return status;
 }
 
-int perf_launcher_command(const struct perf_tool *tool, int argc, char **argv) {
-    struct perf_options options;
-    int status = EXIT_OWN_FAILURE;
-    if (perf_options_parse(&options, tool, argc, argv))
-        status = options.program ? launch(&options) : 0;
-    perf_options_free(&options);
-    return status;
+int perf_launcher_command(const struct command *command, const struct perf_tool *tool, int argc,
+                          char **argv) {
+    char *for_perf[argc];
+    struct perf_options options = {.tool = tool, .for_perf = memset(for_perf, 0, sizeof for_perf)};
+    return perf_options_parse(&options, command, argc, argv) ? launch(&options) : EXIT_OWN_FAILURE;
 }

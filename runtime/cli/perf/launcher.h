@@ -2,9 +2,11 @@
 #ifndef PERFREGION_CLI_PERF_LAUNCHER_H
 #define PERFREGION_CLI_PERF_LAUNCHER_H
 
+#include "cli/options/table.h"
 #include "gate/launcher/perf_options.h"
 
 /* Returns the exit status. */
-int perf_launcher_command(const struct perf_tool *tool, int argc, char **argv);
+int perf_launcher_command(const struct command *command, const struct perf_tool *tool, int argc,
+                          char **argv);
 
 #endif

@@ -1,15 +1,11 @@
 #include "cli/commands.h"
 #include "cli/perf/launcher.h"
+#include "cli/perf/options.h"
 
 #include <stddef.h>
 
 static const struct perf_tool perf_record = {
     .name = "record",
-    .help =
-        "Usage: perfregion record [OPTIONS] [--] PROGRAM [ARGS]\n"
-        "\n"
-        "Runs PROGRAM under 'perf record', which samples only while some thread is in a region.\n",
-    .example = "perfregion record --skip 'load*' -F 5000 ./app input.json && perf report",
     /* --running-time shows which event is the tracking one. Watching BPF programs costs a second
      * per run. Without -o, perf would take over PROGRAM's stdout if that is a pipe. */
     .defaults = (const char *const[]){"--running-time", "--no-bpf-event", "-o", "perf.data", NULL},
@@ -37,6 +33,21 @@ static const struct perf_tool perf_record = {
     .tracks_mappings = true,
     .repeats_fatal_signal = true};
 
-int record_command(int argc, char **argv) {
-    return perf_launcher_command(&perf_record, argc, argv);
+static int record_main(int argc, char **argv) {
+    return perf_launcher_command(&record_command, &perf_record, argc, argv);
 }
+
+static bool needs_value(const char *word) {
+    return perf_option_needs_value(&perf_record, word);
+}
+
+const struct command record_command = {
+    "record",
+    record_main,
+    .summary = "perf record, switched on only inside regions",
+    .description =
+        "Runs PROGRAM under 'perf record', which samples only while some thread is in a region.",
+    .examples = "  perfregion record --skip 'load*' -F 5000 ./app input.json && perf report",
+    .foreign_needs_value = needs_value,
+    PERF_COMMAND_FIELDS,
+};

@@ -1,14 +1,11 @@
 #include "cli/commands.h"
 #include "cli/perf/launcher.h"
+#include "cli/perf/options.h"
 
 #include <stddef.h>
 
 static const struct perf_tool perf_stat = {
     .name = "stat",
-    .help = "Usage: perfregion stat [OPTIONS] [--] PROGRAM [ARGS]\n"
-            "\n"
-            "Runs PROGRAM under 'perf stat', which counts only while some thread is in a region.\n",
-    .example = "perfregion stat --only 'parse*' -e task-clock,page-faults ./app input.json",
     .defaults = (const char *const[]){NULL},
     .with_value = " -b -C -e -G -I -M -o -p -r -t -x --bpf-attr-map --bpf-prog --cgroup --cpu"
                   " --cputype --event --field-separator --filter --for-each-cgroup"
@@ -28,6 +25,21 @@ static const struct perf_tool perf_stat = {
     .recording_stacks = "",
     .printing_intervals = " -I --interval-print "};
 
-int stat_command(int argc, char **argv) {
-    return perf_launcher_command(&perf_stat, argc, argv);
+static int stat_main(int argc, char **argv) {
+    return perf_launcher_command(&stat_command, &perf_stat, argc, argv);
 }
+
+static bool needs_value(const char *word) {
+    return perf_option_needs_value(&perf_stat, word);
+}
+
+const struct command stat_command = {
+    "stat",
+    stat_main,
+    .summary = "perf stat, switched on only inside regions",
+    .description =
+        "Runs PROGRAM under 'perf stat', which counts only while some thread is in a region.",
+    .examples = "  perfregion stat --only 'parse*' -e task-clock,page-faults ./app input.json",
+    .foreign_needs_value = needs_value,
+    PERF_COMMAND_FIELDS,
+};

@@ -201,12 +201,10 @@ static void show_profile(struct run *run) {
                     run->options.settings.output);
 }
 
-int run_command(int argc, char **argv) {
+static int run_main(int argc, char **argv) {
     static struct run run;
     if (!run_options_parse(&run.options, argc, argv))
         return EXIT_OWN_FAILURE;
-    if (!run.options.program)
-        return 0;
     int status = program_check(run.options.program[0]);
     if (status)
         return status;
@@ -226,3 +224,16 @@ int run_command(int argc, char **argv) {
     /* PROGRAM's own failure says more than ours. */
     return status == 0 && run.incomplete ? EXIT_OWN_FAILURE : status;
 }
+
+const struct command run_command = {
+    "run",
+    run_main,
+    .summary = "time and counters for each region; traces and samples on request",
+    .usage = "[OPTIONS] [--] PROGRAM [ARGS]",
+    .description = "Measures each region of PROGRAM in each thread and process, saves the profile "
+                   "and prints its table to stderr. It needs no perf.",
+    .remarks = PROGRAM_EXIT_STATUS,
+    .examples = "  perfregion run -e page-faults --only 'parse*' --trace ./app input.json",
+    .tables = {{.rows = measuring_option_rows}, {.rows = run_option_rows}},
+    .operands = OFFER_PROGRAM,
+};

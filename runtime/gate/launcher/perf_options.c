@@ -2,22 +2,8 @@
 
 #include "base/warn.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-static const char common_help[] =
-    "\n"
-    "Options:\n"
-    "  --only GLOBS   measure only regions whose names match these comma-separated patterns\n"
-    "  --skip GLOBS   leave out regions whose names match\n"
-    "  --handshake    switch perf by its enable/ack/disable protocol, not by the faster ioctl\n"
-    "  -h, --help     show this help\n"
-    "All others are perf's, except --delay and --control, which perfregion sets.\n"
-    "\n"
-    "The exit status is PROGRAM's (128+N for signal N), or 125 if perfregion or perf fails,\n"
-    "126 if PROGRAM cannot be run, and 127 if it is not found.\n";
 
 static const char reserved[] = " -D --delay --control ";
 
@@ -68,6 +54,14 @@ static enum takes classify_short(struct perf_options *options, const char *word)
     return TAKES_NOTHING;
 }
 
+static enum takes classify(struct perf_options *options, const char *word) {
+    return word[1] == '-' ? classify_long(options, word) : classify_short(options, word);
+}
+
+bool perf_option_needs_value(const struct perf_tool *tool, const char *word) {
+    return classify(&(struct perf_options){.tool = tool}, word) == TAKES_NEXT_WORD;
+}
+
 /* A modifier such as :b counts only at the end of an event. */
 static bool names_special_event(const char *word) {
     for (size_t i = 0; i < sizeof special_events / sizeof *special_events; i++) {
@@ -79,34 +73,6 @@ static bool names_special_event(const char *word) {
     return false;
 }
 
-static bool extend_list(char **list, const char *option, const char *more) {
-    if (!more || !*more) {
-        warn_always("%s needs a list of patterns, as in %s 'parse*,solve'", option, option);
-        return false;
-    }
-    char *longer;
-    if (asprintf(&longer, "%s%s%s", *list ? *list : "", *list ? "," : "", more) < 0)
-        return false;
-    free(*list);
-    *list = longer;
-    return true;
-}
-
-/* How many words of ours start here: 0 if none, -1 on an error. */
-static int take_own_option(struct perf_options *options, char **words) {
-    const char *word = words[0];
-    if (strcmp(word, "--handshake") == 0)
-        return options->handshake = true;
-    size_t length = strcspn(word, "=");
-    if (!is_listed(" --only --skip ", word, length))
-        return 0;
-    bool is_only = word[2] == 'o';
-    if (!extend_list(is_only ? &options->only : &options->skip, is_only ? "--only" : "--skip",
-                     word[length] ? word + length + 1 : words[1]))
-        return -1;
-    return word[length] ? 1 : 2;
-}
-
 static bool has_separator(char **words) {
     while (*words && strcmp(*words, "--") != 0)
         words++;
@@ -116,7 +82,7 @@ static bool has_separator(char **words) {
 /* How many words of perf's start here, or -1 on an error. */
 static int measure_perf_option(struct perf_options *options, char **words) {
     const char *word = words[0], *tool = options->tool->name;
-    switch (word[1] == '-' ? classify_long(options, word) : classify_short(options, word)) {
+    switch (classify(options, word)) {
     case TAKES_NOTHING:
         return 1;
     case TAKES_NEXT_WORD:
@@ -138,34 +104,12 @@ static int measure_perf_option(struct perf_options *options, char **words) {
     }
 }
 
-bool perf_options_parse(struct perf_options *options, const struct perf_tool *tool, int argc,
-                        char **argv) {
-    *options = (struct perf_options){.tool = tool, .for_perf = calloc(argc, sizeof(char *))};
-    char **word = argv + 1, **kept = options->for_perf;
-    while (kept && *word && **word == '-' && strcmp(*word, "--") != 0) {
-        if (strcmp(*word, "-h") == 0 || strcmp(*word, "--help") == 0)
-            return printf("%s%s\nExample:\n  %s\n", tool->help, common_help, tool->example) > 0;
-        int own = take_own_option(options, word);
-        int perfs = own ? 0 : measure_perf_option(options, word);
-        if (own < 0 || perfs < 0)
-            return false;
-        for (word += own; perfs--; *kept++ = *word++)
-            options->handshake |= names_special_event(*word);
+int perf_option_take(void *perf_options, char **words) {
+    struct perf_options *options = perf_options;
+    int count = measure_perf_option(options, words);
+    for (int i = 0; i < count; i++) {
+        options->handshake |= names_special_event(words[i]);
+        options->for_perf[options->for_perf_count++] = words[i];
     }
-    word += *word && strcmp(*word, "--") == 0;
-    if (!kept)
-        warn_always("%s", errno_text(ENOMEM));
-    else if (!*word)
-        warn_always("%s needs a program, as in 'perfregion %s ./app'; to attach to a running one, "
-                    "start that with PERFREGION_CONTROL=fifo:CTL,ACK and run perf by hand",
-                    tool->name, tool->name);
-    else
-        options->program = word;
-    return options->program;
-}
-
-void perf_options_free(struct perf_options *options) {
-    free(options->only);
-    free(options->skip);
-    free(options->for_perf);
+    return count;
 }

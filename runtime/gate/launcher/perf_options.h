@@ -1,4 +1,4 @@
-/* The command line of `perfregion stat` and `record`: our options, perf's, and PROGRAM. */
+/* What the options of `perfregion stat` and `record`, perf's among them, mean for the gate. */
 #ifndef PERFREGION_GATE_LAUNCHER_PERF_OPTIONS_H
 #define PERFREGION_GATE_LAUNCHER_PERF_OPTIONS_H
 
@@ -6,7 +6,7 @@
 
 /* Lists of options are written " -e --event ", with a space at each end. */
 struct perf_tool {
-    const char *name, *help, *example;
+    const char *name;
     const char *const *defaults; /* passed before the user's options, which can override them */
     const char *with_value, *without_value;
     const char *with_attached_value; /* short options whose value, if any, is in the same word */
@@ -17,15 +17,18 @@ struct perf_tool {
 
 struct perf_options {
     const struct perf_tool *tool;
-    char *only, *skip;
+    const char *only, *skip;
     bool handshake, records_stacks, only_user_stacks, prints_intervals, counts_one_task;
-    char **for_perf; /* ends with NULL */
-    char **program;  /* NULL after --help */
+    char **for_perf; /* starts as a NULL for each word of the command line */
+    int for_perf_count;
+    char **program;
 };
 
-/* Says why and returns false on failure. Either way, free the options. */
-bool perf_options_parse(struct perf_options *options, const struct perf_tool *tool, int argc,
-                        char **argv);
-void perf_options_free(struct perf_options *options);
+/* Keeps the option of perf's that starts `words`, and returns how many of them it has. Says why
+ * and returns -1 if it is wrong. */
+int perf_option_take(void *perf_options, char **words);
+
+/* Whether the next word is known to be this option's value. */
+bool perf_option_needs_value(const struct perf_tool *tool, const char *word);
 
 #endif

@@ -1,0 +1,18 @@
+/* Reads a command line by its command's tables. */
+#ifndef PERFREGION_CLI_OPTIONS_PARSE_H
+#define PERFREGION_CLI_OPTIONS_PARSE_H
+
+#include "cli/options/table.h"
+
+/* Stores the options in `values`, and returns the other words, which end with NULL. On a mistake,
+ * says why and returns NULL. After --help, it exits. */
+char **options_parse(const struct command *command, void *values, int argc, char **argv);
+
+/* The option that `word` spells in full, with or without a value; else NULL. */
+const struct option_row *option_spelled(const struct command *command, const char *word);
+
+/* Prints the problem, and where to find help. Returns false. */
+__attribute__((format(printf, 2, 3))) bool usage_error(const struct command *command,
+                                                       const char *format, ...);
+
+#endif
