@@ -21,14 +21,34 @@ static struct test_case {
 static int case_count;
 
 static char trace[MAX_TEXT], steps[MAX_TEXT];
-static int entry_count, open_count;
+static int entry_count, open_count, task_count, wait_count;
+static const char *complaint_of_another_thread;
 static __thread bool is_main_thread;
-static __thread int depth;
-static __thread struct open_region {
+
+struct open_region {
     uint64_t token;
     const struct perfregion_site *site;
     const void *frame;
-} stack[MAX_DEPTH];
+};
+
+struct perfregion_task {
+    unsigned kind;
+    const char *origin; /* a path, or NULL */
+    bool is_running;
+    perfregion_task *interrupted;
+    int depth;
+    struct open_region stack[MAX_DEPTH];
+};
+
+static __thread perfregion_task own_task, *entered_task;
+
+static perfregion_task *running(void) {
+    return entered_task ? entered_task : &own_task;
+}
+
+static const struct open_region *innermost(void) {
+    return running()->depth ? &running()->stack[running()->depth - 1] : NULL;
+}
 
 int perfregion_active_v1;
 
@@ -75,17 +95,20 @@ static void record(const char *word, const char *suffix, bool is_step) {
 }
 
 static void complain(const char *complaint, const char *detail) {
+    char *text;
+    if (!is_main_thread && asprintf(&text, "%s%s", complaint, detail) > 0)
+        __atomic_store_n(&complaint_of_another_thread, text, __ATOMIC_RELEASE);
     record(complaint, detail, false);
 }
 
 static void close_innermost(const char *word) {
     record(word, "", false);
-    depth--;
+    running()->depth--;
     __atomic_sub_fetch(&open_count, 1, __ATOMIC_RELAXED);
 }
 
 uint64_t perfregion_enter_v1(struct perfregion_site *site, void *frame) {
-    if (depth == MAX_DEPTH)
+    if (running()->depth == MAX_DEPTH)
         abort();
     record(site->name, "{", false);
     if (site->size != sizeof *site || site->reserved || site->runtime_word > 1)
@@ -94,12 +117,12 @@ uint64_t perfregion_enter_v1(struct perfregion_site *site, void *frame) {
     __atomic_add_fetch(&open_count, 1, __ATOMIC_RELAXED);
     /* Nothing in the low half, so that a token cut to 32 bits shows. */
     uint64_t token = (uint64_t)__atomic_add_fetch(&entry_count, 1, __ATOMIC_RELAXED) << 32;
-    stack[depth++] = (struct open_region){token, site, frame};
+    running()->stack[running()->depth++] = (struct open_region){token, site, frame};
     return token;
 }
 
 void perfregion_exit_v1(uint64_t token) {
-    if (depth > 0 && stack[depth - 1].token == token)
+    if (innermost() && innermost()->token == token)
         close_innermost("}");
     else
         complain("UNMATCHED-EXIT", "");
@@ -110,14 +133,95 @@ uint64_t perfregion_mark_v1(void) {
 }
 
 void perfregion_land_v1(uint64_t mark) {
-    while (depth > 0 && stack[depth - 1].token > mark)
+    while (innermost() && innermost()->token > mark)
         close_innermost("}!");
 }
 
-void check_site(int named, const char *function, const char *file, int line) {
-    if (depth == 0)
+/* Never freed: a case is a short-lived process. */
+static char *current_path(void) {
+    const perfregion_task *task = running();
+    char *path = strdup(task->origin ? task->origin : "");
+    for (int i = 0; i < task->depth; i++) {
+        char *outer = path;
+        if (asprintf(&path, "%s%s%s", outer, *outer ? "/" : "", task->stack[i].site->name) < 0)
+            abort();
+        free(outer);
+    }
+    return path;
+}
+
+uint64_t perfregion_origin_v1(void) {
+    return running()->origin || innermost() ? (uintptr_t)current_path() : 0;
+}
+
+static void enter_task(perfregion_task *task) {
+    task->is_running = true;
+    task->interrupted = entered_task;
+    entered_task = task;
+}
+
+static bool leave_task(perfregion_task *task) {
+    if (task != entered_task) {
+        complain("NOT-THE-RUNNING-TASK", "");
+        return false;
+    }
+    entered_task = task->interrupted;
+    task->is_running = false;
+    return true;
+}
+
+perfregion_task *perfregion_task_begin_v1(uint64_t origin, unsigned kind) {
+    perfregion_task *task = malloc(sizeof *task);
+    task->kind = kind;
+    task->origin = (const char *)(uintptr_t)origin; /* NOLINT(performance-no-int-to-ptr) */
+    task->depth = 0;
+    if (kind > PERFREGION_TASK_WAIT || (kind == PERFREGION_TASK_WAIT && origin))
+        complain("WRONG-KIND", "");
+    __atomic_add_fetch(&task_count, 1, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&wait_count, kind == PERFREGION_TASK_WAIT, __ATOMIC_RELAXED);
+    enter_task(task);
+    return task;
+}
+
+void perfregion_task_end_v1(perfregion_task *task) {
+    while (task == entered_task && innermost())
+        close_innermost("}!");
+    __atomic_sub_fetch(&task_count, 1, __ATOMIC_RELAXED);
+    if (leave_task(task))
+        free(task);
+}
+
+void perfregion_task_suspend_v1(perfregion_task *task) {
+    if (task->kind != PERFREGION_TASK_COROUTINE)
+        complain("WRONG-KIND", "");
+    if (task->depth)
+        record("(", "", false);
+    leave_task(task);
+}
+
+void perfregion_task_resume_v1(perfregion_task *task) {
+    if (task->is_running)
         return;
-    const struct perfregion_site *site = stack[depth - 1].site;
+    if (task->depth)
+        record(")", "", false);
+    enter_task(task);
+}
+
+void check_path(const char *expected) {
+    char *path = current_path();
+    if (perfregion_active_v1 && strcmp(path, expected) != 0)
+        complain("WRONG-PATH:", path);
+    free(path);
+}
+
+int waits(void) {
+    return __atomic_load_n(&wait_count, __ATOMIC_RELAXED);
+}
+
+void check_site(int named, const char *function, const char *file, int line) {
+    if (!innermost())
+        return;
+    const struct perfregion_site *site = innermost()->site;
     char found[32];
     snprintf(found, sizeof found, "%+d", (int)site->line - line);
     if (site->flags != (named ? PERFREGION_SITE_NAMED : 0))
@@ -131,7 +235,7 @@ void check_site(int named, const char *function, const char *file, int line) {
 }
 
 void check_frame(const void *frame) {
-    if (depth > 0 && stack[depth - 1].frame != frame)
+    if (innermost() && innermost()->frame != frame)
         complain("WRONG-FRAME", "");
 }
 
@@ -204,6 +308,11 @@ static void run_in_child(const struct test_case *test, int active) {
         set_stepping(false);
         if (open_count)
             complain("LEFT-OPEN", "");
+        if (__atomic_load_n(&task_count, __ATOMIC_RELAXED))
+            complain("TASK-LEFT", "");
+        const char *complaint = __atomic_load_n(&complaint_of_another_thread, __ATOMIC_ACQUIRE);
+        if (complaint)
+            complain("OTHER-THREAD:", complaint);
         print_run(test, active);
         _exit(0);
     }

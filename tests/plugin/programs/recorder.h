@@ -3,7 +3,8 @@
  *     CASE(name, "a f{ b } c") { step("a"); f(); step("c"); }
  *
  * In a trace, `f{` enters the region f, `}` leaves it, `}!` closes it where a longjmp lands, and
- * any other word is a step. ` | ` separates traces of which either will do. */
+ * any other word is a step. `(` suspends a coroutine that has a region open, and `)` resumes it.
+ * ` | ` separates traces of which either will do. */
 #ifndef PERFREGION_TESTS_RECORDER_H
 #define PERFREGION_TESTS_RECORDER_H
 
@@ -37,6 +38,13 @@ void set_active(int active);
 /* Each adds a complaint to the trace unless it holds for the innermost open region. */
 void check_site(int named, const char *function, const char *file, int line);
 void check_frame(const void *frame);
+
+/* On any thread: complains, unless idle, if work done here would not count for this path, such as
+ * "outer/inner". The path of a task starts with its origin; "" is no region. */
+void check_path(const char *expected);
+
+/* Tasks of the kind PERFREGION_TASK_WAIT so far, on all threads. */
+int waits(void);
 
 /* They claim to have no effect, so the optimiser may move them, but each makes the step `work`. */
 int const_work(int input) __attribute__((const, nothrow));
