@@ -1,5 +1,6 @@
 #include "plugin/options.h"
 
+#include "base/comma_list.h"
 #include "base/globs.h"
 
 #include <stdio.h>
@@ -19,15 +20,11 @@ static const char *set_flag(bool *flag, const char *key, const char *value) {
     return NULL;
 }
 
-static const char *extend_list(char **list, const char *key, const char *value) {
-    if (!value || !value[strspn(value, ", \t")])
-        return refusal(key, "needs '=' and a comma-separated list of shell patterns");
-    char *joined;
-    if (asprintf(&joined, "%s%s%s", *list ? *list : "", *list ? "," : "", value) < 0)
-        return refusal(key, "could not be stored: out of memory");
-    free(*list);
-    *list = joined;
-    return NULL;
+static const char *add_patterns(char **list, const char *key, const char *value) {
+    if (comma_list_append(list, value))
+        return NULL;
+    return refusal(key, errno == EINVAL ? "needs '=' and a comma-separated list of shell patterns"
+                                        : "could not be stored: out of memory");
 }
 
 const char *plugin_options_add(struct plugin_options *options, const char *key, const char *value) {
@@ -38,11 +35,11 @@ const char *plugin_options_add(struct plugin_options *options, const char *key, 
     if (strcmp(key, "list") == 0)
         return set_flag(&options->list, key, value);
     if (strcmp(key, "functions") == 0)
-        return extend_list(&options->functions, key, value);
+        return add_patterns(&options->functions, key, value);
     if (strcmp(key, "files") == 0)
-        return extend_list(&options->files, key, value);
+        return add_patterns(&options->files, key, value);
     if (strcmp(key, "exclude") == 0)
-        return extend_list(&options->exclude, key, value);
+        return add_patterns(&options->exclude, key, value);
     return refusal(key, "is unknown; the arguments are off, list, no-barriers, functions=GLOBS, "
                         "files=GLOBS and exclude=GLOBS");
 }

@@ -13,8 +13,11 @@ enum severity { NOTE, CAUTION, WARNING };
 enum { NOTE_SIZE = 1024 };
 
 struct note_writer {
-    struct overview *overview;
+    note_list *notes;
     const struct profile *profile;
+    struct breakdown *whole;
+    const struct ranks *ranks;
+    struct losses losses;
     bool failed;
 };
 
@@ -25,10 +28,10 @@ add(struct note_writer *writer, enum severity severity, const char *kind, const 
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    struct pool *pool = &writer->overview->whole.pool;
+    struct pool *pool = &writer->whole->pool;
     struct report_note note = {kind, severity == WARNING, severity == CAUTION,
                                pool_string(pool, text)};
-    writer->failed |= !note.text || !ARRAY_PUSH(pool, writer->overview->notes, note);
+    writer->failed |= !note.text || !ARRAY_PUSH(pool, *writer->notes, note);
 }
 
 static void add_sampling_note(void *writer, bool warning, const char *kind, const char *text) {
@@ -53,7 +56,7 @@ static void note_why_empty(struct note_writer *writer) {
     for (size_t i = 0; i < profile->processes.count; i++)
         skipped += profile->processes.items[i]->skipped_sites;
 
-    if (profile->damage.files || writer->overview->losses.processes)
+    if (profile->damage.files || writer->losses.processes)
         add(writer, WARNING, "empty", "No region is left in what could be read.");
     else if (skipped)
         add(writer, WARNING, "empty",
@@ -71,7 +74,7 @@ static void note_why_empty(struct note_writer *writer) {
 
 static void note_emptiness(struct note_writer *writer) {
     const struct profile *profile = writer->profile;
-    const struct breakdown *whole = &writer->overview->whole;
+    const struct breakdown *whole = writer->whole;
     bool measured = false;
     for (size_t i = 0; i < profile->threads.count; i++)
         measured |= profile->threads.items[i]->nodes.count != 0;
@@ -127,7 +130,7 @@ static void note_losses(struct note_writer *writer) {
         [LOSS_NO_MEMORY] = "there was no memory for them",
         [LOSS_IN_SIGNAL_HANDLER] = "a signal handler interrupted perfregion itself",
         [LOSS_THREAD_ENDING] = "the thread was already ending"};
-    const struct losses *losses = &writer->overview->losses;
+    const struct losses *losses = &writer->losses;
     for (unsigned kind = 0; kind < LOSS_KINDS; kind++) {
         uint64_t count = losses->by_kind[kind];
         if (count && loss_is_of_calls(kind))
@@ -176,7 +179,7 @@ static void note_runs(struct note_writer *writer) {
     if (separate > 1)
         add(writer, NOTE, "several-runs", "This directory holds %zu runs; they are summed.",
             profile->runs.count);
-    const struct ranks *ranks = &writer->overview->ranks;
+    const struct ranks *ranks = writer->ranks;
     if (ranks->count < ranks->expected)
         add(writer, WARNING, "missing-ranks",
             "Only %zu of the job's %zu ranks are in this profile.", ranks->count, ranks->expected);
@@ -187,7 +190,7 @@ static void note_runs(struct note_writer *writer) {
 }
 
 static void note_abandoned(struct note_writer *writer) {
-    const row_list *rows = &writer->overview->whole.regions;
+    const row_list *rows = &writer->whole->regions;
     uint64_t abandoned = 0, open = 0;
     for (size_t i = 0; i < rows->count; i++) {
         abandoned = add_capped(abandoned, rows->items[i]->abandoned);
@@ -225,7 +228,7 @@ static void note_missing_event(struct note_writer *writer, size_t index) {
 }
 
 static void note_multiplexing(struct note_writer *writer, size_t index) {
-    const row_list *rows = &writer->overview->whole.tree;
+    const row_list *rows = &writer->whole->tree;
     double least = 1;
     for (size_t i = 0; i < rows->count; i++) {
         double coverage = count_coverage(&rows->items[i]->counts[index]);
@@ -254,8 +257,9 @@ static void note_event(struct note_writer *writer, size_t index) {
     note_multiplexing(writer, index);
 }
 
-bool notes_build(struct overview *overview) {
-    struct note_writer writer = {.overview = overview, .profile = overview->profile};
+bool notes_build(note_list *notes, const struct profile *profile, struct breakdown *whole,
+                 const struct ranks *ranks) {
+    struct note_writer writer = {notes, profile, whole, ranks, profile_losses(profile), false};
     note_emptiness(&writer);
     note_files(&writer);
     note_losses(&writer);

@@ -1,7 +1,5 @@
 #include "report/overview.h"
 
-#include "report/notes.h"
-
 bool overview_build(struct overview *overview, const struct profile *profile) {
     *overview = (struct overview){.profile = profile,
                                   .losses = profile_losses(profile),
@@ -9,7 +7,8 @@ bool overview_build(struct overview *overview, const struct profile *profile) {
     rates_find(&overview->rates, profile);
     return breakdown_build(&overview->whole, profile, profile->threads.items,
                            profile->threads.count) &&
-           ranks_build(&overview->ranks, &overview->whole.pool, profile) && notes_build(overview);
+           ranks_build(&overview->ranks, &overview->whole.pool, profile) &&
+           notes_build(&overview->notes, profile, &overview->whole, &overview->ranks);
 }
 
 void overview_clear(struct overview *overview) {

@@ -4,15 +4,9 @@
 #define PERFREGION_REPORT_OVERVIEW_H
 
 #include "report/breakdown.h"
+#include "report/notes.h"
 #include "report/ranks.h"
 #include "report/rates.h"
-
-struct report_note {
-    const char *kind; /* for programs: see docs/reports.md */
-    bool warning;     /* measurements are missing, rather than in need of care */
-    bool skews;       /* figures that are there may mislead */
-    const char *text; /* a sentence, which can hold users' names */
-};
 
 struct overview {
     const struct profile *profile;
@@ -21,7 +15,7 @@ struct overview {
     struct rates rates;
     struct losses losses;
     double overhead_ns;
-    ARRAY(struct report_note) notes;
+    note_list notes;
 };
 
 /* False for want of memory; either way, call overview_clear afterwards. */

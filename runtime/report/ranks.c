@@ -19,7 +19,7 @@ struct rank_sum {
 
 struct ranks_builder {
     struct ranks *ranks;
-    struct rank_sum *tallies;
+    struct rank_sum *sums;
     ARRAY(int32_t) numbers; /* of the ranks, by position */
 };
 
@@ -64,18 +64,18 @@ static void add_to_spread(struct spread *spread, int32_t rank, uint64_t ns) {
 
 /* Adds a region's pending time, and a 0 if there are ranks between that one and `position`. */
 static void settle(struct ranks_builder *builder, uint32_t region, size_t position) {
-    struct rank_sum *tally = &builder->tallies[region];
+    struct rank_sum *sum = &builder->sums[region];
     struct spread *spread = &builder->ranks->spreads[region];
-    if (tally->ranks_done) {
-        add_to_spread(spread, builder->numbers.items[tally->ranks_done - 1], tally->ns);
+    if (sum->ranks_done) {
+        add_to_spread(spread, builder->numbers.items[sum->ranks_done - 1], sum->ns);
         spread->entered++;
     } else {
         spread->min_rank = spread->max_rank = -1;
     }
-    if (tally->ranks_done + 1 < position)
-        add_to_spread(spread, builder->numbers.items[tally->ranks_done], 0);
-    tally->ns = 0;
-    tally->ranks_done = position;
+    if (sum->ranks_done + 1 < position)
+        add_to_spread(spread, builder->numbers.items[sum->ranks_done], 0);
+    sum->ns = 0;
+    sum->ranks_done = position;
 }
 
 static void add_process(struct ranks_builder *builder, const struct profile_process *process) {
@@ -83,11 +83,11 @@ static void add_process(struct ranks_builder *builder, const struct profile_proc
         const struct profile_thread *thread = process->threads.items[i];
         for (size_t k = 0; k < thread->nodes.count; k++) {
             const struct profile_node *node = thread->nodes.items[k];
-            struct rank_sum *tally = &builder->tallies[node->region->id];
-            if (tally->ranks_done != builder->numbers.count)
+            struct rank_sum *sum = &builder->sums[node->region->id];
+            if (sum->ranks_done != builder->numbers.count)
                 settle(builder, node->region->id, builder->numbers.count);
-            tally->ns = add_capped(tally->ns, node->total_ns);
-            tally->unknown |= node->outermost_calls && !node->timed_calls;
+            sum->ns = add_capped(sum->ns, node->total_ns);
+            sum->unknown |= node->outermost_calls && !node->timed_calls;
         }
     }
 }
@@ -101,9 +101,9 @@ bool ranks_build(struct ranks *ranks, struct pool *pool, const struct profile *p
         return true;
     size_t ids = profile->regions.count + 1;
     struct ranks_builder builder = {.ranks = ranks,
-                                    .tallies = pool_alloc(pool, ids * sizeof(struct rank_sum))};
+                                    .sums = pool_alloc(pool, ids * sizeof(struct rank_sum))};
     ranks->spreads = pool_alloc(pool, ids * sizeof *ranks->spreads);
-    if (!builder.tallies || !ranks->spreads)
+    if (!builder.sums || !ranks->spreads)
         return false;
     for (size_t i = 0; i < members.count; i++) {
         const struct member *member = &members.items[i];
@@ -118,7 +118,7 @@ bool ranks_build(struct ranks *ranks, struct pool *pool, const struct profile *p
         settle(&builder, id, ranks->count + 1);
         struct spread *spread = &ranks->spreads[id];
         spread->mean_ns /= (double)ranks->count;
-        spread->known = spread->entered && !builder.tallies[id].unknown;
+        spread->known = spread->entered && !builder.sums[id].unknown;
     }
     return true;
 }

@@ -70,10 +70,10 @@ def test_human_units(report, ns, shown):
 
 def test_wide_characters_line_up(report):
     thread = Process().thread()
-    for name in ("plain", "解析する", "cafe\u0301"):
+    for name in ("plain", "解析する", "cafe\u0301", "⌚ watch"):
         thread.node(name, [1000])
     lines = report.add(thread.process).text().split("\n\n")[1].splitlines()
-    assert len(lines) == 4 and len(set(map(width, lines))) == 1
+    assert len(lines) == 5 and len(set(map(width, lines))) == 1
 
 
 @pytest.mark.parametrize("columns", [40, 60, 80, 132])

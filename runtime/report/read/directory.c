@@ -1,6 +1,5 @@
 #include "report/read/directory.h"
 
-#include "report/read/reader.h"
 #include "report/util/failure.h"
 
 #include <dirent.h>
@@ -10,7 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int open_profile_file(const struct profile *profile, const char *name) {
+/* Opens a regular file without following a link or waiting on a FIFO. */
+static int open_profile_file(const struct profile *profile, const char *name) {
     if (!profile->directory)
         return fcntl(profile->descriptor, F_DUPFD_CLOEXEC, 0);
     struct stat status;
@@ -21,6 +21,27 @@ int open_profile_file(const struct profile *profile, const char *name) {
         return -1;
     return openat(profile->descriptor, name,
                   O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+struct read_result read_profile_file(const struct profile *profile, const struct profile_file *file,
+                                     record_visitor *visit, void *context) {
+    int descriptor = open_profile_file(profile, file->name);
+    if (descriptor < 0)
+        return (struct read_result){.os_errno = errno};
+    struct read_result result = read_records(descriptor, file->size, profile->pool.budget,
+                                             profile->progress, visit, context);
+    close(descriptor);
+    return result;
+}
+
+bool profile_scan(const struct profile *profile, const struct profile_file *file,
+                  record_visitor *visit, void *context, perfregion_error *error) {
+    struct read_result result = read_profile_file(profile, file, visit, context);
+    if (result.os_errno == ENOMEM)
+        return fail_for_memory(error, &profile->budget);
+    if (result.os_errno)
+        return fail_with_errno(error, result.os_errno, "cannot read", file->name);
+    return !result.stopped;
 }
 
 void note_damage(struct profile *profile, const char *name, const char *cause) {
@@ -41,19 +62,19 @@ static bool add_file(struct profile *profile, const char *entry, perfregion_erro
         return true;
     }
     struct stat status;
-    struct file_header header;
-    enum header_status kind =
-        fstat(file, &status) == 0 ? read_file_header(file, &header) : HEADER_INVALID;
+    struct file_header header = {0};
+    bool readable = fstat(file, &status) == 0 && read_file_header(file, &header);
+    int cause = readable ? 0 : errno;
     close(file);
-    if (kind == HEADER_NEWER)
+    if (cause == EPROTONOSUPPORT)
         return FAIL(error,
                     "%.128s is in format %u.%u, newer than this perfregion can read; use the "
                     "version that wrote it",
                     name, header.major, header.minor);
-    if (kind == HEADER_OTHER_BYTE_ORDER)
+    if (cause == EILSEQ)
         return FAIL(error, "%.128s is from a machine of the other byte order; report on it there",
                     name);
-    if (kind == HEADER_INVALID) {
+    if (!readable) {
         note_damage(profile, name, "no valid header");
         return true;
     }

@@ -11,33 +11,11 @@
 #include <string.h>
 #include <unistd.h>
 
-static struct read_result read_file(const struct profile *profile, const struct profile_file *file,
-                                    struct progress *progress, record_visitor *visit,
-                                    void *context) {
-    int descriptor = open_profile_file(profile, file->name);
-    if (descriptor < 0)
-        return (struct read_result){.os_errno = errno};
-    struct read_result result =
-        read_records(descriptor, file->size, profile->pool.budget, progress, visit, context);
-    close(descriptor);
-    return result;
-}
-
-bool profile_scan(const struct profile *profile, const struct profile_file *file,
-                  record_visitor *visit, void *context, perfregion_error *error) {
-    struct read_result result = read_file(profile, file, profile->progress, visit, context);
-    if (result.os_errno == ENOMEM)
-        return fail_for_memory(error, &profile->budget);
-    if (result.os_errno)
-        return fail_with_errno(error, result.os_errno, "cannot read", file->name);
-    return !result.stopped;
-}
-
 /* Sets `*cause` if part of the file is unusable. Returns false for want of memory. */
 static bool stage_file(struct profile *profile, struct profile_file *file, struct staging *staging,
                        const char **cause) {
     staging->saw_trace = staging->saw_samples = staging->saw_malformed = false;
-    struct read_result result = read_file(profile, file, profile->progress, staging_take, staging);
+    struct read_result result = read_profile_file(profile, file, staging_take, staging);
     file->has_trace = staging->saw_trace;
     file->has_samples = staging->saw_samples;
     *cause = result.os_errno                            ? errno_text(result.os_errno)

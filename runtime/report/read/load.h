@@ -4,7 +4,6 @@
 
 #include "perfregion/perfregion.h"
 #include "report/model.h"
-#include "report/read/reader.h"
 
 #define REPORT_MEMORY_LIMIT ((size_t)1 << 30)
 
@@ -24,10 +23,5 @@ struct profile *profile_load_descriptor(int file, const struct load_options *opt
                                         perfregion_error *error);
 
 void profile_free(struct profile *profile);
-
-/* Reads one of the profile's files again, for what the model leaves there. Returns false if the
- * visitor did, which must then have filled in `error`, or if the file can no longer be read. */
-bool profile_scan(const struct profile *profile, const struct profile_file *file,
-                  record_visitor *visit, void *context, perfregion_error *error);
 
 #endif

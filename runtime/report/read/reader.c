@@ -36,18 +36,23 @@ static size_t read_at(int file, void *bytes, size_t size, uint64_t offset, int *
     return done;
 }
 
-enum header_status read_file_header(int file, struct file_header *header) {
+static bool refuse(int cause) {
+    errno = cause;
+    return false;
+}
+
+bool read_file_header(int file, struct file_header *header) {
     int ignored;
     if (read_at(file, header, sizeof *header, 0, &ignored) < sizeof *header ||
         memcmp(header->magic, FORMAT_MAGIC, sizeof header->magic) != 0)
-        return HEADER_INVALID;
+        return refuse(EBADMSG);
     if (header->byte_order == __builtin_bswap32(FORMAT_BYTE_ORDER))
-        return HEADER_OTHER_BYTE_ORDER;
+        return refuse(EILSEQ);
     if (header->byte_order != FORMAT_BYTE_ORDER || header->major == 0)
-        return HEADER_INVALID;
+        return refuse(EBADMSG);
     if (header->major > FORMAT_MAJOR || header->required_features)
-        return HEADER_NEWER;
-    return header->size < sizeof *header || header->size % ALIGNMENT ? HEADER_INVALID : HEADER_OK;
+        return refuse(EPROTONOSUPPORT);
+    return (header->size >= sizeof *header && header->size % ALIGNMENT == 0) || refuse(EBADMSG);
 }
 
 /* These bytes of the file, or NULL if it ends before them. Offsets only ever rise. */
@@ -120,7 +125,7 @@ static void visit_blocks(struct window *window, uint64_t offset, struct progress
 struct read_result read_records(int file, uint64_t size, struct budget *budget,
                                 struct progress *progress, record_visitor *visit, void *context) {
     struct file_header header;
-    if (read_file_header(file, &header) != HEADER_OK)
+    if (!read_file_header(file, &header))
         return (struct read_result){.damaged = true};
     struct pool pool = {.budget = budget};
     struct window window = {.file = file, .file_size = size};

@@ -5,14 +5,9 @@
 #include "format/records.h"
 #include "report/util/pool.h"
 
-enum header_status {
-    HEADER_OK,
-    HEADER_INVALID, /* cut, damaged, or not a profile's file */
-    HEADER_NEWER,   /* a higher major version, or a feature that this reader lacks */
-    HEADER_OTHER_BYTE_ORDER
-};
-
-enum header_status read_file_header(int file, struct file_header *header);
+/* Fails with EPROTONOSUPPORT for a higher major version or a feature that this reader lacks, with
+ * EILSEQ for the other byte order, and with EBADMSG for what is cut, damaged or no profile. */
+bool read_file_header(int file, struct file_header *header);
 
 /* What could not be read. All the rest was. */
 struct read_result {

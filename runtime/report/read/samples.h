@@ -2,7 +2,7 @@
 #ifndef PERFREGION_REPORT_READ_SAMPLES_H
 #define PERFREGION_REPORT_READ_SAMPLES_H
 
-#include "report/read/load.h"
+#include "report/read/directory.h"
 
 /* Once all processes and their nodes are there. False for want of memory. */
 bool count_samples(struct profile *profile);

@@ -1,8 +1,9 @@
-#include "report/stacks/unwinder_state.h"
+#include "report/stacks/unwinder.h"
 
 #include "report/read/reader.h"
 #include "report/stacks/address_space.h"
 #include "report/stacks/step.h"
+#include "report/stacks/unwinder_state.h"
 
 #include <limits.h>
 #include <string.h>

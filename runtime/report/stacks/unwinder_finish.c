@@ -1,4 +1,5 @@
 /* Gives an unwinder's addresses their symbols, and writes them and its stacks as records. */
+#include "report/stacks/unwinder.h"
 #include "report/stacks/unwinder_state.h"
 
 #include <stdio.h>

@@ -1,54 +1,43 @@
 #include "report/util/text.h"
 
-#include "report/util/array.h"
-
+#include <ctype.h>
+#include <locale.h>
+#include <pthread.h>
 #include <string.h>
+#include <wchar.h>
 
-enum { REPLACEMENT = 0xfffd, SPELLING_SIZE = 16 };
+enum { REPLACEMENT = 0xfffd, LAST_CHARACTER = 0x10ffff, LONGEST_CHARACTER = 4, SPELLING_SIZE = 16 };
 
-struct range {
-    uint32_t first, last;
-};
+static locale_t utf8;
 
-/* With those that reorder or break a line, and those that XML forbids. */
-static const struct range controls[] = {
-    {0, 0x1f}, {0x7f, 0x9f}, {0x2028, 0x202e}, {0x2066, 0x2069}, {0xfffe, 0xffff}};
+static void open_utf8(void) {
+    utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
 
-/* wcwidth knows more, but only in a UTF-8 locale. */
-static const struct range zero_width[] = {{0x300, 0x36f},   {0x1ab0, 0x1aff}, {0x1dc0, 0x1dff},
-                                          {0x200b, 0x200f}, {0x20d0, 0x20ff}, {0x3099, 0x309a},
-                                          {0xfe00, 0xfe0f}, {0xfe20, 0xfe2f}, {0xfeff, 0xfeff}};
-static const struct range double_width[] = {
-    {0x1100, 0x115f},   {0x2e80, 0xa4cf},   {0xac00, 0xd7a3},  {0xf900, 0xfaff},
-    {0xfe30, 0xfe6f},   {0xff00, 0xff60},   {0xffe0, 0xffe6},  {0x1f300, 0x1f64f},
-    {0x1f680, 0x1f6ff}, {0x1f900, 0x1faff}, {0x20000, 0x3fffd}};
-
-static bool is_among(uint32_t character, const struct range *ranges, size_t count) {
-    for (size_t i = 0; i < count && ranges[i].first <= character; i++)
-        if (character <= ranges[i].last)
-            return true;
-    return false;
+/* Only for this thread, since the report also runs inside other people's programs. Returns the
+ * locale to go back to. */
+static locale_t use_utf8(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_utf8);
+    return uselocale(utf8);
 }
 
 uint32_t text_next(const char **text) {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)(*text)++;
-    if (bytes[0] < 0x80)
-        return bytes[0];
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return REPLACEMENT;
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    uint32_t character = bytes[0] & (0x7fu >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return REPLACEMENT;
-        character = character << 6 | (bytes[i] & 0x3f);
-    }
-    bool surrogate = character >= 0xd800 && character <= 0xdfff;
-    if (character < smallest[length] || character > 0x10ffff || surrogate)
-        return REPLACEMENT;
-    *text += length - 1;
-    return character;
+    if (isascii(**text))
+        return (uint32_t) * (*text)++;
+    wchar_t character;
+    locale_t before = use_utf8();
+    size_t size = mbrtowc(&character, *text, strnlen(*text, LONGEST_CHARACTER), &(mbstate_t){0});
+    uselocale(before);
+    bool valid = size <= LONGEST_CHARACTER && character <= LAST_CHARACTER;
+    *text += valid ? size : 1;
+    return valid ? (uint32_t)character : REPLACEMENT;
+}
+
+/* With those that reorder or break a line, and those that XML forbids. */
+static bool is_control(uint32_t c) {
+    return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff;
 }
 
 static const char *spell_control(char *spelling, uint32_t character, enum text_style style) {
@@ -83,7 +72,7 @@ static const char *spell_next(const char **text, enum text_style style,
     uint32_t character = text_next(text);
     if (character == REPLACEMENT)
         spelled = "\xef\xbf\xbd";
-    else if (style != TEXT_UTF8 && is_among(character, controls, COUNT_OF(controls)))
+    else if (style != TEXT_UTF8 && is_control(character))
         spelled = spell_control(spelling, character, style);
     else if (character < 0x80)
         spelled = spell_punctuation(spelling, (char)character, style);
@@ -120,9 +109,12 @@ char *text_escape(struct pool *pool, const char *text, enum text_style style) {
 }
 
 static size_t character_width(uint32_t character) {
-    if (is_among(character, zero_width, COUNT_OF(zero_width)))
-        return 0;
-    return is_among(character, double_width, COUNT_OF(double_width)) ? 2 : 1;
+    if (isascii(character))
+        return 1;
+    locale_t before = use_utf8();
+    int width = wcwidth((wchar_t)character);
+    uselocale(before);
+    return width < 0 ? 1 : (size_t)width;
 }
 
 size_t text_width(const char *text) {

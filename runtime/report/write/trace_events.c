@@ -1,6 +1,6 @@
 #include "report/write/trace_events.h"
 
-#include "report/read/load.h"
+#include "report/read/directory.h"
 #include "report/read/staging.h"
 #include "report/util/failure.h"
 #include "report/util/text.h"
