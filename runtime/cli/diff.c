@@ -117,9 +117,10 @@ static int diff_main(int argc, char **argv) {
         return EXIT_ERROR;
     struct progress progress;
     struct overview sides[SIDES];
-    struct profile *base = open_profile(options.directories[BASE], NULL, &progress, &sides[BASE]);
+    struct profile *base =
+        open_profile(options.directories[BASE], NULL, NULL, &progress, &sides[BASE]);
     struct profile *changed =
-        base ? open_profile(options.directories[NEW], NULL, &progress, &sides[NEW]) : NULL;
+        base ? open_profile(options.directories[NEW], NULL, NULL, &progress, &sides[NEW]) : NULL;
     int status = changed ? compare(&options, sides) : EXIT_ERROR;
     close_profile(changed, &sides[NEW]);
     close_profile(base, &sides[BASE]);

@@ -1,5 +1,6 @@
 #include "base/warn.h"
 #include "cli/commands.h"
+#include "cli/metrics.h"
 #include "cli/options/parse.h"
 #include "cli/options/values.h"
 #include "cli/reporting.h"
@@ -14,7 +15,7 @@
 struct report_options {
     const struct report_format *format;
     enum grouping by;
-    const char *region_globs, *output, *directory;
+    const char *region_globs, *metrics, *output, *directory;
 };
 
 static struct choice format_choice(size_t index) {
@@ -50,6 +51,7 @@ static const struct option_row option_rows[] = {
      .help = "a table, or rows of CSV, for each thread or process"},
     {"region", 0, &globs_value, FIELD(region_globs),
      .help = "only regions whose names match, such as 'parse*,db::*'"},
+    {"metrics", 'M', &metrics_value, FIELD(metrics), .help = "more columns: " METRICS_HELP},
     {"output", 'o', &file_value, FIELD(output), .help = "write there, not to stdout",
      .shortest = 1},
     {0},
@@ -122,8 +124,8 @@ static bool write_report(const struct report_options *options, struct profile *p
 static int report(const struct report_options *options) {
     struct progress progress;
     struct overview overview;
-    struct profile *profile =
-        open_profile(options->directory, options->region_globs, &progress, &overview);
+    struct profile *profile = open_profile(options->directory, options->region_globs,
+                                           options->metrics, &progress, &overview);
     if (!profile)
         return EXIT_ERROR;
     perfregion_error error;

@@ -8,21 +8,31 @@
 #include <errno.h>
 #include <unistd.h>
 
-struct profile *open_profile(const char *directory, const char *region_globs,
+static bool has_asked_metrics(const struct overview *overview, perfregion_error *error) {
+    for (size_t i = 0; i < overview->metrics.count; i++)
+        if (overview->metrics.items[i].asked && overview->metrics.items[i].problem)
+            return FAIL(error, "%.60s: %s", overview->profile->directory,
+                        overview->metrics.items[i].problem);
+    return true;
+}
+
+struct profile *open_profile(const char *directory, const char *region_globs, const char *metrics,
                              struct progress *progress, struct overview *overview) {
     *progress = (struct progress){.terminal = stderr};
     struct load_options options = {region_globs,
                                    .progress = isatty(STDERR_FILENO) ? progress : NULL};
     perfregion_error error;
     struct profile *profile = profile_load(directory, &options, &error);
-    if (profile && overview_build(overview, profile))
-        return profile;
-    if (profile)
-        fail_for_memory(&error, &profile->budget);
-    else if (error.os_errno == ENOENT)
+    if (profile) {
+        profile->asked_metrics = metrics;
+        if (overview_build(overview, profile) ? has_asked_metrics(overview, &error)
+                                              : fail_for_memory(&error, &profile->budget))
+            return profile;
+    } else if (error.os_errno == ENOENT) {
         error_set(&error, error.kind, ENOENT,
                   "there is no profile at %.160s; make one with 'perfregion run PROGRAM'",
                   directory);
+    }
     close_profile(profile, overview);
     print_error(&error);
     return NULL;

@@ -8,7 +8,7 @@
 
 /* Loads a profile and fills in its overview, or prints why not and returns NULL. `progress` need
  * not be set, but must outlive the profile. */
-struct profile *open_profile(const char *directory, const char *region_globs,
+struct profile *open_profile(const char *directory, const char *region_globs, const char *metrics,
                              struct progress *progress, struct overview *overview);
 
 /* Does nothing if `profile` is NULL. */

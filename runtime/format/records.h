@@ -66,7 +66,8 @@ struct record_header {
 };
 
 /* One launch of PROGRAM by `perfregion run`, alone in its file.
- * Tail: run id, command line, --only, --skip, -e. The ranks of a job share a run id. */
+ * Tail: run id, command line, --only, --skip, -e; since 1.1, -M.
+ * The ranks of a job share a run id. */
 struct run_record {
     struct record_header header;
     uint32_t repeat;           /* under -r, from 0 */

@@ -120,7 +120,7 @@ struct profile_process {
 
 /* One start of PROGRAM by `perfregion run`. A job has one for each rank. */
 struct launch {
-    const char *command, *only, *skip;
+    const char *command, *only, *skip, *metrics;
     int32_t rank;
     uint32_t rank_count, loaded_processes, lost_processes;
     int wait_status;
@@ -145,9 +145,10 @@ struct damage {
 struct profile {
     struct budget budget;
     struct pool pool;
-    const char *directory;    /* NULL if read from one descriptor */
-    int descriptor;           /* of the directory, or that one */
-    const char *region_globs; /* --region, or NULL */
+    const char *directory;     /* NULL if read from one descriptor */
+    int descriptor;            /* of the directory, or that one */
+    const char *region_globs;  /* --region, or NULL */
+    const char *asked_metrics; /* -M, or NULL; set before the overview is built */
     struct progress *progress;
 
     ARRAY(struct profile_event) events;

@@ -1,14 +1,26 @@
 #include "report/overview.h"
 
+static bool add_metrics(struct overview *overview) {
+    struct pool *pool = &overview->whole.pool;
+    bool going = metrics_find(&overview->metrics, pool, overview->profile);
+    for (size_t i = 0; going && i < overview->metrics.count; i++) {
+        const char *problem = overview->metrics.items[i].problem;
+        struct report_note note = {"missing-metric", .warning = true,
+                                   .text = problem ? pool_printf(pool, "%s.", problem) : ""};
+        going = !problem || (note.text && ARRAY_PUSH(pool, overview->notes, note));
+    }
+    return going;
+}
+
 bool overview_build(struct overview *overview, const struct profile *profile) {
     *overview = (struct overview){.profile = profile,
                                   .losses = profile_losses(profile),
                                   .overhead_ns = profile_overhead_ns(profile)};
-    rates_find(&overview->rates, profile);
     return breakdown_build(&overview->whole, profile, profile->threads.items,
                            profile->threads.count) &&
            ranks_build(&overview->ranks, &overview->whole.pool, profile) &&
-           notes_build(&overview->notes, profile, &overview->whole, &overview->ranks);
+           notes_build(&overview->notes, profile, &overview->whole, &overview->ranks) &&
+           add_metrics(overview);
 }
 
 void overview_clear(struct overview *overview) {

@@ -4,15 +4,15 @@
 #define PERFREGION_REPORT_OVERVIEW_H
 
 #include "report/breakdown.h"
+#include "report/metrics/metrics.h"
 #include "report/notes.h"
 #include "report/ranks.h"
-#include "report/rates.h"
 
 struct overview {
     const struct profile *profile;
     struct breakdown whole; /* its pool holds the rest too */
     struct ranks ranks;
-    struct rates rates;
+    metric_list metrics;
     struct losses losses;
     double overhead_ns;
     note_list notes;

@@ -219,9 +219,10 @@ class Launch:
     nonce = 0
 
     def __init__(self, command="./app", run="run", repeat=0, rank=-1, rank_count=0, wait_status=0,
-                 loaded=1, lost=0, wall_ns=10**9, only="", skip=""):
+                 loaded=1, lost=0, wall_ns=10**9, only="", skip="", metrics=None):
+        later_strings = [] if metrics is None else [metrics]
         self._record = record(RUN, "IiIiIIQ", repeat, rank, rank_count, wait_status, loaded, lost,
-                              wall_ns, tail=strings(run, command, only, skip, ""))
+                              wall_ns, tail=strings(run, command, only, skip, "", *later_strings))
 
     def records(self):
         return [self._record]

@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "base/warn.h"
 #include "cli/commands.h"
+#include "cli/metrics.h"
 #include "cli/options/parse.h"
 #include "cli/options/values.h"
 #include "events/list.h"
@@ -25,6 +26,8 @@ const struct option_row measuring_option_rows[] = {
      .help = "events to count, by perf's names, or 'none' for time alone (default: task-clock, "
              "page-faults, context-switches, and where the machine has them cycles, instructions, "
              "branches, branch-misses)"},
+    {"metrics", 'M', &metrics_value, FIELD(metrics),
+     .help = "also count the events for these, and show them: " METRICS_HELP},
     {"trace", 0, NULL, FIELD(settings.trace), .help = "keep every call, for 'report -f trace'",
      .shortest = 1},
     {"sample", 0, &hz_value, FIELD(settings.sample_hz),
@@ -56,16 +59,21 @@ static bool add_environment(struct settings *settings) {
     return true;
 }
 
-static bool check_events(const char *events) {
-    perfregion_error error;
-    if (!events || event_list_check(events, &error) == 0)
-        return true;
-    warn_always("%s", error.message);
-    return false;
+static bool check_events(const char *events, perfregion_error *error) {
+    return !events || event_list_check(events, error) == 0;
 }
 
 bool run_options_complete(struct run_options *options) {
-    return add_environment(&options->settings) && check_events(options->settings.events);
+    if (!add_environment(&options->settings))
+        return false;
+    const char **events = &options->settings.events;
+    perfregion_error error;
+    if (check_events(*events, &error) &&
+        (!options->metrics || (add_events_for_metrics(events, options->metrics, &error) &&
+                               check_events(*events, &error))))
+        return true;
+    warn_always("%s", error.message);
+    return false;
 }
 
 bool run_options_parse(struct run_options *options, int argc, char **argv) {

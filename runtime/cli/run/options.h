@@ -7,6 +7,7 @@
 
 struct run_options {
     struct settings settings;
+    const char *metrics; /* or NULL */
     int runs;
     char **program;
 };

@@ -126,6 +126,7 @@ static bool save_run_record(const struct run *run) {
                              settings->only ? settings->only : "",
                              settings->skip ? settings->skip : "",
                              settings->events ? settings->events : "",
+                             run->options.metrics ? run->options.metrics : "",
                              NULL};
     struct record_header header = record_header_with_strings(&run->record.header, strings);
     struct record_header *record = malloc(header.size);

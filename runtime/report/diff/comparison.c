@@ -12,15 +12,15 @@ static const double FALSE_ALARM_RATE = 0.025;
 
 static bool find_metrics(struct comparison *comparison) {
     struct pool *pool = &comparison->pool;
-    if (!ARRAY_PUSH(pool, comparison->metrics, (struct metric){"time", true, {0}, NAN}) ||
-        !ARRAY_PUSH(pool, comparison->metrics, (struct metric){"calls", false, {0}, NAN}))
+    if (!ARRAY_PUSH(pool, comparison->metrics, (struct figure){"time", true, {0}, NAN}) ||
+        !ARRAY_PUSH(pool, comparison->metrics, (struct figure){"calls", false, {0}, NAN}))
         return false;
     const struct profile *base = comparison->sides[BASE].profile;
     const struct profile *changed = comparison->sides[NEW].profile;
     for (size_t i = 0; i < base->events.count; i++) {
         for (size_t k = 0; k < changed->events.count; k++) {
             const struct profile_event *a = &base->events.items[i], *b = &changed->events.items[k];
-            struct metric metric = {a->name, a->flags & EVENT_NANOSECONDS, {i, k}, NAN};
+            struct figure metric = {a->name, a->flags & EVENT_NANOSECONDS, {i, k}, NAN};
             if (a->status == EVENT_OK && b->status == EVENT_OK && strcmp(a->name, b->name) == 0 &&
                 !((a->flags ^ b->flags) & EVENT_USER_ONLY) &&
                 !ARRAY_PUSH(pool, comparison->metrics, metric))
@@ -36,7 +36,7 @@ static bool set_limit(struct comparison *comparison, const struct limit *limit,
         return FAIL(error, "--fail-above has nothing to judge: the profiles share no region");
     char known[160] = "";
     for (size_t i = 0; i < comparison->metrics.count; i++) {
-        struct metric *metric = &comparison->metrics.items[i];
+        struct figure *metric = &comparison->metrics.items[i];
         if (strcmp(metric->name, limit->metric) == 0) {
             metric->limit = fmin(metric->limit, limit->percent / 100);
             return true;

@@ -10,7 +10,7 @@
 /* The events that both profiles counted follow these. Calls are per run, the rest per call. */
 enum { METRIC_TIME, METRIC_CALLS, FIRST_EVENT_METRIC };
 
-struct metric {
+struct figure {
     const char *name;
     bool is_time;
     size_t events[SIDES];
@@ -46,7 +46,7 @@ struct limit {
 struct comparison {
     struct pool pool;
     const struct overview *sides;
-    ARRAY(struct metric) metrics;
+    ARRAY(struct figure) metrics;
     ARRAY(struct pair *) pairs;                            /* the longest first */
     ARRAY(const struct profile_region *) unmatched[SIDES]; /* vanished, and new */
     size_t failures, undecided;

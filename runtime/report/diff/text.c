@@ -34,7 +34,7 @@ static struct number_text signed_percent(double fraction) {
     return text;
 }
 
-static void add_mean(struct grid *grid, const struct metric *metric, const struct series *series) {
+static void add_mean(struct grid *grid, const struct figure *metric, const struct series *series) {
     if (!series->count)
         grid_cell(grid, INK_DIM, "?");
     else if (metric->is_time)
@@ -43,13 +43,13 @@ static void add_mean(struct grid *grid, const struct metric *metric, const struc
         grid_cell(grid, INK_PLAIN, "%s", units_count(series->mean).text);
 }
 
-static const char *verdict_word(const struct metric *metric, const struct change *change) {
+static const char *verdict_word(const struct figure *metric, const struct change *change) {
     static const char *const words[2][2] = {{"fewer", "more"}, {"faster", "slower"}};
     bool worded = is_marked(change) || change->verdict == VERDICT_POSSIBLE;
     return worded ? words[metric->is_time][change->estimate.change > 0] : "";
 }
 
-static void add_change(struct grid *grid, const struct metric *metric,
+static void add_change(struct grid *grid, const struct figure *metric,
                        const struct change *change) {
     const struct estimate *estimate = &change->estimate;
     enum ink ink = change->verdict == VERDICT_HIGHER  ? INK_RED
@@ -78,7 +78,7 @@ static void add_pair(const struct diff_page *page, struct grid *grid, const stru
                      bool marked_only) {
     const char *name = region_label(&grid->pool, pair->regions[NEW]);
     for (size_t i = 0; i < page->comparison->metrics.count; i++) {
-        const struct metric *metric = &page->comparison->metrics.items[i];
+        const struct figure *metric = &page->comparison->metrics.items[i];
         const char *title = i == METRIC_CALLS ? "calls per run" : metric->name;
         if (!is_shown(i, &pair->changes[i]) || (marked_only && !is_marked(&pair->changes[i])))
             continue;

@@ -25,13 +25,14 @@ bool assemble_launch(struct profile *profile, const struct run_record *record) {
     struct launch launch = {.command = pool_string(pool, strings.at[1]),
                             .only = pool_string(pool, strings.at[2]),
                             .skip = pool_string(pool, strings.at[3]),
+                            .metrics = pool_string(pool, strings.at[5]),
                             .rank = record->rank < 0 ? -1 : record->rank,
                             .rank_count = record->rank_count,
                             .loaded_processes = record->loaded_processes,
                             .lost_processes = record->lost_processes,
                             .wait_status = record->wait_status,
                             .wall_ns = record->wall_ns};
-    return run && launch.command && launch.only && launch.skip &&
+    return run && launch.command && launch.only && launch.skip && launch.metrics &&
            ARRAY_PUSH(pool, run->launches, launch);
 }
 

@@ -34,9 +34,10 @@ const void *staged_tail(const struct record_header *record) {
 }
 
 struct staged_strings staged_strings(const struct record_header *record) {
-    struct staged_strings strings = {{"", "", "", "", ""}};
-    split_strings(staged_tail(record), record_tail_size(record), strings.at,
-                  shapes[record->type].strings);
+    struct staged_strings strings;
+    for (size_t i = 0; i < COUNT_OF(strings.at); i++)
+        strings.at[i] = "";
+    split_strings(staged_tail(record), record_tail_size(record), strings.at, COUNT_OF(strings.at));
     return strings;
 }
 

@@ -36,9 +36,9 @@ record_visitor staging_take;
 
 const void *staged_tail(const struct record_header *record);
 
-/* A record's strings, in the order that records.h gives. */
+/* A record's strings, in the order that records.h gives. Those it lacks are empty. */
 struct staged_strings {
-    const char *at[5];
+    const char *at[8];
 };
 
 struct staged_strings staged_strings(const struct record_header *record);

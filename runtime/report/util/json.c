@@ -104,3 +104,9 @@ void json_string(struct json *json, const char *key, const char *text) {
 void json_number(struct json *json, const char *key, double value, unsigned decimals) {
     write_literal(json, key, isfinite(value) ? units_fixed(value, decimals).text : "null");
 }
+
+void json_real(struct json *json, const char *key, double value) {
+    char text[32];
+    snprintf(text, sizeof text, REAL_FORMAT, value);
+    write_literal(json, key, isfinite(value) ? text : "null");
+}

@@ -29,5 +29,6 @@ void json_uint(struct json *json, const char *key, uint64_t value);
 void json_uint_if(struct json *json, const char *key, bool known, uint64_t value);
 void json_string(struct json *json, const char *key, const char *text);
 void json_number(struct json *json, const char *key, double value, unsigned decimals);
+void json_real(struct json *json, const char *key, double value); /* of any size */
 
 #endif

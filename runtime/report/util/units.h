@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+/* For programs, where a number may be of any size. The command never sets LC_NUMERIC. */
+#define REAL_FORMAT "%.12g"
+
 struct number_text {
     char text[40];
 };

@@ -5,6 +5,7 @@
 #include "report/write/formats.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 /* A spreadsheet would run a field that starts like a formula, were it not for the apostrophe. */
@@ -38,7 +39,10 @@ static void write_header(const struct report_request *request) {
           out);
     for (size_t i = 0; i < request->profile->events.count; i++)
         write_text(out, ",", request->profile->events.items[i].name);
-    fputs(",notes\n", out);
+    fputs(",notes", out);
+    for (size_t i = 0; i < request->overview->metrics.count; i++)
+        write_text(out, ",", request->overview->metrics.items[i].definition.name);
+    putc('\n', out);
 }
 
 static void write_place(FILE *out, const struct group *group) {
@@ -103,6 +107,15 @@ static void write_caveats(FILE *out, const struct overview *overview, const stru
     putc('"', out);
 }
 
+static void write_metrics(FILE *out, const metric_list *metrics, const struct row *row) {
+    for (size_t i = 0; i < metrics->count; i++) {
+        double value = metric_read(&metrics->items[i], row).value;
+        putc(',', out);
+        if (!isnan(value))
+            fprintf(out, REAL_FORMAT, value);
+    }
+}
+
 static bool write_group(void *context, const struct group *group) {
     const struct report_request *request = context;
     FILE *out = request->out;
@@ -115,6 +128,7 @@ static bool write_group(void *context, const struct group *group) {
         write_place(out, group);
         write_measurements(out, request->profile, row);
         write_caveats(out, request->overview, row);
+        write_metrics(out, &request->overview->metrics, row);
         putc('\n', out);
     }
     return true;

@@ -68,11 +68,34 @@ static void write_counters(struct document *document, const struct row *row) {
     json_end_object(json);
 }
 
-static void write_rates(struct document *document, const struct row *row) {
-    const struct rates *rates = &document->overview->rates;
-    json_begin_object(&document->json, "rates", JSON_INLINE);
-    for (size_t i = 0; i < rates->count; i++)
-        json_number(&document->json, rates->items[i].name, rate_value(&rates->items[i], row), 6);
+static void write_metrics(struct document *document, const struct row *row) {
+    struct json *json = &document->json;
+    const metric_list *metrics = &document->overview->metrics;
+    json_begin_object(json, "rates", JSON_INLINE);
+    for (size_t i = 0; i < metrics->count; i++)
+        if (metric_is_rate(&metrics->items[i]))
+            json_number(json, metrics->items[i].definition.name,
+                        metric_read(&metrics->items[i], row).value, 6);
+    json_end_object(json);
+
+    json_begin_object(json, "metrics", JSON_INLINE);
+    for (size_t i = 0; i < metrics->count; i++)
+        json_real(json, metrics->items[i].definition.name,
+                  metric_read(&metrics->items[i], row).value);
+    json_end_object(json);
+}
+
+static void write_metric_cells(struct document *document, const struct row *row) {
+    const metric_list *metrics = &document->overview->metrics;
+    json_begin_object(&document->json, "metric_cells", JSON_INLINE);
+    for (size_t i = 0; i < metrics->count; i++) {
+        struct metric_reading reading = metric_read(&metrics->items[i], row);
+        char cell[1 + sizeof(struct number_text)] = "?";
+        if (!isnan(reading.value))
+            snprintf(cell, sizeof cell, "%s%s", reading.estimated ? "~" : "",
+                     metric_text(&metrics->items[i], reading.value).text);
+        json_string(&document->json, metrics->items[i].definition.name, cell);
+    }
     json_end_object(&document->json);
 }
 
@@ -107,11 +130,13 @@ static void write_measurements(struct document *document, const struct row *row)
     json_uint_if(json, "max_ns", row->timed_calls, row->max_ns);
     json_bool(json, "too_short", row_is_too_short(row, document->overview->overhead_ns));
     write_counters(document, row);
-    write_rates(document, row);
+    write_metrics(document, row);
     json_uint_if(json, "samples", row_has_samples(row), row->samples);
     json_uint_if(json, "self_samples", row_has_samples(row), row->self_samples);
-    if (document->content == JSON_FOR_PAGE)
+    if (document->content == JSON_FOR_PAGE) {
         write_histogram(json, &row->durations);
+        write_metric_cells(document, row);
+    }
 }
 
 void write_json_region(struct json *json, const struct profile_region *region) {

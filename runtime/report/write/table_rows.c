@@ -39,14 +39,14 @@ static void add_columns(struct table *table) {
         grid_column(grid, "Abandoned", 0);
     if (is_sampled(table))
         grid_column(grid, "Samples", grid->columns.count > times ? COLUMN_JOINED : 0);
-    const struct rates *rates = &table->overview->rates;
+    const metric_list *metrics = &table->overview->metrics;
     for (size_t i = 0; i < table->profile->events.count; i++) {
         const struct profile_event *event = &table->profile->events.items[i];
         if (event->status == EVENT_OK)
             grid_column(grid, event->name, grid->columns.count > times ? COLUMN_JOINED : 0);
     }
-    for (size_t i = 0; i < rates->count; i++)
-        grid_column(grid, rates->items[i].name, i ? COLUMN_JOINED : 0);
+    for (size_t i = 0; i < metrics->count; i++)
+        grid_column(grid, metrics->items[i].definition.name, i ? COLUMN_JOINED : 0);
 }
 
 static void add_unknown(struct table *table) {
@@ -105,16 +105,13 @@ static void add_count(struct table *table, const struct row *row, size_t event) 
         add_number(table, INK_PLAIN, sign, count->value);
 }
 
-static void add_rate(struct table *table, const struct row *row, const struct rate *rate) {
-    double value = rate_value(rate, row);
-    if (isnan(value)) {
+static void add_metric(struct table *table, const struct row *row, const struct metric *metric) {
+    struct metric_reading reading = metric_read(metric, row);
+    if (isnan(reading.value))
         add_unknown(table);
-        return;
-    }
-    bool scaled = count_coverage(&row->counts[rate->numerator]) < 1 ||
-                  count_coverage(&row->counts[rate->denominator]) < 1;
-    grid_cell(table->grid, INK_PLAIN, "%s%s%s", sign_for(table, false, scaled),
-              units_fixed(rate->is_share ? 100 * value : value, 2).text, rate->is_share ? "%" : "");
+    else
+        grid_cell(table->grid, INK_PLAIN, "%s%s", sign_for(table, false, reading.estimated),
+                  metric_text(metric, reading.value).text);
 }
 
 /* Appends the lines for a row's ancestors below the top, and then its own. */
@@ -157,8 +154,8 @@ static void add_row(struct table *table, const struct row *row, double all_ns) {
     for (size_t i = 0; i < table->profile->events.count; i++)
         if (table->profile->events.items[i].status == EVENT_OK)
             add_count(table, row, i);
-    for (size_t i = 0; i < table->overview->rates.count; i++)
-        add_rate(table, row, &table->overview->rates.items[i]);
+    for (size_t i = 0; i < table->overview->metrics.count; i++)
+        add_metric(table, row, &table->overview->metrics.items[i]);
 }
 
 static double top_level_ns(const struct breakdown *breakdown) {

@@ -67,7 +67,7 @@ function counterTable(row) {
   };
   return plainTable(['', 'Total', 'Per call'], [
     timeRow('time', row.total_ns), timeRow('self time', row.self_ns), ...countedEvents.map(eventRow),
-    ...rateNames.map(name => [visible(name), formatRate(name, row.rates[name]), ''])]);
+    ...metricNames.map(name => [visible(name), row.metric_cells[name], ''])]);
 }
 
 // The threads with the most time in this row: its path, or in the flat list its region.

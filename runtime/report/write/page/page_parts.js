@@ -4,7 +4,7 @@
 const profile = JSON.parse(document.getElementById('profile').textContent);
 const regionsById = new Map(profile.regions.map(region => [region.id, region]));
 const countedEvents = profile.events.filter(event => ['ok', 'partial'].includes(event.status));
-const rateNames = Object.keys(profile.regions[0]?.rates ?? {});
+const metricNames = Object.keys(profile.regions[0]?.metrics ?? {});
 
 // Attributes named on* are listeners. Attributes and children that are false or null are left out.
 function fill(node, attributes, children) {
@@ -58,11 +58,6 @@ function formatCount(count) {
   if (count >= 99999.5) return scaled(count, ['', 'k', 'M', 'G', 'T', 'P', 'E']);
   if (count >= 99.95 || Number.isInteger(count)) return formatExact(Math.round(count));
   return count.toLocaleString('en-US', {maximumSignificantDigits: 3});
-}
-
-function formatRate(name, value) {
-  if (value === null) return '?';
-  return name.startsWith('IPC') ? value.toFixed(2) : `${(100 * value).toFixed(2)}%`;
 }
 
 function formatEvent(event, value) {

@@ -18,8 +18,8 @@ function regionColumns() {
     profile.sampled && count('Samples', 'samples'),
     ...countedEvents.map(event => ({title: visible(event.name), value: row => row.counters[event.name],
                                     cell: row => eventTotal(event, row)})),
-    ...rateNames.map(name => ({title: visible(name), value: row => row.rates[name],
-                               cell: row => formatRate(name, row.rates[name])})),
+    ...metricNames.map(name => ({title: visible(name), value: row => row.metrics[name],
+                                 cell: row => row.metric_cells[name]})),
   ].filter(Boolean);
 }
 

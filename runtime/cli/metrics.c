@@ -1,0 +1,120 @@
+#include "cli/metrics.h"
+
+#include "cli/options/values.h"
+#include "events/list.h"
+#include "events/parser.h"
+#include "events/probe.h"
+#include "report/metrics/definitions.h"
+#include "report/util/failure.h"
+
+#include <stdint.h>
+#include <string.h>
+
+/* The lists last as long as the command does. */
+static struct budget budget = {.limit = SIZE_MAX};
+static struct pool pool = {.budget = &budget};
+
+static bool take_metrics(void *field, const char *text, perfregion_error *error) {
+    return take_list(field, text, error) &&
+           definitions_parse(&(definition_list){0}, &pool, *(const char **)field, error);
+}
+
+const struct value_type metrics_value = {"METRICS", .take = take_metrics, .words = METRIC_SETS};
+
+struct wanted_event {
+    const char *text;
+    struct event event;
+};
+
+typedef ARRAY(struct wanted_event) wanted_list;
+
+/* False if the text is no event's name on any machine. */
+static bool read_event(struct wanted_event *wanted, const char *text, perfregion_error *error) {
+    wanted->text = pool_string(&pool, text);
+    return event_parse(text, &wanted->event, error) != PERFREGION_ERROR_UNKNOWN_EVENT;
+}
+
+static struct wanted_event *find_wanted(const wanted_list *list, const char *name) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i].event.name, name) == 0)
+            return &list->items[i];
+    return NULL;
+}
+
+static bool want(wanted_list *list, const struct wanted_event *wanted, perfregion_error *error) {
+    return (wanted->text && ARRAY_PUSH(&pool, *list, *wanted)) || fail_for_memory(error, &budget);
+}
+
+/* Only the program knows its units of work, so a word counts as one unless it looks mistyped. */
+static bool may_be_unit(const struct formula_name *name, perfregion_error *error) {
+    if (name->quoted)
+        return true;
+    struct spelling spelling = {.word = name->text};
+    generic_event_suggest(&spelling);
+    spelling_consider(&spelling, "calls");
+    spelling_consider(&spelling, "time");
+    const char *hint = strchr(name->text, '-') ? "A '-' that subtracts has spaces round it"
+                                               : "If it is a unit of work, put it in quotes";
+    if (*spelling.nearest)
+        return FAIL(error, "-M: unknown event '%.60s'; did you mean '%s'? %s", name->text,
+                    spelling.nearest, hint);
+    return !strpbrk(name->text, "-:.") ||
+           FAIL(error, "-M: unknown event '%.60s'; 'perf list' shows the names. %s", name->text,
+                hint);
+}
+
+static bool want_for_formula(wanted_list *list, const struct formula *formula,
+                             perfregion_error *error) {
+    for (size_t i = 0; i < formula->names.count; i++) {
+        const struct formula_name *name = &formula->names.items[i];
+        struct wanted_event wanted;
+        if (is_always_measured(name->text) || find_wanted(list, name->text))
+            continue;
+        if (!(read_event(&wanted, name->text, NULL) ? want(list, &wanted, error)
+                                                    : may_be_unit(name, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool any_is_hardware(const wanted_list *list) {
+    for (size_t i = 0; i < list->count; i++)
+        if (event_is_hardware(&list->items[i].event))
+            return true;
+    return false;
+}
+
+/* Those that work here, and would take no hardware counter from the metrics. */
+static bool append_defaults(const char **events, const wanted_list *list, perfregion_error *error) {
+    for (struct event_cursor cursor = {.rest = DEFAULT_EVENTS}; event_list_next(&cursor);) {
+        struct wanted_event wanted;
+        if (read_event(&wanted, cursor.text, NULL) && wanted.text &&
+            !find_wanted(list, wanted.event.name) &&
+            !(event_is_hardware(&wanted.event) && any_is_hardware(list)) &&
+            event_probe(&wanted.event, NULL) == 0 && !take_list(events, wanted.text, error))
+            return false;
+    }
+    return true;
+}
+
+bool add_events_for_metrics(const char **events, const char *metrics, perfregion_error *error) {
+    definition_list definitions = {0};
+    wanted_list list = {0};
+    bool going = definitions_parse(&definitions, &pool, metrics, error);
+    for (struct event_cursor cursor = {.rest = *events}; going && event_list_next(&cursor);) {
+        struct wanted_event wanted;
+        going = read_event(&wanted, cursor.text, error) && want(&list, &wanted, error);
+    }
+    size_t given = list.count;
+    for (size_t i = 0; going && i < definitions.count; i++)
+        going = want_for_formula(&list, &definitions.items[i].formula, error);
+    if (!going || list.count == given)
+        return going;
+    if (!*events)
+        going = append_defaults(events, &list, error);
+    else if (!given)
+        *events = NULL; /* it was "none" */
+    for (size_t i = given; going && i < list.count; i++)
+        going = take_list(events, list.items[i].text, error);
+    return going;
+}
