@@ -80,4 +80,16 @@ template <typename Visit> void walk_statements(gimple_seq *sequence, Visit visit
     walk_gimple_seq_mod(sequence, step, nullptr, &info);
 }
 
+// For a function that has its control-flow graph.
+inline std::vector<gcall *> calls_of(function *current) {
+    std::vector<gcall *> calls;
+    basic_block block;
+    FOR_EACH_BB_FN(block, current) {
+        for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at))
+            if (auto *call = dyn_cast<gcall *>(gsi_stmt(at)))
+                calls.push_back(call);
+    }
+    return calls;
+}
+
 } // namespace perfregion

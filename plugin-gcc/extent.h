@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lookahead.h"
-#include "plugin.h"
+#include "messages.h"
 
 #include "tree-iterator.h"
 

@@ -27,7 +27,8 @@ bool is_selected(tree function, const std::string &name) {
     if (name.rfind("perfregion_", 0) == 0)
         return false;
     const char *file = LOCATION_FILE(location);
-    return file && plugin_options_select(&options, name.c_str(), remap_macro_filename(file));
+    return file && (plugin_options_select(&options, name.c_str(), file) ||
+                    plugin_options_select(&options, name.c_str(), remap_macro_filename(file)));
 }
 
 // Why functions= must leave this function alone, or null.

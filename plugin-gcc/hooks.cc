@@ -1,5 +1,7 @@
 #include "hooks.h"
 
+#include "code.h"
+
 #include "perfregion/site.h"
 
 #include "cgraph.h"
@@ -12,8 +14,11 @@
 namespace perfregion {
 namespace {
 
+constexpr const char *names[] = {"perfregion_active_v1", "perfregion_enter_v1",
+                                 "perfregion_exit_v1", "perfregion_mark_v1", "perfregion_land_v1"};
+
 struct {
-    tree hooks[int(Hook::land) + 1];
+    tree hooks[ARRAY_SIZE(names)];
     tree site_type;
 } made;
 
@@ -46,19 +51,20 @@ tree make_weak(tree function) {
 }
 
 tree declare(Hook which) {
+    const char *name = names[int(which)];
     tree token = uint64_type_node;
     switch (which) {
     case Hook::active:
-        return make_external(build_decl(BUILTINS_LOCATION, VAR_DECL,
-                                        get_identifier("perfregion_active_v1"), integer_type_node));
+        return make_external(
+            build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(name), integer_type_node));
     case Hook::enter:
-        return declare_function("perfregion_enter_v1", token, ptr_type_node, ptr_type_node);
+        return declare_function(name, token, ptr_type_node, ptr_type_node);
     case Hook::exit:
-        return declare_function("perfregion_exit_v1", void_type_node, token);
+        return declare_function(name, void_type_node, token);
     case Hook::mark:
-        return make_weak(declare_function("perfregion_mark_v1", token));
+        return make_weak(declare_function(name, token));
     case Hook::land:
-        return make_weak(declare_function("perfregion_land_v1", void_type_node, token));
+        return make_weak(declare_function(name, void_type_node, token));
     }
     gcc_unreachable();
 }
@@ -130,6 +136,11 @@ tree hook(Hook which) {
     if (!known)
         known = definition_or(declare(which));
     return known;
+}
+
+bool calls_hook(const gimple *statement, Hook which) {
+    tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+    return callee && DECL_NAME(callee) && id_equal(DECL_NAME(callee), names[int(which)]);
 }
 
 tree make_site(const Region &region) {

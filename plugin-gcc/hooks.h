@@ -10,6 +10,8 @@ enum class Hook { active, enter, exit, mark, land };
 // The variable or function.
 tree hook(Hook which);
 
+bool calls_hook(const gimple *statement, Hook which);
+
 // Defines a struct perfregion_site.
 tree make_site(const Region &region);
 

@@ -30,10 +30,6 @@ bool comes_before(gimple *first, gimple *second) {
     return false;
 }
 
-bool is_available_at(tree value, gimple *place) {
-    return SSA_NAME_IS_DEFAULT_DEF(value) || comes_before(SSA_NAME_DEF_STMT(value), place);
-}
-
 bool is_reached_only_through(use_operand_p use, gimple *place) {
     auto *phi = dyn_cast<gphi *>(USE_STMT(use));
     if (!phi)
@@ -132,6 +128,10 @@ bool can_pin(tree value) {
         TYPE_MODE(type) == BLKmode || VECTOR_BOOLEAN_TYPE_P(type))
         return false;
     return !may_be_undefined(value);
+}
+
+bool is_available_at(tree value, gimple *place) {
+    return SSA_NAME_IS_DEFAULT_DEF(value) || comes_before(SSA_NAME_DEF_STMT(value), place);
 }
 
 void require_at(tree value, gimple *place) {

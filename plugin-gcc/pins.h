@@ -18,7 +18,10 @@ gasm *make_asm(tree input, tree output, bool clobbers_memory);
 bool is_pin(const gimple *statement);
 bool can_pin(tree value);
 
-// The value must be computed before `place`. Needs dominators, as does disguise_at.
+// Whether the value is known on every path to `place`. Needs dominators, as do the next two.
+bool is_available_at(tree value, gimple *place);
+
+// The value must be computed before `place`.
 void require_at(tree value, gimple *place);
 
 // The chosen statements get, right after `place`, a copy that the optimiser cannot see through.

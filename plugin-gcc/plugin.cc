@@ -15,6 +15,7 @@
 #include "pragma.h"
 #include "precompiled.h"
 #include "statements.h"
+#include "tail_calls.h"
 
 #include "diagnostic-core.h"
 
@@ -107,6 +108,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *) {
     if (is_c_family()) {
         follow_parser(name);
         register_lowering(name);
+        register_tail_calls(name);
         guard_precompiled_headers();
     }
     register_barriers(name);

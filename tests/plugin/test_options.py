@@ -28,6 +28,14 @@ def test_selection(each_toolchain, arguments):
                          *plugin_arguments(*arguments.split("|")))
 
 
+@pytest.mark.parametrize("directory", ["library", "moved"])
+def test_files_match_by_their_real_path_and_by_their_mapped_one(each_toolchain, directory):
+    each_toolchain.check("selection.cc", "c++", *SYSTEM_HEADERS,
+                         f"-ffile-prefix-map={FIXTURES}/library=moved",
+                         f'-DEXPECTED="{ANNOTATED} in_header{{ header }} system"',
+                         *plugin_arguments(f"files={directory}/*.h"))
+
+
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_what_cannot_be_a_region_is_passed_over(each_toolchain, level):
     each_toolchain.check("unselectable.cc", "c++", level, "-std=c++20",
