@@ -2,8 +2,9 @@
 #include "core/copies.h"
 #include "core/edges.h"
 #include "core/jumps.h"
-#include "core/live_trace.h"
+#include "core/lifetime.h"
 #include "core/profile.h"
+#include "core/self_trace.h"
 #include "core/slow_path.h"
 
 #include <stdio.h>
@@ -12,40 +13,40 @@ static bool is_idle(void) {
     return !__atomic_load_n(&perfregion_active_v1, __ATOMIC_RELAXED);
 }
 
-static void note_pause_in_profile(struct thread *thread) {
+COLD static void note_pause_in_profile(struct thread *thread) {
     struct slow_path slow;
     slow_path_begin(&slow, thread);
-    process_lock();
-    if (profile_start())
+    if (profile_open())
         __atomic_fetch_or(&process.record->flags, PROCESS_PAUSE_CALLED, __ATOMIC_RELAXED);
-    process_unlock();
     slow_path_end(&slow);
 }
 
 static void switch_gate(bool on, void *stack) {
-    if (!process_prepare())
+    if (!lifetime_prepare())
         return;
     const struct entry_points *leader = copies_leader();
     if (leader) {
         leader->switch_gate(on, stack);
         return;
     }
-    if ((process.modes & MODE_GATE) && !thread_exists() && !this_thread.ended)
-        thread_start();
+    if ((process.collectors & COLLECT_GATE) && !thread_exists())
+        lifetime_start_thread();
     if (jumps_interrupted_a_hook((uintptr_t)stack)) {
         process_count_loss(LOSS_IN_SIGNAL_HANDLER);
         return;
     }
     struct thread *thread = jumps_take_over();
-    if ((process.modes & MODE_STATISTICS) &&
+    if ((process.collectors & COLLECT_STATISTICS) &&
         !(__atomic_load_n(&process.record->flags, __ATOMIC_RELAXED) & PROCESS_PAUSE_CALLED))
         note_pause_in_profile(thread);
     if (!thread)
         return;
-    if (thread->modes & MODE_GATE) {
+    if (process.collectors & COLLECT_GATE)
         jumps_close_below(thread, (uintptr_t)stack);
+    if (lifetime_catch_up(thread) & COLLECT_GATE) {
+        const bool in_region = thread->stack.top->collectors & COLLECT_GATE;
         thread->switching_gate = true;
-        (on ? gate_resume : gate_pause)(thread_depth(thread) ? &thread->gate : NULL);
+        (on ? gate_resume : gate_pause)(in_region ? &thread->states.gate : NULL);
         thread->switching_gate = false;
     }
     thread_release(thread);
@@ -53,7 +54,7 @@ static void switch_gate(bool on, void *stack) {
 
 /* The name is kept even while nothing collects, since a trace can start later. */
 static void name_thread(const char *name) {
-    bool prepared = process_prepare();
+    bool prepared = lifetime_prepare();
     const struct entry_points *leader = copies_leader();
     if (leader) {
         leader->name_thread(name);
@@ -65,9 +66,7 @@ static void name_thread(const char *name) {
         return;
     struct slow_path slow;
     slow_path_begin(&slow, thread);
-    process_lock();
     thread_refresh_name(thread);
-    process_unlock();
     slow_path_end(&slow);
     thread_release(thread);
 }
@@ -80,12 +79,12 @@ const struct entry_points own_entry_points = {.size = sizeof own_entry_points,
                                               .land = jumps_land,
                                               .switch_gate = switch_gate,
                                               .name_thread = name_thread,
-                                              .trace_start = live_trace_start,
-                                              .trace_stop = live_trace_stop,
-                                              .trace_take = live_trace_take};
+                                              .trace_start = self_trace_start,
+                                              .trace_stop = self_trace_stop,
+                                              .trace_take = self_trace_take};
 
 const struct entry_points *perfregion_private_entry_points(void) {
-    process_prepare();
+    lifetime_prepare();
     return copies_leader() ? copies_leader() : &own_entry_points;
 }
 

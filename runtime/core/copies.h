@@ -3,8 +3,10 @@
 #ifndef PERFREGION_CORE_COPIES_H
 #define PERFREGION_CORE_COPIES_H
 
+#include "base/compiler.h"
 #include "core/entry_points.h"
-#include "core/process.h"
+
+#include <stdatomic.h>
 
 /* Found by other copies through an ELF note, so it only ever grows at its end. */
 struct copy {

@@ -3,46 +3,35 @@
 #include "core/edges.h"
 
 #include "core/frames.h"
+#include "core/jumps.h"
+#include "core/regions.h"
 #include "core/tokens.h"
 
 #define APART static __attribute__((noinline))
 
 enum {
-    TIMED = MODE_STATISTICS,
-    TRACED = MODE_STATISTICS | MODE_TRACE,
-    COUNTED = MODE_STATISTICS | MODE_COUNTERS
+    TIMED = COLLECT_STATISTICS,
+    TRACED = COLLECT_STATISTICS | COLLECT_TRACE,
+    COUNTED = COLLECT_STATISTICS | COLLECT_COUNTERS
 };
 
-uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
-                        struct node *node, unsigned modes) {
-    if (node && node->parent != thread->top->path)
-        modes = MODE_REENTRY | (modes & MODE_TRACE ? modes : modes & ~MODE_COUNTERS);
-    return frame_push(thread, region, cfa, pc, node, modes);
-}
-
-void frame_pop_any(struct thread *thread, bool abandoned) {
-    uint64_t now;
-    unsigned chores = frame_pop(thread, &now, abandoned, thread->top->modes);
-    if (UNLIKELY(chores))
-        frame_do_chores(thread, chores, now, abandoned);
-}
-
 APART uint64_t enter_any(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc) {
-    const unsigned modes = thread_modes(thread);
+    const unsigned set = thread_collectors(thread);
     struct node *node = NULL;
-    if (modes & MODE_STATISTICS)
-        node = statistics_follow(&thread->statistics, thread->top->path, region);
-    if (UNLIKELY(modes & MODE_STATISTICS ? !node : thread->unrecorded))
+    if (set & COLLECT_STATISTICS)
+        node = statistics_follow(&thread->statistics, thread->stack.top->path, region);
+    if (UNLIKELY((set & THREAD_OUT_OF_DATE) ||
+                 (set & COLLECT_STATISTICS ? !node : thread->unrecorded || !set)))
         return edge_enter_carefully(thread, region, cfa, pc);
-    return frame_push_any(thread, region, cfa, pc, node, modes);
+    return frame_push_any(thread, region, cfa, pc, node, set);
 }
 
 SPECIALISED uint64_t enter_with(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
-                                unsigned modes) {
-    struct node *node = statistics_near_child(thread->top->path, region);
+                                unsigned set) {
+    struct node *node = statistics_near_child(thread->stack.top->path, region);
     if (UNLIKELY(node->region != region || !cfa))
         return enter_any(thread, region, cfa, pc);
-    return frame_push(thread, region, cfa, pc, node, modes);
+    return frame_push(thread, region, cfa, pc, node, set);
 }
 
 APART uint64_t enter_traced(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc) {
@@ -55,42 +44,47 @@ APART uint64_t enter_counted(struct thread *thread, uint32_t region, uintptr_t c
 
 __attribute__((aligned(64))) uint64_t edge_enter(struct perfregion_site *site, void *frame) {
     void *caller = __builtin_return_address(0);
+    const uint32_t region = site_region(site);
+    /* This test is first: until a site is known, there may be no thread-local storage. */
+    if (UNLIKELY(region - 1 >= FORMAT_MAX_REGIONS))
+        return edge_enter_slowly(site, frame, caller);
+    atomic_signal_fence(memory_order_seq_cst);
     const bool exists = thread_exists();
     struct thread *thread = this_thread.thread;
-    const uint32_t region = __atomic_load_n(&site->runtime_word, __ATOMIC_RELAXED);
-    if (UNLIKELY(!exists || thread->busy || region - 1 >= FORMAT_MAX_REGIONS))
+    if (UNLIKELY(!exists || thread_busy(thread)))
         return edge_enter_slowly(site, frame, caller);
 
     const uintptr_t cfa = (uintptr_t)frame, pc = (uintptr_t)caller;
-    const unsigned modes = thread_modes(thread);
-    const struct frame *top = thread->top;
+    const struct frame *top = thread->stack.top;
     /* perf is on already, and there is nothing else to note. */
-    if (modes == MODE_GATE && LIKELY(top->token && !jumps_may_have_left(top, cfa)))
+    if (thread_collectors(thread) == COLLECT_GATE &&
+        LIKELY(top->collectors == COLLECT_GATE && top->token && !jumps_may_have_left(top, cfa)))
         return top->token | TOKEN_NESTED;
 
     thread_claim(thread);
-    top = thread->top;
-    if (UNLIKELY(top >= thread->last_easy || jumps_may_have_left(top, cfa)))
+    top = thread->stack.top;
+    if (UNLIKELY(top >= thread->stack.last_easy || jumps_may_have_left(top, cfa)))
         return edge_enter_carefully(thread, region, cfa, pc);
-    if (LIKELY(modes == TIMED))
+    const unsigned set = thread_collectors(thread);
+    if (LIKELY(set == TIMED))
         return enter_with(thread, region, cfa, pc, TIMED);
-    if (modes == TRACED)
+    if (set == TRACED)
         return enter_traced(thread, region, cfa, pc);
-    if (modes == COUNTED)
+    if (set == COUNTED)
         return enter_counted(thread, region, cfa, pc);
     return enter_any(thread, region, cfa, pc);
 }
 
-APART void do_chores_and_release(struct thread *thread, unsigned chores, uint64_t now) {
-    frame_do_chores(thread, chores, now, false);
+APART void make_room_and_release(struct thread *thread, unsigned full, uint64_t now) {
+    frame_make_room(thread, full, now, false);
     thread_release(thread);
 }
 
-SPECIALISED void exit_with(struct thread *thread, unsigned modes) {
+SPECIALISED void exit_with(struct thread *thread, unsigned set) {
     uint64_t now;
-    unsigned chores = frame_pop(thread, &now, false, modes);
-    if (UNLIKELY(chores))
-        do_chores_and_release(thread, chores, now);
+    unsigned full = frame_pop(thread, &now, false, set);
+    if (UNLIKELY(full))
+        make_room_and_release(thread, full, now);
     else
         thread_release(thread);
 }
@@ -111,22 +105,23 @@ APART void exit_any(struct thread *thread) {
 __attribute__((aligned(64))) void edge_exit(uint64_t token) {
     const bool exists = thread_exists();
     struct thread *thread = this_thread.thread;
-    if (UNLIKELY(!exists || thread->busy)) {
+    if (UNLIKELY(!exists || thread_busy(thread))) {
         edge_exit_slowly(token);
         return;
     }
-    const struct frame *top = thread->top;
+    const struct frame *top = thread->stack.top;
     if (UNLIKELY(top->token != token)) {
         if (UNLIKELY((top->token | TOKEN_NESTED) != token))
             edge_exit_slowly(token);
         return;
     }
     thread_claim(thread);
-    if (LIKELY(top->modes == TIMED))
+    const unsigned set = top->collectors & (thread_collectors(thread) | FRAME_FLAGS);
+    if (LIKELY(set == TIMED))
         exit_with(thread, TIMED);
-    else if (top->modes == TRACED)
+    else if (set == TRACED)
         exit_traced(thread);
-    else if (top->modes == COUNTED)
+    else if (set == COUNTED)
         exit_counted(thread);
     else
         exit_any(thread);

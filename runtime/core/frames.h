@@ -1,118 +1,103 @@
-/* Opening and closing one frame of a claimed thread. Collectors run in the order gate, counters,
- * clock on the way in, and the reverse on the way out. Called with constant `modes`, these
- * functions leave only the code of those collectors. */
+/* Opening and closing one frame of a claimed thread. Called with a constant set of collectors,
+ * these functions leave only the code of those. */
 #ifndef PERFREGION_CORE_FRAMES_H
 #define PERFREGION_CORE_FRAMES_H
 
-#include "core/jumps.h"
-#include "trace/tracer.h"
+#include "core/clocking.h"
 
-#define SPECIALISED static inline __attribute__((always_inline))
+enum { COLLECT_SPANS = COLLECT_TIMED & ~(COLLECT_STATISTICS | COLLECT_COUNTERS) };
 
-/* What closing a call could not do without more memory. */
-enum chore { CHORE_OCTAVE = 1, CHORE_TRACE = 2, CHORE_LIVE_TRACE = 4 };
-
-/* Does them for the frame that has just closed. */
-__attribute__((cold)) void frame_do_chores(struct thread *thread, unsigned chores, uint64_t now,
-                                           bool abandoned);
-
-/* For any modes. frame_push_any releases the thread. */
+/* For any set. frame_push_any releases the thread. */
 uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
-                        struct node *node, unsigned modes);
+                        struct node *node, unsigned set);
 void frame_pop_any(struct thread *thread, bool abandoned);
 
-SPECIALISED uint64_t frame_clock(unsigned modes) {
-    return modes & MODE_KERNEL_CLOCK ? clock_ns() : arch_ticks();
+/* Finds room for what the collectors in `full` could not keep of the call that has just closed. */
+COLD void frame_make_room(struct thread *thread, unsigned full, uint64_t now, bool abandoned);
+
+static inline struct trace_event frame_span(const struct frame *frame, uint64_t now,
+                                            bool abandoned) {
+    return (struct trace_event){frame->entered, now, frame->region,
+                                abandoned ? TRACE_ABANDONED : 0};
 }
 
-static inline struct trace_event frame_event(const struct frame *frame, uint64_t now,
-                                             bool abandoned) {
-    return (struct trace_event){frame->start, now, frame->region, abandoned ? TRACE_ABANDONED : 0};
-}
-
-SPECIALISED uint64_t frame_open_call(struct thread *thread, struct frame *frame, struct node *node,
-                                     unsigned modes) {
-    struct node_record *record = node->record;
+SPECIALISED void frame_count_call(struct thread *thread, struct frame *frame, struct node *node,
+                                  unsigned set) {
     frame->node = node;
-    frame->path = modes & MODE_REENTRY ? frame[-1].path : node;
+    frame->path = set & FRAME_REENTRY ? frame[-1].path : node;
     frame->resumes = thread->statistics.running;
-    record->calls++;
-    record->outermost_calls += !(modes & MODE_REENTRY);
-    uint64_t now = modes & MODE_COUNTERS
-                       ? counters_read_at_entry(&thread->counters, frame->readings)
-                       : frame_clock(modes);
-    if (!(modes & MODE_REENTRY))
-        node->since = record->open_since = now;
-    statistics_switch(&thread->statistics, record, now);
-    if (modes & MODE_SAMPLE)
-        sampler_edge(&thread->sampler, frame->path->id, now);
-    return now;
+    node->record->calls++;
+    node->record->outermost_calls += !(set & FRAME_REENTRY);
 }
 
 /* The frame counts only once it is whole, since a signal handler can jump out at any point. */
 SPECIALISED uint64_t frame_push(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
-                                struct node *node, unsigned modes) {
-    struct frame *parent = thread->top, *frame = parent + 1;
-    uint64_t token = frame->token = ++thread->last_token, now = 0;
-    frame->modes = modes;
-    jumps_note_origin(frame, cfa, pc);
-    if ((modes & MODE_GATE) && parent == thread->frames)
-        gate_enter(&thread->gate);
-    if (modes & MODE_STATISTICS)
-        now = frame_open_call(thread, frame, node, modes);
+                                struct node *node, unsigned set) {
+    struct frame *parent = thread->stack.top, *frame = parent + 1;
+    const uint64_t token = frame->token = ++thread->stack.last_token;
+    struct edge edge = {.is_call = true, .slots = frame->readings};
+    frame->collectors = set;
+    frame_note_place(frame, cfa, pc);
+    collectors_edge(&thread->states, set, parent->collectors, &edge, EDGE_BEFORE_ENTRY);
+    if (set & COLLECT_STATISTICS)
+        frame_count_call(thread, frame, node, set);
     else
         frame->path = parent->path;
-    if (modes & (MODE_TRACE | MODE_LIVE_TRACE)) {
+    edge_read(thread, set, &edge, EDGE_AT_ENTRY);
+    if (set & COLLECT_STATISTICS) {
+        struct node_record *record = node->record;
+        if (!(set & FRAME_REENTRY))
+            frame->start = record->open_since = edge.ticks;
+        statistics_switch(&thread->statistics, record, edge.ticks);
+        edge_move(thread, set, &edge, frame->path->id);
+    }
+    if (set & COLLECT_SPANS) {
         frame->region = region;
-        frame->start = modes & MODE_STATISTICS ? now : frame_clock(modes);
+        frame->entered = edge.ticks;
     }
     atomic_signal_fence(memory_order_seq_cst);
-    thread->top = frame;
+    thread->stack.top = frame;
     thread_release(thread);
     return token;
 }
 
-SPECIALISED unsigned frame_close_call(struct thread *thread, const struct frame *frame,
-                                      uint64_t now, bool abandoned, unsigned modes) {
+/* Turns the edge's readings into what the call counted. False if its histogram has no room. */
+SPECIALISED bool frame_close_call(struct thread *thread, const struct frame *frame,
+                                  struct edge *edge, bool abandoned, unsigned set) {
     struct node *node = frame->node;
     struct node_record *record = node->record;
-    const uint32_t slot_count = modes & MODE_COUNTERS ? process.slot_count : 0;
-    unsigned chores = 0;
-    if (modes & MODE_SAMPLE)
-        sampler_edge(&thread->sampler, frame[-1].path->id, now);
-    statistics_switch(&thread->statistics, frame->resumes, now);
-    for (uint32_t slot = 0; slot < slot_count; slot++) {
-        uint64_t counted = thread->slots[slot] -= frame->readings[slot];
-        node_slots(record)[slot] += modes & MODE_REENTRY ? 0 : counted;
+    edge_move(thread, set, edge, frame[-1].path->id);
+    statistics_switch(&thread->statistics, frame->resumes, edge->ticks);
+    for (uint32_t slot = 0; slot < edge->slot_count; slot++) {
+        uint64_t counted = edge->slots[slot] -= frame->readings[slot];
+        node_slots(record)[slot] += set & FRAME_REENTRY ? 0 : counted;
     }
-    if (!(modes & MODE_REENTRY) && UNLIKELY(!statistics_close_outermost(node, now)))
-        chores |= CHORE_OCTAVE;
+    bool has_room = true;
+    if (!(set & FRAME_REENTRY)) {
+        record->nested_calls += thread->stack.last_token - frame->token;
+        has_room = statistics_close_outermost(node, ticks_between(frame->start, edge->ticks));
+    }
     record->returns += !abandoned;
-    if ((modes & MODE_TRACE) &&
-        !trace_append(thread->trace, frame_event(frame, now, abandoned), thread->slots, slot_count))
-        chores |= CHORE_TRACE;
-    return chores;
+    return has_room;
 }
 
-/* Returns the chores that are left, and the time in `now`. */
-SPECIALISED unsigned frame_pop(struct thread *thread, uint64_t *now, bool abandoned,
-                               unsigned modes) {
-    struct frame *frame = thread->top;
-    if (modes & MODE_COUNTERS)
-        *now = counters_read_at_exit(&thread->counters, thread->slots);
-    else
-        *now = modes & (MODE_STATISTICS | MODE_LIVE_TRACE) ? frame_clock(modes) : 0;
-    thread->top = frame - 1;
+/* Returns the collectors that lacked room, and the time in `now`. */
+SPECIALISED unsigned frame_pop(struct thread *thread, uint64_t *now, bool abandoned, unsigned set) {
+    struct frame *frame = thread->stack.top;
+    struct edge edge = {.is_call = true, .slots = thread->slots};
+    edge_read(thread, set, &edge, EDGE_AT_EXIT);
+    *now = edge.ticks;
+    thread->stack.top = frame - 1;
     atomic_signal_fence(memory_order_seq_cst);
 
-    unsigned chores =
-        modes & MODE_STATISTICS ? frame_close_call(thread, frame, *now, abandoned, modes) : 0;
-    if ((modes & MODE_LIVE_TRACE) && (thread_modes(thread) & MODE_LIVE_TRACE) &&
-        !trace_append(thread->live_trace, frame_event(frame, *now, abandoned), NULL, 0))
-        chores |= CHORE_LIVE_TRACE;
-    if ((modes & MODE_GATE) && frame - 1 == thread->frames)
-        gate_leave(&thread->gate);
-    return chores;
+    unsigned full = 0;
+    if ((set & COLLECT_STATISTICS) &&
+        UNLIKELY(!frame_close_call(thread, frame, &edge, abandoned, set)))
+        full = COLLECT_STATISTICS;
+    edge.span = frame_span(frame, edge.ticks, abandoned);
+    full |= collectors_edge(&thread->states, set, set, &edge, EDGE_SPAN);
+    collectors_edge(&thread->states, set, frame[-1].collectors, &edge, EDGE_AFTER_EXIT);
+    return full;
 }
 
 #endif

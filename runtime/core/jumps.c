@@ -28,34 +28,34 @@ static bool is_beyond_signal_stack(uintptr_t address) {
 static bool is_on_higher_stack(uintptr_t lower, uintptr_t higher) {
     uintptr_t descriptor = (uintptr_t)pthread_self();
     return (lower < descriptor && descriptor < higher &&
-            this_thread.thread->record->tid != getpid()) ||
+            this_thread.thread->identity.tid != getpid()) ||
            is_beyond_signal_stack(lower);
 }
 
 void jumps_close_since(struct thread *thread, uint64_t token) {
-    while (thread->top->token > token)
+    while (thread->stack.top->token > token)
         frame_pop_any(thread, true);
 }
 
 /* One function's frame can hold several open regions, but not the same one twice. */
 static bool is_entered_again(const struct frame *frame, uintptr_t cfa, uintptr_t pc) {
-    for (; frame->origin.cfa == cfa; frame--)
-        if (frame->origin.pc == pc)
+    for (; frame->place.cfa == cfa; frame--)
+        if (frame->place.pc == pc)
             return true;
     return false;
 }
 
 static bool is_dead(const struct frame *frame, uintptr_t cfa, uintptr_t pc) {
-    const struct origin *origin = &frame->origin;
-    if (origin->cfa == cfa)
-        return arch_return_address(cfa) != origin->return_address ||
+    const struct stack_place *place = &frame->place;
+    if (place->cfa == cfa)
+        return arch_return_address(cfa) != place->return_address ||
                is_entered_again(frame, cfa, pc);
     return jumps_may_have_left(frame, cfa) &&
-           (origin->cfa > cfa || !is_on_higher_stack(origin->cfa, cfa));
+           (place->cfa > cfa || !is_on_higher_stack(place->cfa, cfa));
 }
 
 void jumps_close_dead_frames(struct thread *thread, uintptr_t cfa, uintptr_t pc) {
-    while (is_dead(thread->top, cfa, pc))
+    while (is_dead(thread->stack.top, cfa, pc))
         frame_pop_any(thread, true);
 }
 
@@ -66,27 +66,26 @@ void jumps_close_below(struct thread *thread, uintptr_t stack) {
 
 /* A hook stopped half way. The call it was opening or closing stays counted, as abandoned. */
 static void repair(struct thread *thread) {
-    const struct frame *top = thread->top;
-    if ((thread->modes & MODE_GATE) && (top == thread->frames || thread->switching_gate))
-        gate_recover(&thread->gate);
+    const struct frame *top = thread->stack.top;
+    const unsigned set = thread_collectors(thread);
+    collectors_recover(&thread->states, thread->switching_gate ? set : set & ~top->collectors);
     thread->switching_gate = false;
-    if (!(thread->modes & MODE_STATISTICS))
+    if (!(set & COLLECT_STATISTICS))
         return;
-    struct node *interrupted = thread_depth(thread) + 1 < MAX_FRAMES ? top[1].node : NULL;
+    struct node *interrupted = stack_depth(&thread->stack) + 1 < MAX_FRAMES ? top[1].node : NULL;
     if (interrupted && interrupted->parent == top->path)
         interrupted->record->open_since = 0;
-    uint64_t now = clock_ticks();
-    bool has_node = top->modes & MODE_STATISTICS;
-    statistics_switch(&thread->statistics, (has_node ? top->node : top->path)->record, now);
-    if (thread->modes & MODE_SAMPLE)
-        sampler_edge(&thread->sampler, top->path->id, now);
+    struct edge edge = {.ticks = clock_ticks()};
+    bool has_node = top->collectors & COLLECT_STATISTICS;
+    statistics_switch(&thread->statistics, (has_node ? top->node : top->path)->record, edge.ticks);
+    edge_move(thread, set, &edge, top->path->id);
 }
 
 struct thread *jumps_take_over(void) {
     if (!thread_exists())
         return NULL;
     struct thread *thread = this_thread.thread;
-    bool interrupted = thread->busy;
+    bool interrupted = thread_busy(thread);
     thread_claim(thread);
     if (UNLIKELY(interrupted))
         repair(thread);
@@ -94,7 +93,7 @@ struct thread *jumps_take_over(void) {
 }
 
 bool jumps_interrupted_a_hook(uintptr_t stack) {
-    uintptr_t hook = thread_exists() ? this_thread.thread->busy : 0;
+    uintptr_t hook = thread_exists() ? thread_busy(this_thread.thread) : 0;
     return hook && (stack + SMALLEST_SIGNAL_FRAME < hook || is_beyond_signal_stack(hook));
 }
 
@@ -106,9 +105,9 @@ uint64_t jumps_mark(void) {
     const struct entry_points *leader = copies_leader();
     if (leader)
         return leader->mark();
-    if (!thread_exists())
+    if (!process.has_threads || !thread_exists())
         return 0;
-    return this_thread.thread->busy ? MARK_WHILE_BUSY : this_thread.thread->last_token;
+    return thread_busy(this_thread.thread) ? MARK_WHILE_BUSY : this_thread.thread->stack.last_token;
 }
 
 void jumps_land(uint64_t mark) {
@@ -117,8 +116,9 @@ void jumps_land(uint64_t mark) {
         leader->land(mark);
         return;
     }
-    struct thread *thread =
-        mark == MARK_WHILE_BUSY || this_thread.on_slow_path ? NULL : jumps_take_over();
+    if (!process.has_threads || mark == MARK_WHILE_BUSY || this_thread.on_slow_path)
+        return;
+    struct thread *thread = jumps_take_over();
     if (thread) {
         jumps_close_since(thread, mark);
         thread_release(thread);

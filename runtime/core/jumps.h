@@ -8,19 +8,12 @@
 /* A frame this near is on the stack we are running on, and so is safe to read. */
 enum { NEARBY_STACK = 4096 };
 
-/* A region with no frame of its own lives as long as its parent. */
-static inline void jumps_note_origin(struct frame *frame, uintptr_t cfa, uintptr_t pc) {
-    frame->origin.cfa = cfa ? cfa : frame[-1].origin.cfa;
-    frame->origin.pc = cfa ? pc : 0;
-    frame->origin.return_address = cfa ? arch_return_address(cfa) : frame[-1].origin.return_address;
-}
-
 /* False if the function that holds this frame's region is surely, or as far as can be told, among
  * the callers of the function whose frame is at `cfa`. */
 static inline bool jumps_may_have_left(const struct frame *frame, uintptr_t cfa) {
-    const struct origin *origin = &frame->origin;
-    return origin->cfa <= cfa || (LIKELY(origin->cfa - cfa < NEARBY_STACK) &&
-                                  arch_return_address(origin->cfa) != origin->return_address);
+    const struct stack_place *place = &frame->place;
+    return place->cfa <= cfa || (LIKELY(place->cfa - cfa < NEARBY_STACK) &&
+                                 arch_return_address(place->cfa) != place->return_address);
 }
 
 /* Abandons the regions whose functions are gone, going by an entry at `cfa` and `pc`. */

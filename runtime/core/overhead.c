@@ -1,6 +1,7 @@
 /* Runs the real hooks on a tree and a trace chunk that are then thrown away. */
 #include "core/overhead.h"
 
+#include "base/clock.h"
 #include "core/edges.h"
 
 enum { BATCHES = 6, CALLS_PER_BATCH = 32 };
@@ -25,59 +26,62 @@ static __attribute__((noinline)) void empty_region(struct perfregion_site *site)
     edge_exit(edge_enter(site, __builtin_dwarf_cfa()));
 }
 
-static uint64_t fastest_batch(struct thread *thread, uint32_t region) {
-    struct perfregion_site site = {.runtime_word = region};
-    uint64_t fastest = UINT64_MAX;
+static void time_batches(struct thread *thread, const struct node_record *record) {
+    struct perfregion_site site = {.runtime_word = process.site_base + record->region};
+    uint64_t fastest = UINT64_MAX, own = 0;
     thread_release(thread);
     for (int batch = 0; batch < BATCHES; batch++) {
-        thread->trace->used = 0;
-        uint64_t start = clock_ticks();
+        thread->states.trace.chunk->used = 0;
+        uint64_t total_before = record->total, start = clock_ticks();
         for (int call = 0; call < CALLS_PER_BATCH; call++)
             empty_region(&site);
         uint64_t ticks = clock_ticks() - start;
-        if (ticks < fastest)
+        if (ticks < fastest) {
             fastest = ticks;
+            own = record->total - total_before;
+        }
     }
     thread_claim(thread);
-    return fastest;
+    process.record->overhead_ticks = fastest;
+    process.record->own_ticks = own;
 }
 
-static bool set_stage(struct thread *thread, uint32_t region) {
+static struct stage *set_stage(struct thread *thread, uint32_t region) {
     struct thread_statistics *statistics = &thread->statistics;
     if (!statistics_start(statistics, thread->record))
-        return false;
+        return NULL;
     struct stage *stage = slab_take(&statistics->memory, sizeof *stage);
     struct node *node =
         stage ? statistics_add_node(statistics, statistics->root, region, &stage->record) : NULL;
     if (!node)
-        return false;
+        return NULL;
     node->id = 0; /* the sampler drops what it takes here */
     for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
         node->octaves[octave] = stage->counts;
     statistics_add_branch(statistics, statistics->root, region, node);
     statistics->thread = &stage->thread;
-    thread->top->path = statistics->root;
-    thread->trace = trace_of(stage);
-    return true;
+    thread->stack.top->path = statistics->root;
+    thread->states.trace.chunk = trace_of(stage);
+    return stage;
 }
 
-void overhead_measure(struct thread *thread) {
-    const uint32_t region = 1;
-    /* The in-process trace would record these calls. */
-    if (!(thread->modes & MODE_STATISTICS) || thread->record->index != 1 ||
-        (process.modes & MODE_LIVE_TRACE))
+void overhead_measure(struct thread *thread, unsigned set) {
+    uint64_t unmeasured = 0;
+    if (!(set & COLLECT_STATISTICS) || thread->stack.top >= thread->stack.last_easy ||
+        !__atomic_compare_exchange_n(&process.record->overhead_calls, &unmeasured, CALLS_PER_BATCH,
+                                     false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         return;
     const struct thread_statistics statistics = thread->statistics;
-    const unsigned modes = thread->modes;
-    thread->modes &= ~MODE_GATE;
-    if (set_stage(thread, region)) {
-        process.record->overhead_ticks = fastest_batch(thread, region);
-        process.record->overhead_calls = CALLS_PER_BATCH;
-    }
+    const unsigned others = atomic_exchange(&thread->collectors, set);
+    const struct stage *stage = set_stage(thread, 1);
+    if (stage)
+        time_batches(thread, &stage->record);
+    else
+        process.record->overhead_calls = 0;
+    thread->collectors |= others & THREAD_OUT_OF_DATE;
     statistics_stop(&thread->statistics);
     thread->statistics = statistics;
-    thread->top->path = statistics.root;
-    thread->top[1].node = NULL;
-    thread->trace = NULL;
-    thread->modes = modes;
+    thread->stack.top->path = statistics.root;
+    thread->stack.top[1].node = NULL;
+    thread->states.trace.chunk = NULL;
 }

@@ -1,11 +1,12 @@
-/* What one region costs here and now, so that a report can tell which regions are too short. */
+/* What one region costs here and now, so that a report can take that out. */
 #ifndef PERFREGION_CORE_OVERHEAD_H
 #define PERFREGION_CORE_OVERHEAD_H
 
 #include "core/thread.h"
 
-/* On the slow path that starts a thread; only a process's first does any work. It also brings the
- * hot path's code into memory, so that no region pays for that. */
-void overhead_measure(struct thread *thread);
+/* Once the profile's collectors in `set` have started in the calling thread; only the first such
+ * thread does any work. It also brings the hot path's code into memory, so that no region pays for
+ * that. */
+void overhead_measure(struct thread *thread, unsigned set);
 
 #endif

@@ -3,18 +3,23 @@
 #include "base/globs.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "core/profile.h"
+#include "base/slab.h"
 #include "format/writer.h"
-#include "storage/storage.h"
 
 #include <string.h>
 
-enum { BUCKET_COUNT = 4096, MAX_FILE_NAME = 4096 };
+enum { BUCKET_COUNT = 4096, MAX_FILE_NAME = 4096, SITE_BASE_STEP = 1 << 17 };
+
+_Static_assert((int)REGION_SKIPPED < SITE_BASE_STEP, "sites of two bases must differ");
+
+struct filters {
+    const char *only, *skip;
+};
 
 struct known_site {
-    struct known_site *next;
+    struct known_site *_Atomic next;
     uint32_t line;
-    uint32_t published_in; /* the generation of the process whose profile has it */
+    uint32_t published_in; /* the number of the last profile that has it */
     const char *file, *function;
 };
 
@@ -26,7 +31,7 @@ struct region {
     uint32_t published_in;
     size_t length;
     const char *name;
-    struct known_site *sites;
+    struct known_site *_Atomic sites;
 };
 
 /* What makes a region itself: its name and, unless the user chose that, its place. */
@@ -42,6 +47,9 @@ static atomic_bool buckets_touched, skip_noted;
 static struct region **by_id;
 static _Atomic uint32_t region_count;
 static struct slab memory;
+static const struct filters *_Atomic filters = &(struct filters){0};
+static record_writer *profile_writer;
+static uint32_t profile_number;
 
 /* Cuts a long text between two UTF-8 characters. */
 static size_t kept_length(const char *text, size_t most) {
@@ -81,22 +89,37 @@ static struct region *find(const struct key *key) {
 }
 
 static bool is_skipped(const char *name) {
-    const struct settings *settings = &process.settings;
-    return (settings->only && !globs_match(settings->only, name)) ||
-           (settings->skip && globs_match(settings->skip, name));
+    const struct filters *now = filters;
+    return (now->only && !globs_match(now->only, name)) ||
+           (now->skip && globs_match(now->skip, name));
 }
 
-static uint32_t note_skipped(void) {
-    skip_noted = true;
-    if (process.modes & MODE_GATE)
-        gate_note_skipped_site();
-    if (profile_start())
-        process.record->skipped_sites++;
-    return REGION_SKIPPED;
+static bool same_text(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* Servers overwrite their environment to set their title. */
+static bool keep_text(const char **kept, const char *text) {
+    return !text || (*kept = slab_copy_text(&memory, text, strlen(text)));
+}
+
+/* The old ones stay, since another thread may be matching a name against them. */
+bool regions_set_filters(const char *only, const char *skip) {
+    process_lock();
+    bool kept = same_text(only, filters->only) && same_text(skip, filters->skip);
+    /* Skipped sites are counted as they ask, so they ask again even if nothing has changed. */
+    if (region_count || skip_noted)
+        process.site_base += SITE_BASE_STEP;
+    skip_noted = false;
+    struct filters *new = kept ? NULL : slab_take(&memory, sizeof *new);
+    if (new && (kept = keep_text(&new->only, only) && keep_text(&new->skip, skip)))
+        filters = new;
+    process_unlock();
+    return kept;
 }
 
 static bool add_site(struct region *region, const struct perfregion_site *site) {
-    struct known_site **link = &region->sites;
+    struct known_site *_Atomic *link = &region->sites;
     for (; *link; link = &(*link)->next)
         if (is_at(*link, site))
             return true;
@@ -109,7 +132,6 @@ static bool add_site(struct region *region, const struct perfregion_site *site) 
         slab_copy_text(&memory, site->function, kept_length(site->function, FORMAT_MAX_NAME));
     if (!known->file || !known->function)
         return false;
-    atomic_thread_fence(memory_order_release); /* another thread can fork at any moment */
     *link = known;
     return true;
 }
@@ -140,9 +162,36 @@ static struct region *add_region(const struct key *key) {
     return region;
 }
 
+static bool describe_region(const struct region *region, record_writer *write, void *context) {
+    struct region_record record = {record_header(RECORD_REGION, sizeof record, 0), region->id,
+                                   region->named};
+    return write(context, &record.header, (const char *[]){region->name, NULL});
+}
+
+static bool describe_site(uint32_t id, const struct known_site *site, record_writer *write,
+                          void *context) {
+    struct site_record record = {record_header(RECORD_SITE, sizeof record, 0), id, site->line};
+    return write(context, &record.header, (const char *[]){site->file, site->function, NULL});
+}
+
+static bool publish(struct region *region) {
+    if (region->published_in != profile_number && !describe_region(region, profile_writer, NULL))
+        return false;
+    region->published_in = profile_number;
+    for (struct known_site *site = region->sites; site; site = site->next) {
+        if (site->published_in != profile_number &&
+            !describe_site(region->id, site, profile_writer, NULL))
+            return false;
+        site->published_in = profile_number;
+    }
+    return true;
+}
+
 static uint32_t add(const char *name, const struct perfregion_site *site) {
-    if (is_skipped(name))
-        return note_skipped();
+    if (is_skipped(name)) {
+        skip_noted = true;
+        return REGION_SKIPPED;
+    }
     if (!buckets_touched)
         memory_prefault((void *)buckets, sizeof buckets);
     buckets_touched = true;
@@ -150,9 +199,14 @@ static uint32_t add(const char *name, const struct perfregion_site *site) {
     struct region *region = find(&key);
     if (!region && !(region = add_region(&key)))
         return REGION_UNRECORDED;
-    if (site && add_site(region, site) && region->published_in == *process.generation)
-        regions_publish(region->id);
+    if (site && add_site(region, site) && profile_writer && region->published_in == profile_number)
+        publish(region);
     return region->id;
+}
+
+uint32_t regions_find_site(const struct perfregion_site *site) {
+    uint32_t region = site_region(site);
+    return region <= REGION_SKIPPED ? region : REGION_UNKNOWN;
 }
 
 uint32_t regions_find_name(const char *name) {
@@ -176,47 +230,35 @@ uint32_t regions_add_name(const char *name) {
 
 uint32_t regions_add_site(struct perfregion_site *site) {
     process_lock();
-    uint32_t id = __atomic_load_n(&site->runtime_word, __ATOMIC_RELAXED);
+    uint32_t id = regions_find_site(site);
     if (id == REGION_UNKNOWN) {
         id = add(site->name, site);
-        __atomic_store_n(&site->runtime_word, id, __ATOMIC_RELAXED);
+        __atomic_store_n(&site->runtime_word, process.site_base + id, __ATOMIC_RELAXED);
     }
     process_unlock();
     return id;
 }
 
-static bool describe_region(const struct region *region, record_sink *sink, void *context) {
-    struct region_record record = {record_header(RECORD_REGION, sizeof record, 0), region->id,
-                                   region->named};
-    return sink(context, &record.header, (const char *[]){region->name, NULL});
-}
-
-static bool describe_site(uint32_t id, const struct known_site *site, record_sink *sink,
-                          void *context) {
-    struct site_record record = {record_header(RECORD_SITE, sizeof record, 0), id, site->line};
-    return sink(context, &record.header, (const char *[]){site->file, site->function, NULL});
+void regions_publish_to(record_writer *write) {
+    process_lock();
+    profile_writer = write;
+    profile_number++;
+    process_unlock();
 }
 
 bool regions_publish(uint32_t id) {
-    struct region *region = by_id[id];
-    uint32_t generation = *process.generation;
-    if (region->published_in != generation && !describe_region(region, storage_log, NULL))
-        return false;
-    region->published_in = generation;
-    for (struct known_site *site = region->sites; site; site = site->next) {
-        if (site->published_in != generation && !describe_site(id, site, storage_log, NULL))
-            return false;
-        site->published_in = generation;
-    }
-    return true;
+    process_lock();
+    bool published = publish(by_id[id]);
+    process_unlock();
+    return published;
 }
 
-bool regions_describe_all(record_sink *sink, void *context) {
+bool regions_describe_all(record_writer *write, void *context) {
     for (uint32_t id = 1; id <= region_count; id++) {
-        if (!describe_region(by_id[id], sink, context))
+        if (!describe_region(by_id[id], write, context))
             return false;
         for (const struct known_site *site = by_id[id]->sites; site; site = site->next)
-            if (!describe_site(id, site, sink, context))
+            if (!describe_site(id, site, write, context))
                 return false;
     }
     return true;

@@ -2,35 +2,49 @@
 #ifndef PERFREGION_CORE_REGIONS_H
 #define PERFREGION_CORE_REGIONS_H
 
-#include "format/records.h"
+#include "core/process.h"
 #include "perfregion/site.h"
 
 #include <stdbool.h>
 
-/* What a site's runtime_word holds, besides a region's id. */
+/* What a site can stand for, besides a region's id. */
 enum {
     REGION_UNKNOWN = 0,
     REGION_UNRECORDED = FORMAT_MAX_REGIONS + 1, /* no room for it: it only holds the gate */
     REGION_SKIPPED                              /* by PERFREGION_ONLY or PERFREGION_SKIP */
 };
 
-/* With no lock and no system call. REGION_UNKNOWN means that the name has to be added. */
+/* As last found, or some number that is none of the above if the filters have changed since. */
+static inline uint32_t site_region(const struct perfregion_site *site) {
+    return __atomic_load_n(&site->runtime_word, __ATOMIC_RELAXED) -
+           atomic_load_explicit(&process.site_base, memory_order_relaxed);
+}
+
+/* Both need no lock and no system call. REGION_UNKNOWN means that it has to be added. */
+uint32_t regions_find_site(const struct perfregion_site *site);
 uint32_t regions_find_name(const char *name);
 
 bool regions_are_full(void);
 
-/* On a slow path. */
+/* The rest needs signals blocked, and takes the lock. */
+
 uint32_t regions_add_name(const char *name);
 uint32_t regions_add_site(struct perfregion_site *site);
 
-/* Under the lock: puts the region and its sites in this process's profile, if they are not there.
- */
+/* --only and --skip; either may be NULL. False for want of memory. */
+bool regions_set_filters(const char *only, const char *skip);
+
+/* Takes a record and the strings of its tail. */
+typedef bool record_writer(void *context, const struct record_header *record,
+                           const char *const *strings);
+
+/* Names the writer of a new profile, which has no region yet; or NULL. It runs under the lock. */
+void regions_publish_to(record_writer *write);
+
+/* Puts the region and its sites in that profile, if they are not there. */
 bool regions_publish(uint32_t id);
 
-/* Under the lock: gives every region and site to `sink`, as a record and the strings of its tail.
- */
-typedef bool record_sink(void *context, const struct record_header *record,
-                         const char *const *strings);
-bool regions_describe_all(record_sink *sink, void *context);
+/* Gives every region and site to `write`, which may be slow: this one takes no lock. */
+bool regions_describe_all(record_writer *write, void *context);
 
 #endif

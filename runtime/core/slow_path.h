@@ -1,4 +1,4 @@
-/* Slow work at a region's edge: behind a signal guard, and left out of the time, counts and samples
+/* Slow work at a region's edge: with signals blocked, and left out of the time, counts and samples
  * of every open region. */
 #ifndef PERFREGION_CORE_SLOW_PATH_H
 #define PERFREGION_CORE_SLOW_PATH_H
@@ -8,15 +8,16 @@
 
 struct slow_path {
     struct thread *thread;
+    unsigned collectors; /* those that were paused */
     uint64_t start;
     struct signal_guard guard;
 };
 
 /* `thread` is the caller's, claimed; or NULL if it has none. Slow paths do not nest. */
-__attribute__((cold)) void slow_path_begin(struct slow_path *slow, struct thread *thread);
+COLD void slow_path_begin(struct slow_path *slow, struct thread *thread);
 
 /* Signals that arrived meanwhile are handled here, and their regions measured: so the thread's
- * state must be whole. It is claimed again on return. */
-__attribute__((cold)) void slow_path_end(const struct slow_path *slow);
+ * state must be whole. It is claimed again on return, and its collectors may have changed. */
+COLD void slow_path_end(const struct slow_path *slow);
 
 #endif

@@ -13,8 +13,7 @@ struct node {
     struct node_record *record;
     struct node *parent;
     uint32_t id, region;
-    uint32_t depth; /* in the tree */
-    uint64_t since; /* the start of its open call, moved on by the runtime's own slow work */
+    uint32_t depth;                            /* in the tree */
     struct node *near_children[NEAR_CHILDREN]; /* by region; the root where there is none */
     uint64_t *octaves[HISTOGRAM_OCTAVES]; /* the counts of its histogram records; NULL until used */
 };
@@ -64,10 +63,6 @@ static inline uint64_t ticks_between(uint64_t earlier, uint64_t later) {
     return __builtin_expect(later >= earlier, 1) ? later - earlier : 0;
 }
 
-static inline uint64_t node_duration(const struct node *node, uint64_t now) {
-    return ticks_between(node->since, now);
-}
-
 /* Gives the time since the last edge to the node that was running, and runs `next`. */
 static inline void statistics_switch(struct thread_statistics *statistics, struct node_record *next,
                                      uint64_t now) {
@@ -90,9 +85,8 @@ static inline bool statistics_count_duration(struct node *node, uint64_t duratio
 }
 
 /* Likewise. */
-static inline bool statistics_close_outermost(struct node *node, uint64_t now) {
+static inline bool statistics_close_outermost(struct node *node, uint64_t duration) {
     struct node_record *record = node->record;
-    uint64_t duration = node_duration(node, now);
     record->open_since = 0;
     record->total += duration;
     if (__builtin_expect(duration < record->min, 0))

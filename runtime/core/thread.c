@@ -2,11 +2,6 @@
 
 #include "base/descriptor.h"
 #include "base/memory.h"
-#include "core/jumps.h"
-#include "core/live_trace.h"
-#include "core/overhead.h"
-#include "core/profile.h"
-#include "core/slow_path.h"
 #include "core/tokens.h"
 #include "format/writer.h"
 
@@ -18,139 +13,113 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { FRAMES_TOUCHED_AT_ONCE = 32 };
-
 #define NO_GENERATION UINT32_MAX
+
+enum { NAME_SIZE = sizeof this_thread.name };
 
 _Thread_local struct thread_local_state this_thread
     __attribute__((tls_model("initial-exec"))) = {.generation = NO_GENERATION};
 
 static pthread_key_t destructor_key;
-static struct thread *first_thread;
+static struct thread *first_thread; /* the newest */
 static uint32_t thread_count, thread_count_at_fork;
 
-static size_t thread_size(void) {
-    return sizeof(struct thread) + sizeof(uint64_t) * MAX_FRAMES * process.slot_count;
+bool threads_init(void (*at_end)(void *)) {
+    return pthread_key_create(&destructor_key, at_end) == 0;
 }
 
 struct thread *threads_first(void) {
     return first_thread;
 }
 
-void thread_touch_frames(struct thread *thread) {
-    size_t first = thread->touched_frames, slots = process.slot_count;
-    thread->touched_frames += FRAMES_TOUCHED_AT_ONCE;
-    for (size_t depth = first; depth < thread->touched_frames; depth++)
-        thread->frames[depth].readings = thread->readings + depth * slots;
-    memory_prefault(thread->frames[first].readings,
-                    sizeof(uint64_t) * FRAMES_TOUCHED_AT_ONCE * slots);
-    if (thread->touched_frames <= FRAMES_FOR_ANY_CALL)
-        thread->last_easy = &thread->frames[thread->touched_frames - 1];
+/* Under the lock. */
+static void set_name(struct thread *thread, const char name[NAME_SIZE]) {
+    memcpy(thread->identity.name, name, NAME_SIZE);
+    if (thread->record)
+        memcpy(thread->record->name, name, NAME_SIZE);
 }
 
 void thread_refresh_name(struct thread *thread) {
-    char name[sizeof thread->record->name] = "";
-    if (thread != this_thread.thread) {
-        char path[64];
-        snprintf(path, sizeof path, "/proc/self/task/%d/comm", thread->record->tid);
-        if (thread->named || !read_small_file(path, name, sizeof name))
-            return;
-    } else if ((thread->named = *this_thread.name)) {
+    char name[NAME_SIZE] = "";
+    if (*this_thread.name)
         memcpy(name, this_thread.name, sizeof name);
-    } else {
+    else
         prctl(PR_GET_NAME, name);
+    process_lock();
+    thread->named = *this_thread.name;
+    set_name(thread, name);
+    process_unlock();
+}
+
+/* The list may change while the lock is let go, so a thread's index marks the place in it. */
+void threads_refresh_names(void) {
+    if (thread_exists())
+        thread_refresh_name(this_thread.thread);
+    char name[NAME_SIZE] = "";
+    for (uint32_t index = UINT32_MAX;;) {
+        process_lock();
+        struct thread *thread = first_thread;
+        for (; thread && (thread->identity.index >= index || thread->named); thread = thread->next)
+            if (thread->identity.index == index && !thread->named && *name)
+                set_name(thread, name);
+        index = thread ? thread->identity.index : 0;
+        int tid = thread ? thread->identity.tid : 0;
+        process_unlock();
+        if (!thread)
+            return;
+        char path[64];
+        snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
+        memset(name, 0, sizeof name);
+        read_small_file(path, name, sizeof name);
     }
-    memcpy(thread->record->name, name, sizeof name);
 }
 
 static void enlist(struct thread *thread) {
-    thread->record = &thread->own_record;
-    thread->own_record =
-        (struct thread_record){.header = record_header(RECORD_THREAD, sizeof thread->own_record, 0),
-                               .index = ++thread_count - thread_count_at_fork,
+    thread->identity =
+        (struct thread_record){.header = record_header(RECORD_THREAD, sizeof thread->identity, 0),
                                .tid = (int32_t)syscall(SYS_gettid)};
-    thread->last_token = token_before_first(thread_count);
-    thread_refresh_name(thread);
+    process_lock();
+    thread->identity.index = ++thread_count - thread_count_at_fork;
+    stack_init(&thread->stack, thread->frames, token_before_first(thread_count));
     thread->next = first_thread;
     thread->link = &first_thread;
     if (first_thread)
         first_thread->link = &thread->next;
     first_thread = thread;
+    process_unlock();
 }
 
-static void delist(struct thread *thread) {
-    *thread->link = thread->next;
-    if (thread->next)
-        thread->next->link = thread->link;
-}
-
-static struct thread *create_thread(void) {
-    struct thread *thread = memory_map(thread_size());
+struct thread *thread_create(void) {
+    struct thread *thread = memory_map(sizeof *thread);
     if (!thread || pthread_setspecific(destructor_key, thread) != 0) {
-        memory_unmap(thread, thread_size());
+        memory_unmap(thread, sizeof *thread);
         return NULL;
     }
     memory_prefault(thread, offsetof(struct thread, frames));
     thread_claim(thread);
-    thread_touch_frames(thread);
-    thread->top = thread->frames;
-    thread->top->origin.cfa = UINTPTR_MAX;
-    thread->modes = process.modes & MODE_GATE;
-    this_thread.thread = thread;
-
-    process_lock();
+    thread->collectors = THREAD_OUT_OF_DATE;
     enlist(thread);
-    process_unlock();
-    if (process.modes & MODE_STATISTICS)
-        profile_start_thread(thread);
+    thread_refresh_name(thread);
+    this_thread.thread = thread;
     this_thread.generation = *process.generation;
     return thread;
 }
 
-void thread_start(void) {
-    struct slow_path slow;
-    slow_path_begin(&slow, NULL);
-    /* A signal handler may have got here first. */
-    struct thread *thread = thread_exists() ? NULL : create_thread();
-    if (thread) {
-        overhead_measure(thread);
-        thread_release(thread);
-    }
-    slow_path_end(&slow);
+/* The last round is left to the sanitizers, which end their own threads there. */
+bool thread_postpone_end(struct thread *thread) {
+    return ++thread->destructor_calls < PTHREAD_DESTRUCTOR_ITERATIONS - 1 &&
+           pthread_setspecific(destructor_key, thread) == 0;
 }
 
-static void destroy_thread(struct thread *thread) {
-    struct slow_path slow;
-    slow_path_begin(&slow, NULL);
+void thread_destroy(struct thread *thread) {
     this_thread.generation = NO_GENERATION;
     this_thread.ended = true;
     process_lock();
-    delist(thread);
-    thread_refresh_name(thread);
-    live_trace_stop_thread(thread);
+    *thread->link = thread->next;
+    if (thread->next)
+        thread->next->link = thread->link;
     process_unlock();
-    profile_stop_thread(thread);
-    memory_unmap(thread, thread_size());
-    slow_path_end(&slow);
-}
-
-/* Other keys' destructors can hold regions, so ours asks to be called again. It leaves the last
- * round to the sanitizers, which end their own threads there. */
-static void at_thread_end(void *unused) {
-    (void)unused;
-    struct thread *thread = process_prepare() ? jumps_take_over() : NULL;
-    if (!thread)
-        return;
-    jumps_close_since(thread, 0);
-    if (++thread->destructor_calls < PTHREAD_DESTRUCTOR_ITERATIONS - 1 &&
-        pthread_setspecific(destructor_key, thread) == 0)
-        thread_release(thread);
-    else
-        destroy_thread(thread);
-}
-
-bool threads_init(void) {
-    return pthread_key_create(&destructor_key, at_thread_end) == 0;
+    memory_unmap(thread, sizeof *thread);
 }
 
 bool threads_inherited_token(uint64_t token) {
@@ -161,8 +130,13 @@ void threads_forget(void) {
     while (first_thread) {
         struct thread *thread = first_thread;
         first_thread = thread->next;
-        profile_forget_thread(thread);
-        memory_unmap(thread, thread_size());
+        /* What was half started or half stopped at the fork is leaked. */
+        if (!thread->changing) {
+            collectors_forget_thread(&thread->states, thread->started);
+            statistics_stop(&thread->statistics);
+            stack_set_slots(&thread->stack, 0);
+        }
+        memory_unmap(thread, sizeof *thread);
     }
     thread_count_at_fork = thread_count;
 }

@@ -1,64 +1,33 @@
-/* Each thread's stack of open regions, and its share of each collector. */
+/* The state of each thread that has entered a region, and the list of them all. */
 #ifndef PERFREGION_CORE_THREAD_H
 #define PERFREGION_CORE_THREAD_H
 
+#include "core/collectors.h"
 #include "core/process.h"
-#include "core/statistics.h"
-#include "counters/counters.h"
-#include "gate/gate.h"
-#include "perfregion/perfregion.h"
-#include "sampling/sampler.h"
-#include "storage/arena.h"
-
-/* Past the first limit, only a region that is not yet open gets a frame. The token carries the
- * rest, so that recursion has no limit. */
-enum { FRAMES_FOR_ANY_CALL = 2048, MAX_FRAMES = FRAMES_FOR_ANY_CALL + FORMAT_MAX_PATH_DEPTH };
-
-/* Where on the machine's stack a region was entered. */
-struct origin {
-    uintptr_t cfa;
-    uintptr_t return_address; /* of the function that holds the region, where we can tell */
-    uintptr_t pc;             /* of its call to us */
-};
-
-struct frame {
-    uint64_t token;
-    uint32_t region; /* this and `start` are set only for a trace */
-    uint32_t modes;  /* as they were at entry */
-    struct origin origin;
-    struct node *node;           /* this call's: an ancestor's, if it is a re-entry */
-    struct node *path;           /* the deepest open node */
-    struct node_record *resumes; /* whose self time goes on afterwards */
-    uint64_t start;
-    uint64_t *readings; /* the counters at entry */
-};
+#include "core/stack.h"
 
 struct thread {
-    uintptr_t busy; /* the stack address of the hook at work here, or 0 */
-    struct frame *top;
-    struct frame *last_easy; /* frames up to here are touched, and may be had by any call */
-    uint64_t last_token;
-    unsigned modes; /* see thread_modes */
+    _Atomic uintptr_t busy; /* the stack address of the hook at work here, or 0 */
+    /* Those that an edge may call. Another thread can take some away at any moment, but frees their
+     * state only while this one is not busy. */
+    _Atomic unsigned collectors;
+    struct region_stack stack;
     struct thread_statistics statistics;
-    struct chunk *trace, *live_trace;
-    struct thread_sampler sampler;
-    struct thread_gate gate;
-    struct thread_counters counters;
+    struct collector_states states;
     uint64_t slots[FORMAT_MAX_SLOTS];              /* counted in the call that is closing */
     uint64_t slow_path_slots[2][FORMAT_MAX_SLOTS]; /* read before and after a slow path */
 
-    struct chunk *state;          /* the newest of the chunks with its records */
-    struct thread_record *record; /* in the first of them, or else `own_record` */
-    struct thread_record own_record;
-    size_t touched_frames;
-    bool unrecorded;     /* there is a profile, but no room in it for this thread */
-    bool named;          /* by perfregion_name_thread */
-    bool switching_gate; /* in perfregion_pause or _resume */
-    bool traced_live;    /* it has events in the in-process trace */
+    _Atomic unsigned started; /* the collectors that have state here */
+    atomic_bool changing;     /* someone starts or stops them, or ends the thread */
+    struct chunk *records;    /* the newest of the chunks with its records */
+    struct thread_record identity;
+    struct thread_record *record; /* in the profile, if any; set under the lock */
+    bool unrecorded;              /* there is a profile, but no room in it for this thread */
+    bool named;                   /* by perfregion_name_thread */
+    bool switching_gate;          /* in perfregion_pause or _resume */
     int destructor_calls;
     struct thread *next, **link;
-    struct frame frames[MAX_FRAMES]; /* the first stands for "in no region" */
-    uint64_t readings[];
+    struct frame frames[MAX_FRAMES];
 };
 
 struct thread_local_state {
@@ -80,36 +49,45 @@ static inline bool thread_exists(void) {
     return exists;
 }
 
-static inline size_t thread_depth(const struct thread *thread) {
-    return (size_t)(thread->top - thread->frames);
+static inline uintptr_t thread_busy(const struct thread *thread) {
+    return atomic_load_explicit(&thread->busy, memory_order_relaxed);
 }
 
-static inline unsigned thread_modes(const struct thread *thread) {
-    return thread->modes | (atomic_load_explicit(&process.modes, memory_order_relaxed) &
-                            (MODE_LIVE_TRACE | MODE_KERNEL_CLOCK));
+/* The answer holds for as long as the thread stays claimed. */
+static inline unsigned thread_collectors(const struct thread *thread) {
+    return atomic_load_explicit(&thread->collectors, memory_order_relaxed);
 }
 
-/* Between these two, a signal handler's regions keep off the thread's state. */
-static inline __attribute__((always_inline)) void thread_claim(struct thread *thread) {
-    thread->busy = (uintptr_t)__builtin_dwarf_cfa();
+/* Between these two, a signal handler's regions and other threads keep off the thread's state. */
+SPECIALISED void thread_claim(struct thread *thread) {
+    atomic_store_explicit(&thread->busy, (uintptr_t)__builtin_dwarf_cfa(), memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
 }
 
 static inline void thread_release(struct thread *thread) {
-    atomic_signal_fence(memory_order_seq_cst);
-    thread->busy = 0;
+    atomic_store_explicit(&thread->busy, 0, memory_order_release);
 }
 
-bool threads_init(void);
+/* The rest needs signals blocked. */
 
-/* Gives the calling thread its state, if it can have one. */
-void thread_start(void);
+/* `at_end` is called as each thread that has state ends. */
+bool threads_init(void (*at_end)(void *));
 
-/* On a slow path: makes more frames ready for use. */
-void thread_touch_frames(struct thread *thread);
+/* Gives the calling thread its state, claimed and with no collectors yet. NULL for want of memory.
+ */
+struct thread *thread_create(void);
 
-/* On a slow path. Others' names are read from /proc, under the lock. */
+/* From `at_end`: asks for it to be called again. False if it will not be. */
+bool thread_postpone_end(struct thread *thread);
+
+/* Of the calling thread, once it has no collectors. */
+void thread_destroy(struct thread *thread);
+
+/* Of the calling thread. */
 void thread_refresh_name(struct thread *thread);
+
+/* Of all threads. The others' names are read from /proc. */
+void threads_refresh_names(void);
 
 /* Under the lock: the first of all threads that have state. */
 struct thread *threads_first(void);

@@ -50,8 +50,6 @@ static bool take_calls(perfregion_error *error) {
         !descriptor_remember(&unwritten, memfd_create("perfregion-trace", MFD_CLOEXEC)))
         return fail_with_errno(error, errno, "cannot make", "a file in memory");
     int cause = perfregion_private_entry_points()->trace_take(unwritten.fd);
-    if (cause)
-        descriptor_close(&unwritten);
     if (cause == ENODATA)
         return FAIL(error, "there is no trace to write; call perfregion_trace_start first");
     return !cause || fail_with_errno(error, cause, "cannot collect", "the trace");

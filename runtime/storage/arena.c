@@ -32,6 +32,19 @@ bool arena_map(struct arena *arena, int fd, size_t size, size_t chunk_size) {
     return true;
 }
 
+void arena_retire(const struct arena *arena) {
+    static struct arena previous;
+    if (!arena->header)
+        return;
+    if (previous.header)
+        munmap(previous.header, previous.size);
+    previous = (struct arena){.header = arena->header, .size = 2 * arena->chunk_size};
+    munmap((char *)arena->header + previous.size, arena->size - previous.size);
+    if (mmap(previous.header, previous.size, PROT_READ | PROT_WRITE,
+             MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) == MAP_FAILED)
+        previous.header = NULL;
+}
+
 static struct chunk *reuse_chunk(struct arena *arena) {
     if (atomic_load(&arena->header->free_count) == 0)
         return NULL;

@@ -57,6 +57,10 @@ static inline struct chunk *arena_chunk(const struct arena *arena, uint32_t inde
  * A forked child does not inherit them. */
 bool arena_map(struct arena *arena, int fd, size_t size, size_t chunk_size);
 
+/* Gives the arena up. A thread that is late in adding to a record of its first chunk does no harm,
+ * until the next arena is given up. */
+void arena_retire(const struct arena *arena);
+
 /* An open, empty chunk whose first page has been touched, or NULL. */
 struct chunk *arena_take(struct arena *arena, enum chunk_kind kind);
 

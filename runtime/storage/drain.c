@@ -37,22 +37,28 @@ static void write_chunk(struct drain *drain, struct chunk *chunk) {
     }
     copy_words((uint64_t *)((char *)drain->scratch + prefix), chunk->data + start, size);
     drain_write_records(drain, drain->scratch, prefix + size);
-    chunk->drained = end;
+    if (!drain->error)
+        chunk->drained = end;
 }
 
-static void drain_chunks(struct drain *drain, bool open_ones_too) {
+enum drain_reach { LOGS, LOGS_AND_SEALED, ALL_CHUNKS };
+
+static void drain_chunks(struct drain *drain, enum drain_reach reach) {
     struct arena_header *header = drain->arena->header;
     size_t count = atomic_load(&header->chunk_count);
     size_t room = drain->arena->size / drain->arena->chunk_size;
     for (uint32_t index = 1; index <= count && index < room; index++) {
         struct chunk *chunk = arena_chunk(drain->arena, index);
         uint32_t status = atomic_load(&chunk->status);
-        if (status == CHUNK_SEALED) {
+        if (status == CHUNK_SEALED && reach != LOGS) {
             write_chunk(drain, chunk);
+            if (drain->error && drain->keeps_unwritten)
+                return;
+            drain->freed_trace_chunks += chunk->kind == CHUNK_TRACE;
             atomic_fetch_add(&header->free_count, 1);
             atomic_store(&chunk->status, CHUNK_FREE);
             atomic_fetch_sub(&header->sealed_count, 1);
-        } else if (status == CHUNK_OPEN && (open_ones_too || chunk->kind == CHUNK_LOG)) {
+        } else if (status != CHUNK_FREE && (reach == ALL_CHUNKS || chunk->kind == CHUNK_LOG)) {
             write_chunk(drain, chunk);
         }
     }
@@ -66,16 +72,20 @@ struct clock_record clock_record_now(void) {
 }
 
 void drain_sealed(struct drain *drain) {
-    drain_chunks(drain, false);
+    drain_chunks(drain, LOGS_AND_SEALED);
     /* So that ticks have a rate even if the file gets no further. */
     struct clock_record clock = clock_record_now();
     drain_write_records(drain, &clock, sizeof clock);
 }
 
+void drain_logs(struct drain *drain) {
+    drain_chunks(drain, LOGS);
+}
+
 void drain_everything(struct drain *drain) {
-    drain_chunks(drain, true);
+    drain_chunks(drain, ALL_CHUNKS);
     /* A running thread may have named a region, in a chunk already passed, and then used it. */
-    drain_chunks(drain, false);
+    drain_chunks(drain, LOGS_AND_SEALED);
 }
 
 void drain_write_end(struct drain *drain, enum process_end how) {

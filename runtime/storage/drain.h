@@ -8,8 +8,10 @@
 struct drain {
     const struct arena *arena;
     int file;
-    void *scratch; /* ARENA_CHUNK_SIZE bytes */
-    int error;     /* the first errno; after it chunks are still freed, but nothing is written */
+    void *scratch;        /* ARENA_CHUNK_SIZE bytes */
+    int error;            /* the first errno; nothing is written after it */
+    bool keeps_unwritten; /* for another try; else an error does not keep chunks from being freed */
+    size_t freed_trace_chunks;
 };
 
 /* Writes and frees the sealed chunks, and writes what is new in the logs. */
@@ -17,6 +19,9 @@ void drain_sealed(struct drain *drain);
 
 /* The same, and also the open chunks as they are now. */
 void drain_everything(struct drain *drain);
+
+/* Only what is new in the logs. */
+void drain_logs(struct drain *drain);
 
 void drain_write_records(struct drain *drain, const void *records, size_t size);
 

@@ -15,6 +15,7 @@
 
 static char socket_path[CHANNEL_PATH_SIZE], run_id[IDENTITY_RUN_SIZE];
 static struct descriptor first_socket;
+static bool reached;
 
 static struct message_header message(enum message_kind kind, uint64_t process_nonce) {
     return (struct message_header){RUN_PROTOCOL, kind, getpid(), process_nonce};
@@ -39,7 +40,11 @@ bool launcher_link_init(struct job *job, uint32_t *repeat) {
         return false;
     snprintf(socket_path, sizeof socket_path, "%s", path);
     struct message_header loaded = message(MESSAGE_LOADED, 0);
-    return launcher_tell(&loaded, sizeof loaded, NULL, 0);
+    return reached = launcher_tell(&loaded, sizeof loaded, NULL, 0);
+}
+
+bool launcher_was_reached(void) {
+    return reached;
 }
 
 /* If the program has closed the socket, each message gets one of its own: that needs no lock. */

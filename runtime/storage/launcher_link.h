@@ -12,6 +12,9 @@
  * `repeat`. True if the launcher can be reached. */
 bool launcher_link_init(struct job *job, uint32_t *repeat);
 
+/* As launcher_link_init found. */
+bool launcher_was_reached(void);
+
 bool launcher_tell(const void *message, size_t size, const int *fds, size_t fd_count);
 
 /* A file to map, or -1. */

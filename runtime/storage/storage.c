@@ -1,10 +1,10 @@
 #include "storage/storage.h"
 
-#include "base/clock.h"
 #include "base/descriptor.h"
 #include "base/directory.h"
 #include "base/identity.h"
 #include "base/memory.h"
+#include "base/timeout.h"
 #include "base/warn.h"
 #include "format/writer.h"
 #include "storage/drain.h"
@@ -12,10 +12,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -27,11 +27,14 @@ enum {
 static char directory[PATH_MAX];
 
 static struct storage {
+    pthread_mutex_t lock; /* for taking chunks and for the log; zeroed is unlocked */
     struct arena arena;
     struct chunk *log;
+    uint64_t process_nonce;
     bool shared; /* with the launcher */
     atomic_bool stuck;
     /* Without one: */
+    atomic_bool is_writing;
     struct drain drain;
     struct descriptor file;
     char file_name[FORMAT_FILE_NAME_SIZE];
@@ -76,22 +79,21 @@ static bool create_own_file(int folder, uint64_t process_nonce) {
     return true;
 }
 
-bool storage_open(struct storage_place *place) {
-    *place = (struct storage_place){directory, identity_nonce()};
-    if (open_shared(place->process_nonce))
+bool storage_open(void) {
+    if (open_shared(storage.process_nonce = identity_nonce()))
         return true;
     /* A launcher that answers late must not take our file's name. */
-    place->process_nonce = identity_nonce();
+    storage.process_nonce = identity_nonce();
     int folder = directory_make_and_open(directory);
     if (folder < 0)
         return complain(directory_error_text(errno));
-    bool created = create_own_file(folder, place->process_nonce);
+    bool created = create_own_file(folder, storage.process_nonce);
     close(folder);
     return created;
 }
 
-bool storage_is_shared(void) {
-    return storage.shared;
+struct storage_place storage_place(void) {
+    return (struct storage_place){directory, storage.process_nonce, storage.shared};
 }
 
 /* The program may have closed it. */
@@ -111,7 +113,10 @@ static int own_file(void) {
     return -1;
 }
 
-static void write_own_file(void (*step)(struct drain *)) {
+/* False if another thread is at it. */
+static bool write_own_file(void (*step)(struct drain *)) {
+    if (atomic_exchange(&storage.is_writing, true))
+        return false;
     struct drain *drain = &storage.drain;
     bool was_sound = !drain->error;
     if (was_sound && (drain->file = own_file()) < 0)
@@ -120,6 +125,15 @@ static void write_own_file(void (*step)(struct drain *)) {
     if (was_sound && drain->error)
         warn_always("cannot write %s/%s: %s; the profile is incomplete", directory,
                     storage.file_name, errno_text(drain->error));
+    storage.is_writing = false;
+    return true;
+}
+
+static void drain_soon(void) {
+    if (storage.shared)
+        launcher_ask_to_drain();
+    else
+        write_own_file(drain_sealed);
 }
 
 static bool is_backed_up(void) {
@@ -133,43 +147,44 @@ bool storage_may_have_room(void) {
     return !storage.stuck || !is_backed_up();
 }
 
-/* After one wait in vain, there is no other until the launcher has moved. */
-static void wait_for_launcher(void) {
-    const uint64_t deadline = clock_ns() + TIMEOUT_SECONDS * UINT64_C(1000000000);
-    launcher_ask_to_drain();
+/* After one wait in vain, there is no other until the writer has moved. */
+void storage_keep_up(void) {
+    if (!is_backed_up()) {
+        storage.stuck = false;
+        return;
+    }
+    struct timeout timeout = timeout_of(TIMEOUT_SECONDS);
+    drain_soon();
     while (is_backed_up() && !storage.stuck) {
-        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
-        storage.stuck = storage.arena.header->drain_ended || clock_ns() > deadline;
+        if (!timeout_nap(&timeout) || storage.arena.header->drain_ended)
+            storage.stuck = true;
+        if (!storage.shared)
+            drain_soon();
     }
 }
 
-struct chunk *storage_take(enum chunk_kind kind) {
-    if (!is_backed_up())
-        storage.stuck = false;
-    else if (storage.shared)
-        wait_for_launcher();
-    else
-        write_own_file(drain_sealed);
-    /* Only the trace gives way: the other records are few, and everything depends on them. */
-    return kind == CHUNK_TRACE && is_backed_up() ? NULL : arena_take(&storage.arena, kind);
+/* Only the trace gives way: the other records are few, and everything depends on them. */
+struct chunk *storage_take_for_trace(void) {
+    storage_keep_up();
+    pthread_mutex_lock(&storage.lock);
+    struct chunk *chunk = storage_may_have_room() ? arena_take(&storage.arena, CHUNK_TRACE) : NULL;
+    pthread_mutex_unlock(&storage.lock);
+    return chunk;
 }
 
 void storage_seal(struct chunk *newest) {
     while (newest) {
         struct chunk *chunk = newest;
         newest = (struct chunk *)(uintptr_t)chunk->older;
-        if (arena_seal(&storage.arena, chunk) % DRAIN_EVERY != 0)
-            continue;
-        if (storage.shared)
-            launcher_ask_to_drain();
-        else
-            write_own_file(drain_sealed);
+        if (arena_seal(&storage.arena, chunk) % DRAIN_EVERY == 0)
+            drain_soon();
     }
 }
 
+/* Under the lock. */
 static void *reserve(struct chunk **newest, enum chunk_kind kind, struct record_header header) {
     void *record = *newest ? chunk_reserve(*newest, header) : NULL;
-    struct chunk *fresh = record ? NULL : storage_take(kind);
+    struct chunk *fresh = record ? NULL : arena_take(&storage.arena, kind);
     if (!fresh)
         return record;
     fresh->older = (uintptr_t)*newest;
@@ -178,23 +193,33 @@ static void *reserve(struct chunk **newest, enum chunk_kind kind, struct record_
 }
 
 void *storage_reserve(struct chunk **newest, struct record_header header) {
-    return reserve(newest, CHUNK_STATE, header);
+    pthread_mutex_lock(&storage.lock);
+    void *record = reserve(newest, CHUNK_STATE, header);
+    pthread_mutex_unlock(&storage.lock);
+    return record;
 }
 
 bool storage_log(void *unused, const struct record_header *record, const char *const *strings) {
     (void)unused;
+    pthread_mutex_lock(&storage.lock);
     struct record_header *copy =
         reserve(&storage.log, CHUNK_LOG, record_header_with_strings(record, strings));
-    if (!copy)
-        return false;
-    record_copy_with_strings(copy, record, strings);
-    chunk_commit(storage.log);
-    return true;
+    if (copy) {
+        record_copy_with_strings(copy, record, strings);
+        chunk_commit(storage.log);
+    }
+    pthread_mutex_unlock(&storage.lock);
+    return copy;
+}
+
+static void write_in_turn(void (*step)(struct drain *)) {
+    struct timeout timeout = timeout_of(TIMEOUT_SECONDS);
+    while (!storage.shared && !write_own_file(step) && timeout_nap(&timeout))
+        continue;
 }
 
 void storage_flush(void) {
-    if (!storage.shared)
-        write_own_file(drain_everything);
+    write_in_turn(drain_everything);
 }
 
 static void drain_and_end(struct drain *drain) {
@@ -204,8 +229,12 @@ static void drain_and_end(struct drain *drain) {
 
 void storage_finish(void) {
     storage.arena.header->exited = true;
-    if (!storage.shared)
-        write_own_file(drain_and_end);
+    write_in_turn(drain_and_end);
+}
+
+void storage_close(void) {
+    arena_retire(&storage.arena);
+    storage_forget();
 }
 
 void storage_forget(void) {

@@ -1,5 +1,5 @@
 /* This process's arena, and who empties it: the launcher of `perfregion run`, or else the process
- * itself. All of it is for slow paths, under the lock. */
+ * itself. All of it needs signals blocked. Its one lock guards memory only. */
 #ifndef PERFREGION_STORAGE_STORAGE_H
 #define PERFREGION_STORAGE_STORAGE_H
 
@@ -8,37 +8,45 @@
 struct storage_place {
     const char *directory; /* absolute */
     uint64_t process_nonce;
+    bool shared; /* with the launcher */
 };
 
-/* At load, before the program can change its directory or its user. */
+/* Before the program can change its directory or its user. */
 bool storage_init(const char *directory);
 
 /* Gets an arena and a file, or says why not. */
-bool storage_open(struct storage_place *place);
+bool storage_open(void);
 
-bool storage_is_shared(void);
+struct storage_place storage_place(void);
 
 /* Room for a record in the chain of state chunks whose newest is `*newest`, or NULL.
  * chunk_commit(*newest) publishes it. */
 void *storage_reserve(struct chunk **newest, struct record_header header);
 
-/* Appends a record that will not change, with `strings` as its tail. A record_sink. */
+/* Appends a record that will not change, with `strings` as its tail. A record_writer. */
 bool storage_log(void *unused, const struct record_header *record, const char *const *strings);
 
-/* Needs no lock. False if the launcher is stuck, so that asking for a chunk is no use. */
+/* If much waits to be written, writes it or waits a bounded time for whoever does. Call it with no
+ * lock held, before asking for room. */
+void storage_keep_up(void);
+
+/* Needs no blocked signals. False if the writer is stuck, so that asking for a chunk is no use. */
 bool storage_may_have_room(void);
 
-/* Waits a bounded time for the launcher if need be. NULL if there is no room. */
-struct chunk *storage_take(enum chunk_kind kind);
+/* Keeps up first. NULL if there is no room. */
+struct chunk *storage_take_for_trace(void);
 
-/* Gives up a chunk, and all the older ones of its chain. */
+/* Gives up a chunk, and all the older ones of its chain. It may write, so hold no lock. */
 void storage_seal(struct chunk *newest);
 
 /* Without a launcher, writes all that is there now. */
 void storage_flush(void);
 
-/* At exit. */
+/* Makes the profile complete. Threads can go on using the arena. */
 void storage_finish(void);
+
+/* After storage_finish, once no thread uses the arena. */
+void storage_close(void);
 
 /* In a new child. */
 void storage_forget(void);

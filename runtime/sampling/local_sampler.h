@@ -1,13 +1,14 @@
 /* Sampling with no launcher: a background thread drains the rings into a file of raw samples. */
-#ifndef PERFREGION_SAMPLING_SAMPLER_LOCAL_H
-#define PERFREGION_SAMPLING_SAMPLER_LOCAL_H
+#ifndef PERFREGION_SAMPLING_LOCAL_SAMPLER_H
+#define PERFREGION_SAMPLING_LOCAL_SAMPLER_H
 
-#include "sampling/sampler.h"
+#include "sampling/edge_log.h"
+#include "storage/storage.h"
 
 /* As early as can be, to see the libraries that any later thread loads. */
 void local_sampler_prepare(void);
 
-void local_sampler_start(const struct sampler_setup *setup);
+void local_sampler_start(struct storage_place place);
 void local_sampler_finish(void);
 void local_sampler_forget(void);
 

@@ -1,6 +1,6 @@
-/* A sampled thread only keeps a log of its edges. The events and rings are the launcher's, so the
- * program gets no descriptor, thread or signal from us, and a crash loses nothing. */
-#include "sampling/sampler.h"
+/* The events and rings are the launcher's, so the program gets no descriptor, thread or signal from
+ * us, and a crash loses nothing. With no launcher, local_sampler.c takes its place. */
+#include "sampling/collector.h"
 
 #include "base/channel.h"
 #include "base/clock.h"
@@ -11,29 +11,30 @@
 #include "base/timeout.h"
 #include "base/warn.h"
 #include "events/sample_ring.h"
-#include "sampling/sampler_local.h"
+#include "sampling/local_sampler.h"
+#include "storage/launcher_link.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-static struct sampler_setup process;
+static int frequency;
 static atomic_bool launcher_is_gone;
 
-void sampler_init(bool has_launcher) {
-    if (!has_launcher)
+static bool start(const struct settings *settings) {
+    frequency = settings->sample_hz;
+    launcher_is_gone = false;
+    if (frequency && !launcher_was_reached())
         local_sampler_prepare();
+    return frequency;
 }
 
-void sampler_start_process(const struct sampler_setup *setup) {
-    process = *setup;
-    if (!process.tell_launcher)
-        local_sampler_start(setup);
-}
-
-void sampler_finish_process(void) {
-    local_sampler_finish();
+static bool join_profile(struct process_record *process) {
+    process->flags |= PROCESS_SAMPLED;
+    if (!storage_place().shared)
+        local_sampler_start(storage_place());
+    return true;
 }
 
 /* Above a thread's first frame, libc keeps its control block, or the kernel the environment. */
@@ -71,7 +72,7 @@ static bool ask_launcher(struct sampling_request *request, struct edge_log **log
         request->log_errno = errno;
         signal_guard_absorb(errno);
     }
-    bool sent = process.tell_launcher(request, sizeof *request, &fd, *log ? 1 : 0);
+    bool sent = launcher_tell(request, sizeof *request, &fd, *log ? 1 : 0);
     if (fd >= 0)
         close(fd);
     return sent && *log && await_answer(*log);
@@ -83,39 +84,42 @@ static bool ask_own_process(struct sampling_request *request, struct edge_log **
     return local_sampler_add_thread(request, *log);
 }
 
-void sampler_start_thread(struct thread_sampler *sampler, uint32_t index) {
+static void start_thread(void *state, struct thread_record *record) {
     struct sampling_request request = {
-        .header = {RUN_PROTOCOL, MESSAGE_SAMPLER, getpid(), process.process_nonce},
-        .tid = (int32_t)syscall(SYS_gettid),
-        .frequency = process.frequency,
-        .thread = index,
+        .header = {RUN_PROTOCOL, MESSAGE_SAMPLER, getpid(), storage_place().process_nonce},
+        .tid = record->tid,
+        .frequency = frequency,
+        .thread = record->index,
         .uses_tsc = clock_uses_tsc,
         .stack_top = stack_top()};
     struct edge_log *log = NULL;
-    if (!(process.tell_launcher ? ask_launcher : ask_own_process)(&request, &log)) {
+    if (!(storage_place().shared ? ask_launcher : ask_own_process)(&request, &log)) {
         memory_unmap(log, sizeof *log);
         return;
     }
     memory_prefault(log, sizeof *log);
-    *sampler = (struct thread_sampler){log, clock_ticks(), log->shortest_stay};
+    *(struct thread_sampler *)state =
+        (struct thread_sampler){log, clock_ticks(), log->shortest_stay};
 }
 
-void sampler_stop_thread(struct thread_sampler *sampler) {
-    struct edge_log *log = sampler->log;
+static void stop_thread(void *state) {
+    struct edge_log *log = ((struct thread_sampler *)state)->log;
     if (!log)
         return;
-    sampler->log = NULL;
     sample_ring_flush_losses();
     atomic_store(&log->finished, true);
-    if (process.tell_launcher)
+    if (storage_place().shared)
         memory_unmap(log, sizeof *log);
 }
 
-void sampler_forget_thread(struct thread_sampler *sampler) {
-    memory_unmap(sampler->log, sizeof *sampler->log);
-    sampler->log = NULL;
+static void forget_thread(void *state) {
+    memory_unmap(((struct thread_sampler *)state)->log, sizeof(struct edge_log));
 }
 
-void sampler_forget_process(void) {
-    local_sampler_forget();
-}
+const struct collector sampling_collector = {.start = start,
+                                             .join_profile = join_profile,
+                                             .finish = local_sampler_finish,
+                                             .forget = local_sampler_forget,
+                                             .start_thread = start_thread,
+                                             .stop_thread = stop_thread,
+                                             .forget_thread = forget_thread};

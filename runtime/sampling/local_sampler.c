@@ -1,4 +1,4 @@
-#include "sampling/sampler_local.h"
+#include "sampling/local_sampler.h"
 
 #include "base/background.h"
 #include "base/descriptor.h"
@@ -92,12 +92,12 @@ __attribute__((constructor(102))) static void start_drainer(void) {
     local->drainer_failure = forked && __tsan_init ? EOPNOTSUPP : background_start(&local->drainer);
 }
 
-static bool create_file(const struct sampler_setup *setup) {
+static bool create_file(struct storage_place place) {
     char name[FORMAT_FILE_NAME_SIZE];
-    format_file_name(name, getpid(), setup->process_nonce, SAMPLES_FILE_KIND);
-    snprintf(local->path, sizeof local->path, "%s/%s", setup->directory, name);
-    int directory = directory_make_and_open(setup->directory);
-    int file = directory < 0 ? -1 : format_create_file(directory, name, setup->process_nonce);
+    format_file_name(name, getpid(), place.process_nonce, SAMPLES_FILE_KIND);
+    snprintf(local->path, sizeof local->path, "%s/%s", place.directory, name);
+    int directory = directory_make_and_open(place.directory);
+    int file = directory < 0 ? -1 : format_create_file(directory, name, place.process_nonce);
     if (file < 0)
         local->block.error = errno;
     if (directory >= 0)
@@ -106,7 +106,7 @@ static bool create_file(const struct sampler_setup *setup) {
     return descriptor_remember(&local->file, local->block.file);
 }
 
-void local_sampler_start(const struct sampler_setup *setup) {
+void local_sampler_start(struct storage_place place) {
     bool constructor_will_start_drainer = local != NULL;
     local_sampler_prepare();
     if (!local)
@@ -115,8 +115,8 @@ void local_sampler_start(const struct sampler_setup *setup) {
         start_drainer();
     lock();
     recorder_drain(local->recorder); /* drops what the snapshot will have anyway */
-    local->recording = create_file(setup);
-    mappings_snapshot(&local->recorder->mappings, setup->process_nonce, getpid(), 0,
+    local->recording = create_file(place);
+    mappings_snapshot(&local->recorder->mappings, place.process_nonce, getpid(), 0,
                       local->recorder->sink);
     flush_and_unlock();
 }

@@ -1,0 +1,82 @@
+/* The list of collectors. The hot path and the table of their slow work are both made from it. */
+#ifndef PERFREGION_CORE_COLLECTORS_H
+#define PERFREGION_CORE_COLLECTORS_H
+
+#include "counters/collector.h"
+#include "gate/collector.h"
+#include "sampling/collector.h"
+#include "trace/collector.h"
+
+/* The last column says whether it writes to the profile, and so runs only beside the statistics. */
+#define FOR_EACH_COLLECTOR(ROW)                                                                    \
+    ROW(trace, TRACE, struct thread_tracer, true)                                                  \
+    ROW(sampling, SAMPLING, struct thread_sampler, true)                                           \
+    ROW(gate, GATE, struct thread_gate, false)                                                     \
+    ROW(self_trace, SELF_TRACE, struct thread_tracer, false)                                       \
+    ROW(counters, COUNTERS, struct thread_counters, true)
+
+#define AS_INDEX(name, NAME, type, in_profile) NAME##_INDEX,
+#define AS_BIT(name, NAME, type, in_profile) COLLECT_##NAME = 1 << NAME##_INDEX,
+#define AS_PROFILE_BIT(name, NAME, type, in_profile) | (in_profile) << NAME##_INDEX
+#define AS_STATE(name, NAME, type, in_profile) type name;
+
+enum { FOR_EACH_COLLECTOR(AS_INDEX) COLLECTOR_COUNT };
+
+/* A set of collectors is a word of these. */
+enum {
+    FOR_EACH_COLLECTOR(AS_BIT)
+    /* The core's own: the tree of regions, in which the others find their nodes. */
+    COLLECT_STATISTICS = 1 << COLLECTOR_COUNT,
+    COLLECT_ALL = 2 * COLLECT_STATISTICS - 1,
+    COLLECT_PROFILE = COLLECT_STATISTICS FOR_EACH_COLLECTOR(AS_PROFILE_BIT),
+    COLLECT_TIMED = COLLECT_ALL & ~COLLECT_GATE,
+
+    /* No collectors, but in the same word, since they too choose the code that runs: */
+    USES_KERNEL_CLOCK = COLLECT_STATISTICS << 1,
+    THREAD_OUT_OF_DATE = COLLECT_STATISTICS << 2, /* the process's set has changed */
+    FRAME_REENTRY = COLLECT_STATISTICS << 3,      /* its region was open already */
+    FRAME_FLAGS = USES_KERNEL_CLOCK | FRAME_REENTRY
+};
+
+struct collector_states {
+    FOR_EACH_COLLECTOR(AS_STATE)
+};
+
+/* One phase of an edge. `outer` is the set of the frame around this one. Returns the collectors
+ * that had no room. */
+SPECIALISED unsigned collectors_edge(struct collector_states *states, unsigned set, unsigned outer,
+                                     struct edge *edge, enum edge_phase phase) {
+    unsigned full = 0;
+#define AS_CALL(name, NAME, type, in_profile)                                                      \
+    edge->outermost = !(outer & COLLECT_##NAME);                                                   \
+    if ((set & COLLECT_##NAME) && UNLIKELY(!name##_edge(&states->name, edge, phase)))              \
+        full |= COLLECT_##NAME;
+    FOR_EACH_COLLECTOR(AS_CALL)
+    return full;
+}
+
+/* Each of these calls the hook of that name (collector/collector.h) of the collectors in `set`. */
+
+/* Returns those that the settings ask for. */
+unsigned collectors_start(unsigned set, const struct settings *settings);
+bool collectors_join_profile(unsigned set, struct process_record *record);
+void collectors_finish(unsigned set);
+void collectors_stop(unsigned set);
+void collectors_forget(unsigned set);
+void collectors_note_skipped_site(unsigned set);
+
+void collectors_start_thread(struct collector_states *states, unsigned set,
+                             struct thread_record *record);
+/* Leaves their states zeroed. */
+void collectors_stop_thread(struct collector_states *states, unsigned set);
+void collectors_forget_thread(struct collector_states *states, unsigned set);
+void collectors_recover(struct collector_states *states, unsigned set);
+
+/* Each returns those that said yes. */
+unsigned collectors_have_room(struct collector_states *states, unsigned set);
+unsigned collectors_keep_span(struct collector_states *states, unsigned set,
+                              const struct edge *edge);
+/* `states` may be NULL for a set with none of the profile's. */
+void collectors_lose_span(struct collector_states *states, unsigned set);
+
+#endif

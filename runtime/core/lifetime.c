@@ -1,0 +1,213 @@
+#include "core/lifetime.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/warn.h"
+#include "core/control.h"
+#include "core/copies.h"
+#include "core/jumps.h"
+#include "core/profile.h"
+#include "core/slow_path.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum load_state { NOT_LOADED, LOADING, LOADED };
+
+static _Atomic enum load_state load_state;
+static atomic_bool called_too_early;
+static uint32_t last_generation = GENERATION_FIRST;
+static pid_t generation_pid;
+
+static void start_afresh(void) {
+    process_forget();
+    threads_forget();
+    collectors_forget(process.collectors | process.stopping | COLLECT_SELF_TRACE);
+    profile_forget();
+    control_forget();
+    generation_pid = getpid();
+    atomic_store(process.generation, ++last_generation);
+}
+
+/* After _Fork, the child can have several threads by the time one of them reaches a region. */
+COLD static void notice_fork(void) {
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
+    uint32_t wiped = GENERATION_WIPED;
+    if (atomic_compare_exchange_strong(process.generation, &wiped, GENERATION_RESETTING))
+        start_afresh();
+    while (atomic_load(process.generation) == GENERATION_RESETTING)
+        sched_yield();
+    slow_path_end(&slow);
+}
+
+/* Kernels before 4.14 do not wipe the generation. A handler registered before ours can have entered
+ * a region, and so have dealt with the fork already. */
+static void after_fork_in_child(void) {
+    if (generation_pid == getpid() && atomic_load(process.generation) != GENERATION_WIPED)
+        return;
+    atomic_store(process.generation, GENERATION_WIPED);
+    notice_fork();
+}
+
+void lifetime_start_thread(void) {
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
+    /* A signal handler may have got here first. */
+    struct thread *thread = thread_exists() || this_thread.ended ? NULL : thread_create();
+    if (thread) {
+        control_update_thread(thread);
+        thread_release(thread);
+    }
+    slow_path_end(&slow);
+}
+
+unsigned lifetime_catch_up(struct thread *thread) {
+    unsigned set;
+    while (UNLIKELY((set = thread_collectors(thread)) & THREAD_OUT_OF_DATE)) {
+        /* The cost of a region was being measured. */
+        if (this_thread.on_slow_path)
+            return 0;
+        struct slow_path slow;
+        slow_path_begin(&slow, thread);
+        control_update_thread(thread);
+        control_settle();
+        slow_path_end(&slow);
+    }
+    return set;
+}
+
+/* Other keys' destructors can hold regions, so ours asks to be called again. */
+static void at_thread_end(void *unused) {
+    (void)unused;
+    struct thread *thread = lifetime_prepare() ? jumps_take_over() : NULL;
+    if (!thread)
+        return;
+    jumps_close_since(thread, 0);
+    if (thread_postpone_end(thread)) {
+        thread_release(thread);
+        return;
+    }
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
+    control_end_thread(thread);
+    thread_destroy(thread);
+    slow_path_end(&slow);
+}
+
+static bool activate(void) {
+    _Atomic uint32_t *generation = memory_map(sizeof *generation);
+    if (!generation || !threads_init(at_thread_end) ||
+        pthread_atfork(NULL, NULL, after_fork_in_child) != 0) {
+        memory_unmap((void *)generation, sizeof *generation);
+        return false;
+    }
+    madvise((void *)generation, sizeof *generation, MADV_WIPEONFORK);
+    atomic_store(generation, last_generation);
+    generation_pid = getpid();
+    process.generation = generation;
+    copies_lead();
+    return true;
+}
+
+bool lifetime_activate(void) {
+    if (!process.has_threads)
+        clock_init();
+    process_lock();
+    process.has_threads = process.has_threads || activate();
+    process_unlock();
+    return process.has_threads;
+}
+
+static void read_environment(void) {
+    struct settings settings;
+    warn_init();
+    settings_read(&settings);
+    if (settings.output)
+        clock_init();
+    if (control_start(&settings) && !lifetime_activate()) {
+        warn_always("no memory to start with, so nothing is measured");
+        control_remove(COLLECT_ALL);
+    }
+    if (process.collectors && called_too_early)
+        warn_always("regions that ran before libc had started, as in .preinit_array or an ifunc "
+                    "resolver, were not measured");
+}
+
+COLD static void load(void) {
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
+    enum load_state not_loaded = NOT_LOADED;
+    if (atomic_compare_exchange_strong(&load_state, &not_loaded, LOADING)) {
+        if (!copies_follow_leader())
+            read_environment();
+        load_state = LOADED;
+    }
+    while (load_state != LOADED)
+        sched_yield();
+    slow_path_end(&slow);
+}
+
+COLD static void settle(void) {
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
+    control_settle();
+    slow_path_end(&slow);
+}
+
+/* In a static program, ifunc resolvers run when there is an environment, but no TLS yet. */
+static bool libc_has_started(void) {
+    return environ && program_invocation_name && *program_invocation_name;
+}
+
+bool lifetime_prepare(void) {
+    if (UNLIKELY(load_state == NOT_LOADED && !libc_has_started())) {
+        called_too_early = true;
+        return false;
+    }
+    if (UNLIKELY(this_thread.on_slow_path))
+        return false;
+    if (UNLIKELY(load_state != LOADED))
+        load();
+    if (UNLIKELY(atomic_load(process.generation) < GENERATION_FIRST))
+        notice_fork();
+    if (UNLIKELY(process.stopping) && !(thread_exists() && thread_busy(this_thread.thread)))
+        settle();
+    return true;
+}
+
+static void finish(void *unused) {
+    (void)unused;
+    if (!lifetime_prepare())
+        return;
+    struct thread *thread = jumps_take_over();
+    if (thread) {
+        jumps_close_since(thread, 0);
+        thread_release(thread);
+    }
+    struct slow_path slow;
+    slow_path_begin(&slow, NULL);
+    const unsigned set = process.collectors | process.stopping;
+    collectors_finish(set & ~COLLECT_PROFILE);
+    if (set & COLLECT_STATISTICS)
+        profile_finish(set & COLLECT_PROFILE, false);
+    slow_path_end(&slow);
+}
+
+__attribute__((constructor(101))) static void at_load(void) {
+    if (load_state != LOADED)
+        load();
+    if (process.has_threads)
+        copies_stay_loaded();
+}
+
+extern int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
+
+/* A handler registered this late runs after the destructors of every library, and their regions. */
+__attribute__((destructor(101))) static void at_unload(void) {
+    if (process.has_threads && __cxa_atexit(finish, NULL, NULL) != 0)
+        finish(NULL);
+}

@@ -1,0 +1,20 @@
+/* The counters as a collector: they fill an edge's slots, and read its clock. */
+#ifndef PERFREGION_COUNTERS_COLLECTOR_H
+#define PERFREGION_COUNTERS_COLLECTOR_H
+
+#include "collector/collector.h"
+#include "counters/counters.h"
+
+extern HIDDEN const struct collector counters_collector;
+
+SPECIALISED bool counters_edge(struct thread_counters *counters, struct edge *edge,
+                               enum edge_phase phase) {
+    if (phase == EDGE_AT_ENTRY || phase == EDGE_AT_EXIT) {
+        edge->ticks = phase == EDGE_AT_ENTRY ? counters_read_at_entry(counters, edge->slots)
+                                             : counters_read_at_exit(counters, edge->slots);
+        edge->has_ticks = true;
+    }
+    return true;
+}
+
+#endif
