@@ -7,6 +7,7 @@
 #include "base/listing.h"
 #include "base/signal_guard.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -25,30 +26,22 @@ bool live_thread_name(pid_t tid, char name[THREAD_NAME_SIZE]) {
     return true;
 }
 
-bool visit_program_threads(void (*visit)(void *context, pid_t tid), void *context) {
-    struct listing tasks;
-    if (!listing_open(&tasks, "/proc/self/task"))
-        return false;
-    for (const char *entry; (entry = listing_next(&tasks));) {
-        char name[THREAD_NAME_SIZE];
-        int tid;
-        if (parse_count(entry, &tid) && live_thread_name(tid, name) &&
-            strcmp(name, our_thread_name) != 0)
-            visit(context, tid);
-    }
-    return true;
-}
-
-static void note_one(void *found, pid_t tid) {
-    *(pid_t *)found = tid;
+bool is_program_thread(pid_t tid) {
+    char name[THREAD_NAME_SIZE];
+    return live_thread_name(tid, name) && strcmp(name, our_thread_name) != 0;
 }
 
 /* While the main thread lives this takes no descriptor, whose number the program might expect. */
 static bool program_threads_are_gone(void) {
     char first;
-    pid_t found = 0;
-    return readlink("/proc/self/exe", &first, 1) < 0 && visit_program_threads(note_one, &found) &&
-           !found;
+    struct listing tasks;
+    if (readlink("/proc/self/exe", &first, 1) >= 0 || !listing_open(&tasks, "/proc/self/task"))
+        return false;
+    bool found = false;
+    int tid;
+    for (const char *entry; (entry = listing_next(&tasks));)
+        found = found || (parse_count(entry, &tid) && is_program_thread(tid));
+    return !found;
 }
 
 static void *run(void *argument) {
@@ -66,14 +59,16 @@ static void *run(void *argument) {
     }
 }
 
-int background_start(struct background *background) {
+bool background_start(struct background *background) {
     struct signal_guard guard; /* the thread inherits its signal mask */
     signal_guard_begin(&guard);
     int failure = pthread_create(&background->thread, NULL, run, background);
     if (!failure)
         pthread_setname_np(background->thread, our_thread_name);
     signal_guard_end(&guard);
-    return failure;
+    if (failure)
+        errno = failure;
+    return !failure;
 }
 
 void background_wake(struct background *background) {

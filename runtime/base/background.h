@@ -18,8 +18,8 @@ struct background {
     _Atomic bool stopping;
 };
 
-/* With `work` and `context` set and the rest zeroed. Returns 0 or an errno. May call malloc. */
-int background_start(struct background *background);
+/* With `work` and `context` set and the rest zeroed. False with errno. May call malloc. */
+bool background_start(struct background *background);
 
 /* Has the work done now. */
 void background_wake(struct background *background);
@@ -30,8 +30,7 @@ void background_stop(struct background *background);
 /* False if the thread has ended. */
 bool live_thread_name(pid_t tid, char name[THREAD_NAME_SIZE]);
 
-/* Calls `visit` for each of the program's live threads, and none of ours. False with errno if /proc
- * cannot be read. */
-bool visit_program_threads(void (*visit)(void *context, pid_t tid), void *context);
+/* Whether it is a live thread of this process, and not one of ours. */
+bool is_program_thread(pid_t tid);
 
 #endif

@@ -42,26 +42,25 @@ int move_out_of_the_way(int fd) {
     return moved;
 }
 
-/* Returns 0 or an errno. */
-static int write_parts(int fd, struct iovec *parts, int count) {
+static bool write_parts(int fd, struct iovec *parts, int count) {
     while (count > 0) {
         ssize_t written = writev(fd, parts, count);
         if (written < 0 && errno == EINTR)
             continue;
         if (written < 0)
-            return errno;
+            return false;
         for (; count > 0 && (size_t)written >= parts->iov_len; parts++, count--)
             written -= (ssize_t)parts->iov_len;
         if (count > 0)
             *parts = (struct iovec){(char *)parts->iov_base + written, parts->iov_len - written};
     }
-    return 0;
+    return true;
 }
 
 bool write_parts_fully(int fd, struct iovec *parts, int count) {
     struct signal_guard guard;
     signal_guard_begin_writing(&guard);
-    int cause = write_parts(fd, parts, count);
+    int cause = write_parts(fd, parts, count) ? 0 : errno;
     signal_guard_absorb(cause);
     signal_guard_end(&guard);
     if (cause)

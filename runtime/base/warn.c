@@ -33,16 +33,16 @@ void warn_always(const char *format, ...) {
     errno = program_errno;
 }
 
-int error_set(perfregion_error *error, int kind, int os_errno, const char *format, ...) {
+bool error_set(perfregion_error *error, int kind, int os_errno, const char *format, ...) {
     if (!error)
-        return kind;
+        return false;
     error->kind = kind;
     error->os_errno = os_errno;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
-    return kind;
+    return false;
 }
 
 const char *errno_text(int cause) {

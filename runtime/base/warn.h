@@ -23,9 +23,9 @@ __attribute__((format(printf, 1, 2), cold)) void warn_always(const char *format,
             warn_always(__VA_ARGS__);                                                              \
     } while (0)
 
-/* Fills in `error` unless it is NULL, and returns `kind`. */
-__attribute__((format(printf, 4, 5), cold)) int error_set(perfregion_error *error, int kind,
-                                                          int os_errno, const char *format, ...);
+/* Fills in `error` unless it is NULL, and returns false. */
+__attribute__((format(printf, 4, 5), cold)) bool error_set(perfregion_error *error, int kind,
+                                                           int os_errno, const char *format, ...);
 
 /* strerror without the locale, which can call malloc. */
 const char *errno_text(int cause);

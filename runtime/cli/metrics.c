@@ -31,7 +31,9 @@ typedef ARRAY(struct wanted_event) wanted_list;
 /* False if the text is no event's name on any machine. */
 static bool read_event(struct wanted_event *wanted, const char *text, perfregion_error *error) {
     wanted->text = pool_string(&pool, text);
-    return event_parse(text, &wanted->event, error) != PERFREGION_ERROR_UNKNOWN_EVENT;
+    perfregion_error problem;
+    return event_parse(text, &wanted->event, &problem) ||
+           problem.kind != PERFREGION_ERROR_UNKNOWN_EVENT || FAIL(error, "%s", problem.message);
 }
 
 static struct wanted_event *find_wanted(const wanted_list *list, const char *name) {
@@ -91,7 +93,7 @@ static bool append_defaults(const char **events, const wanted_list *list, perfre
         if (read_event(&wanted, cursor.text, NULL) && wanted.text &&
             !find_wanted(list, wanted.event.name) &&
             !(event_is_hardware(&wanted.event) && any_is_hardware(list)) &&
-            event_probe(&wanted.event, NULL) == 0 && !take_list(events, wanted.text, error))
+            event_probe(&wanted.event, NULL) && !take_list(events, wanted.text, error))
             return false;
     }
     return true;

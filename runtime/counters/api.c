@@ -5,7 +5,10 @@
 #include "base/warn.h"
 #include "events/attachment.h"
 #include "events/counting_ring.h"
+#include "events/grouping.h"
+#include "events/list.h"
 #include "events/perf_refusal.h"
+#include "events/pmu.h"
 #include "events/probe.h"
 #include "events/usage.h"
 
@@ -18,7 +21,7 @@
 /* Context switches for a user who may not count the kernel. The attachment then gives only times.
  */
 struct stand_in {
-    bool used;
+    uint32_t members;         /* bit N: it stands in for event N */
     perf_page *ring;          /* for a thread; a process has getrusage */
     uint64_t total, at_start; /* `total` is as of the last stop */
 };
@@ -29,18 +32,18 @@ struct perfregion_counter {
     bool running;
     int open_blocks;
     uint64_t set_value;
-    struct perf_reading at_set;
+    struct group_reading at_set;
     struct stand_in stand_in;
     struct attachment attachment;
 };
 
-static int reject_scope(perfregion_error *error, const char *why) {
+static bool reject_scope(perfregion_error *error, const char *why) {
     return error_set(error, PERFREGION_ERROR_BAD_SCOPE, EINVAL, "bad target: %s", why);
 }
 
 /* Makes `cpu` -1 for any. */
-static int check_target(const perfregion_target *given, perfregion_target *target,
-                        perfregion_error *error) {
+static bool check_target(const perfregion_target *given, perfregion_target *target,
+                         perfregion_error *error) {
     *target = given ? *given : (perfregion_target){0};
     if (target->size != 0 && target->size < sizeof *target)
         return reject_scope(error, "size must be sizeof(perfregion_target)");
@@ -56,7 +59,7 @@ static int check_target(const perfregion_target *given, perfregion_target *targe
         return reject_scope(error, "one_cpu and a cpu from 0 up need each other");
     if (!target->one_cpu)
         target->cpu = -1;
-    return 0;
+    return true;
 }
 
 static bool can_stand_in(const struct event *event, const perfregion_target *target) {
@@ -65,15 +68,15 @@ static bool can_stand_in(const struct event *event, const perfregion_target *tar
             target->scope == PERFREGION_TARGET_THREAD);
 }
 
-static int open_stand_in(perfregion_counter *counter, const perfregion_target *target,
-                         perfregion_error *error) {
-    counter->stand_in.used = true;
-    counter->attachment.event.parts[0].config[0] = PERF_COUNT_SW_DUMMY;
-    int kind = event_probe(&counter->attachment.event, error);
-    if (kind || target->scope != PERFREGION_TARGET_THREAD)
-        return kind;
-    counter->stand_in.ring = switch_ring_open();
-    return counter->stand_in.ring ? 0 : perf_explain_mmap(errno, error);
+static bool open_stand_in(struct stand_in *stand_in, struct event *event,
+                          const perfregion_target *target, perfregion_error *error) {
+    event->parts[0].config[0] = PERF_COUNT_SW_DUMMY;
+    if (!event_probe(event, error))
+        return false;
+    if (target->scope != PERFREGION_TARGET_THREAD || stand_in->ring)
+        return true;
+    stand_in->ring = switch_ring_open();
+    return stand_in->ring || perf_explain_mmap(errno, error);
 }
 
 /* A ring has one record more than whole switches make while its thread is switched out. */
@@ -83,18 +86,53 @@ static uint64_t switches_so_far(const struct stand_in *stand_in) {
     return (stand_in->ring->data_head + RING_BYTES_PER_SWITCH / 2) / RING_BYTES_PER_SWITCH;
 }
 
-static int open_counter(perfregion_counter *counter, const char *name,
-                        const perfregion_target *given, perfregion_error *error) {
+static bool probe_member(perfregion_counter *counter, uint32_t index, struct grouping *grouping,
+                         const perfregion_target *target, perfregion_error *error) {
+    struct event *event = &counter->attachment.events[index];
+    if (event_is_own(event))
+        return error_set(error, PERFREGION_ERROR_UNSUPPORTED, EOPNOTSUPP,
+                         "it is counted for regions only; use 'perfregion run -e %s'", event->name);
+    if (event->part_count != counter->attachment.events->part_count)
+        return error_set(error, PERFREGION_ERROR_UNSUPPORTED, EINVAL,
+                         "the group's events are not on the same kinds of core; split it");
+    if (target->scope == PERFREGION_TARGET_SYSTEM)
+        return !event_is_of_cores(event) || !event_probe(event, NULL) ||
+               grouping_add(grouping, event, error);
+    if (event_probe(event, error))
+        return grouping_add(grouping, event, error);
+    if (error->kind != PERFREGION_ERROR_FORBIDDEN || !can_stand_in(event, target))
+        return false;
+    counter->stand_in.members |= 1u << index;
+    return open_stand_in(&counter->stand_in, event, target, error);
+}
+
+static bool parse_members(struct attachment *attachment, const char *text,
+                          perfregion_error *error) {
+    if (*text != '{')
+        return event_parse(text, &attachment->events[attachment->event_count++], error);
+    for (struct event_cursor cursor = {.rest = text}; event_list_next(&cursor);) {
+        if (attachment->event_count == GROUP_MAX_MEMBERS)
+            return error_set(error, PERFREGION_ERROR_NO_ROOM, E2BIG,
+                             "a group has at most %d events", GROUP_MAX_MEMBERS);
+        if (!event_list_parse(&cursor, &attachment->events[attachment->event_count++], error))
+            return false;
+        if (cursor.braces != 1)
+            return error_set(error, PERFREGION_ERROR_UNKNOWN_EVENT, EINVAL,
+                             "'%.80s' is not one group; open a counter for each", text);
+    }
+    return true;
+}
+
+static bool open_counter(perfregion_counter *counter, const char *text,
+                         const perfregion_target *given, perfregion_error *error) {
     perfregion_target target;
-    struct event *event = &counter->attachment.event;
-    int kind = check_target(given, &target, error);
-    if (!kind)
-        kind = event_parse(name, event, error);
-    if (!kind && target.scope != PERFREGION_TARGET_SYSTEM)
-        kind = event_probe(event, error);
-    if (kind == PERFREGION_ERROR_FORBIDDEN && can_stand_in(event, &target))
-        kind = open_stand_in(counter, &target, error);
-    return kind ? kind : attachment_open(&counter->attachment, &target, error);
+    struct grouping grouping = {0};
+    if (!check_target(given, &target, error) || !parse_members(&counter->attachment, text, error))
+        return false;
+    for (uint32_t i = 0; i < counter->attachment.event_count; i++)
+        if (!probe_member(counter, i, &grouping, &target, error))
+            return false;
+    return attachment_open(&counter->attachment, &target, error);
 }
 
 perfregion_counter *perfregion_counter_open(const char *event, const perfregion_target *target,
@@ -106,7 +144,7 @@ perfregion_counter *perfregion_counter_open(const char *event, const perfregion_
     perfregion_counter *counter = malloc(sizeof *counter);
     if (counter)
         *counter = (perfregion_counter){.lock = PTHREAD_MUTEX_INITIALIZER, .owner = getpid()};
-    if (!counter || open_counter(counter, event, target, &why)) {
+    if (!counter || !open_counter(counter, event, target, &why)) {
         if (why.kind == PERFREGION_ERROR_UNKNOWN_EVENT) /* its message names the event */
             error_set(error, why.kind, why.os_errno, "%s", why.message);
         else
@@ -130,51 +168,65 @@ void perfregion_counter_close(perfregion_counter *counter) {
     signal_guard_end(&guard);
 }
 
-/* Takes the lock, unless it returns a kind of error. */
-static int begin_use(perfregion_counter *counter, int *program_errno, perfregion_error *error) {
-    *program_errno = errno;
+/* One call of the API on an open counter. */
+struct use {
+    perfregion_counter *locked;
+    int program_errno;
+    perfregion_error failure; /* of kind 0 while there is none */
+};
+
+static bool begin_use(struct use *use, perfregion_counter *counter) {
+    use->locked = NULL;
+    use->program_errno = errno;
+    use->failure.kind = 0;
     if (!counter)
-        return error_set(error, PERFREGION_ERROR_OTHER, EINVAL, "the counter is NULL");
+        return error_set(&use->failure, PERFREGION_ERROR_OTHER, EINVAL, "the counter is NULL");
     if (counter->owner != getpid())
-        return error_set(error, PERFREGION_ERROR_BAD_SCOPE, EINVAL,
+        return error_set(&use->failure, PERFREGION_ERROR_BAD_SCOPE, EINVAL,
                          "the counter is the parent's; open another after fork");
     pthread_mutex_lock(&counter->lock);
-    return 0;
+    use->locked = counter;
+    return true;
 }
 
-/* `cause` is 0 or an errno. */
-static int end_use(perfregion_counter *counter, int cause, int program_errno,
-                   perfregion_error *error) {
-    pthread_mutex_unlock(&counter->lock);
-    errno = program_errno;
+/* Returns what the API does. */
+static int end_use(const struct use *use, perfregion_error *error) {
+    if (use->locked)
+        pthread_mutex_unlock(&use->locked->lock);
+    errno = use->program_errno;
+    if (use->failure.kind && error)
+        *error = use->failure;
+    return use->failure.kind;
+}
+
+static bool explain_failure(const perfregion_counter *counter, int cause, perfregion_error *error) {
     if (cause == ENOSPC)
         return error_set(error, PERFREGION_ERROR_BUSY, cause,
                          "%.64s never got a hardware counter; count fewer events at once",
-                         counter->attachment.event.name);
-    if (cause)
-        return error_set(error, PERFREGION_ERROR_OTHER, cause, "the counter is lost: %s",
-                         cause == EBADF ? "the program closed its descriptor" : errno_text(cause));
-    return 0;
+                         counter->attachment.events->name);
+    return error_set(error, PERFREGION_ERROR_OTHER, cause, "the counter is lost: %s",
+                     cause == EBADF ? "the program closed its descriptor" : errno_text(cause));
 }
 
-/* Returns 0 or an errno. */
-static int switch_to(perfregion_counter *counter, bool on) {
+static bool switch_to(perfregion_counter *counter, bool on, perfregion_error *error) {
     if (counter->running == on)
-        return 0;
+        return true;
     if (!attachment_switch(&counter->attachment, on))
-        return errno;
+        return explain_failure(counter, errno, error);
     struct stand_in *stand_in = &counter->stand_in;
-    if (stand_in->used && on)
+    if (stand_in->members && on)
         stand_in->at_start = switches_so_far(stand_in);
-    else if (stand_in->used)
+    else if (stand_in->members)
         stand_in->total += switches_so_far(stand_in) - stand_in->at_start;
     counter->running = on;
-    return 0;
+    return true;
 }
 
 static int lock_and_switch(perfregion_counter *counter, bool on, perfregion_error *error) {
-    int program_errno, kind = begin_use(counter, &program_errno, error);
-    return kind ? kind : end_use(counter, switch_to(counter, on), program_errno, error);
+    struct use use;
+    if (begin_use(&use, counter))
+        switch_to(counter, on, &use.failure);
+    return end_use(&use, error);
 }
 
 int perfregion_counter_start(perfregion_counter *counter, perfregion_error *error) {
@@ -187,56 +239,58 @@ int perfregion_counter_stop(perfregion_counter *counter, perfregion_error *error
 
 /* Whatever fails here fails in the next read too, which can say so. */
 perfregion_counter *perfregion_counter_nest_v1(perfregion_counter *counter, int change) {
-    int program_errno;
-    if (begin_use(counter, &program_errno, NULL) == 0) {
+    struct use use;
+    if (begin_use(&use, counter)) {
         counter->open_blocks += change;
-        end_use(counter, switch_to(counter, counter->open_blocks > 0), program_errno, NULL);
+        switch_to(counter, counter->open_blocks > 0, NULL);
     }
+    end_use(&use, NULL);
     return counter;
 }
 
-/* Returns 0 or an errno. */
-static int read_unscaled(const perfregion_counter *counter, struct perf_reading *now) {
-    const struct stand_in *stand_in = &counter->stand_in;
-    if (!attachment_read(&counter->attachment, now))
-        return errno;
-    if (stand_in->used)
-        now->value = stand_in->total +
-                     (counter->running ? switches_so_far(stand_in) - stand_in->at_start : 0);
-    return 0;
+static bool is_stood_in_for(const perfregion_counter *counter, uint32_t index) {
+    return counter->stand_in.members >> index & 1;
 }
 
-/* Returns 0, or ENOSPC if the event has not run since it was set. */
-static int scale(const perfregion_counter *counter, const struct perf_reading *now,
-                 uint64_t *value) {
-    uint64_t count = now->value - counter->at_set.value;
+static bool read_unscaled(const perfregion_counter *counter, struct group_reading *now,
+                          perfregion_error *error) {
+    const struct stand_in *stand_in = &counter->stand_in;
+    if (!attachment_read(&counter->attachment, now))
+        return explain_failure(counter, errno, error);
+    for (uint32_t i = 0; i < counter->attachment.event_count; i++)
+        if (is_stood_in_for(counter, i))
+            now->values[i] =
+                stand_in->total +
+                (counter->running ? switches_so_far(stand_in) - stand_in->at_start : 0);
+    return true;
+}
+
+/* Fails if the events have not run since they were set. */
+static bool scale(const perfregion_counter *counter, const struct group_reading *now,
+                  uint32_t index, perfregion_reading *reading, perfregion_error *error) {
+    uint64_t count = now->values[index] - counter->at_set.values[index];
     int64_t enabled = (int64_t)(now->enabled_ns - counter->at_set.enabled_ns);
     int64_t running = (int64_t)(now->running_ns - counter->at_set.running_ns);
+    *reading = (perfregion_reading){0, now->enabled_ns, now->running_ns};
     if (running < enabled && running <= 0)
-        return ENOSPC;
-    if (running < enabled)
+        return explain_failure(counter, ENOSPC, error);
+    if (running < enabled && !is_stood_in_for(counter, index))
         count = (uint64_t)((double)count * (double)enabled / (double)running + 0.5);
-    *value = counter->set_value + count;
-    return 0;
+    reading->value = counter->set_value + count;
+    return true;
 }
 
 /* Reads unless `reading` is NULL, and at the same instant sets unless `value` is NULL. */
 static int exchange(perfregion_counter *counter, perfregion_reading *reading, const uint64_t *value,
                     perfregion_error *error) {
-    int program_errno, kind = begin_use(counter, &program_errno, error);
-    if (kind)
-        return kind;
-    struct perf_reading now;
-    int cause = read_unscaled(counter, &now);
-    if (!cause && reading) {
-        *reading = (perfregion_reading){0, now.enabled_ns, now.running_ns};
-        cause = scale(counter, &now, &reading->value);
-    }
-    if (!cause && value) {
+    struct use use;
+    struct group_reading now;
+    if (begin_use(&use, counter) && read_unscaled(counter, &now, &use.failure) &&
+        (!reading || scale(counter, &now, 0, reading, &use.failure)) && value) {
         counter->set_value = *value;
         counter->at_set = now;
     }
-    return end_use(counter, cause, program_errno, error);
+    return end_use(&use, error);
 }
 
 int perfregion_counter_read(perfregion_counter *counter, perfregion_reading *reading,
@@ -251,4 +305,31 @@ int perfregion_counter_set(perfregion_counter *counter, uint64_t value, uint64_t
     if (previous)
         *previous = reading.value;
     return kind;
+}
+
+static bool read_members(const perfregion_counter *counter, perfregion_member *members,
+                         size_t count, perfregion_error *error) {
+    const struct attachment *attachment = &counter->attachment;
+    struct group_reading now;
+    if (count != attachment->event_count)
+        return error_set(error, PERFREGION_ERROR_OTHER, EINVAL,
+                         "the counter has %u events, not %zu", attachment->event_count, count);
+    if (!read_unscaled(counter, &now, error))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct event *event = &attachment->events[i];
+        members[i] = (perfregion_member){.event = event->name, .unit = event->unit};
+        if (!scale(counter, &now, i, &members[i].reading, error))
+            return false;
+        members[i].amount = (double)members[i].reading.value * (event->scale ? event->scale : 1);
+    }
+    return true;
+}
+
+int perfregion_counter_read_group(perfregion_counter *counter, perfregion_member *members,
+                                  size_t count, perfregion_error *error) {
+    struct use use;
+    if (begin_use(&use, counter))
+        read_members(counter, members, count, &use.failure);
+    return end_use(&use, error);
 }

@@ -24,7 +24,7 @@ static struct counter_source *switch_source(void) {
         /* It is read through a dummy event's records. */
         static struct event switches;
         switches = event_software(PERF_COUNT_SW_DUMMY);
-        bool perf_allowed = event_probe(&switches, &counter_plan.denial) == 0;
+        bool perf_allowed = event_probe(&switches, &counter_plan.denial);
         switches = event_software(PERF_COUNT_SW_CONTEXT_SWITCHES);
         counter_plan.switch_counter = (int)counter_plan.soft_count++;
         counter_plan.softs[counter_plan.switch_counter] =
@@ -44,16 +44,14 @@ static uint32_t share_slot(int *slot) {
     return (uint32_t)*slot;
 }
 
-/* Returns 0 or a kind of error. */
-static int plan_own_source(struct event *event, struct counted_event *entry,
-                           perfregion_error *problem) {
+static bool plan_own_source(struct event *event, struct counted_event *entry,
+                            perfregion_error *problem) {
     uint32_t asked_modifiers = event->modifiers;
     struct soft_counter_plan how = {event, true, usage_has(event)};
-    int kind = event_probe(event, problem);
-    if (kind && !how.usage_allowed)
-        return kind;
-    if (kind) {
-        how.perf_allowed = false;
+    how.perf_allowed = event_probe(event, problem);
+    if (!how.perf_allowed && !how.usage_allowed)
+        return false;
+    if (!how.perf_allowed) {
         counter_plan.denial = *problem;
     } else if (event->modifiers != asked_modifiers) {
         entry->flags |= EVENT_USER_ONLY;
@@ -68,10 +66,11 @@ static int plan_own_source(struct event *event, struct counted_event *entry,
                                         : &counter_plan.softs[counter_plan.soft_count++];
     *source = (struct counter_source){how, take_slots(timed ? 3 : 1), 1u << counted.count, timed};
     entry->slot = (uint32_t)source->slot;
-    return 0;
+    return true;
 }
 
-static int plan_event(struct event *event, struct counted_event *entry, perfregion_error *problem) {
+static bool plan_event(struct event *event, struct counted_event *entry,
+                       perfregion_error *problem) {
     if (event_is_clock(event)) {
         plan_time();
         entry->flags = EVENT_NANOSECONDS;
@@ -81,7 +80,7 @@ static int plan_event(struct event *event, struct counted_event *entry, perfregi
     } else {
         return plan_own_source(event, entry, problem);
     }
-    return 0;
+    return true;
 }
 
 static enum event_status status_of(int kind) {
@@ -92,16 +91,15 @@ static enum event_status status_of(int kind) {
     return kind ? EVENT_FAILED : EVENT_OK;
 }
 
-static void add_event(const char *text, bool only_if_supported) {
+static void add_event(const struct event_cursor *cursor, bool only_if_supported) {
     struct event *event = &events[counted.count];
     struct counted_event *entry = &counted.events[counted.count];
     perfregion_error *problem = &problems[counted.count];
     *entry = (struct counted_event){.name = event->name};
-    int kind = event_parse(text, event, problem);
+    bool planned = event_list_parse(cursor, event, problem) && plan_event(event, entry, problem);
+    int kind = planned ? 0 : problem->kind;
     if (kind == PERFREGION_ERROR_UNKNOWN_EVENT)
         warn_always("%s", problem->message);
-    if (!kind)
-        kind = plan_event(event, entry, problem);
     entry->status = status_of(kind);
     entry->reason = kind ? problem->message : "";
     if (entry->status != EVENT_UNSUPPORTED || !only_if_supported)
@@ -118,7 +116,7 @@ const struct counted_events *counters_init(const char *list) {
                         FORMAT_MAX_EVENTS, cursor.text);
             break;
         }
-        add_event(cursor.text, !list);
+        add_event(&cursor, !list);
     }
     if (counter_plan.needs_time)
         cpu_time_calibrate(&start);

@@ -1,47 +1,31 @@
 #include "events/attachment.h"
 
-#include "base/environment.h"
-#include "base/listing.h"
 #include "base/warn.h"
 #include "events/counting_ring.h"
+#include "events/every_thread.h"
 #include "events/pmu.h"
 #include "events/probe.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { MOST_CPUS = 8192, MOST_ATTEMPTS = 200, EVERY_THREAD = -1 };
 
-/* One thread, or one CPU of the whole system. */
+/* One thread, or one CPU of the whole system, with a group for each part of the events. */
 struct place {
     pid_t tid;
     int cpu;
     uint32_t count;
     /* The kernel calls an event enabled while its thread is on any CPU. So on one CPU, the last
-     * handle is a witness, which runs whenever the event could have. */
+     * group is a witness, which runs whenever the events could have. */
     bool has_witness;
-    struct perf_handle handles[EVENT_MAX_PARTS + 1];
+    struct perf_group groups[EVENT_MAX_PARTS + 1];
 };
-
-static struct place *add_place(struct attachment *attachment, pid_t tid, int cpu) {
-    if (attachment->count == attachment->capacity) {
-        size_t capacity = attachment->capacity * 2 + 1;
-        struct place *places = realloc(attachment->places, capacity * sizeof *places);
-        if (!places)
-            return NULL;
-        attachment->places = places;
-        attachment->capacity = capacity;
-    }
-    attachment->places[attachment->count] = (struct place){.tid = tid, .cpu = cpu};
-    return &attachment->places[attachment->count++];
-}
 
 static void close_place(struct place *place) {
     while (place->count > 0)
-        perf_handle_close(&place->handles[--place->count]);
+        perf_group_close(&place->groups[--place->count]);
 }
 
 static void drop_places_from(struct attachment *attachment, size_t first) {
@@ -54,107 +38,110 @@ void attachment_close(struct attachment *attachment) {
     free(attachment->places);
 }
 
-static bool add_handle(struct place *place, struct perf_event_attr attr) {
-    struct perf_handle *handle = &place->handles[place->count];
-    attr.disabled = 1;
+/* To the place's last group. */
+static bool add_member(struct place *place, struct perf_event_attr attr) {
+    struct perf_group *group = &place->groups[place->count - 1];
     attr.inherit = place->tid > 0; /* a process's threads are named; the calling thread is 0 */
-    bool opened = false;
-#ifdef PERF_ATTR_SIZE_VER7
     /* Before Linux 5.13, child processes cannot be told from new threads. */
     struct perf_event_attr threads_only = attr;
-    threads_only.inherit_thread = attr.inherit;
-    opened = perf_handle_open(handle, threads_only, place->tid, place->cpu);
-#endif
-    opened = opened || perf_handle_open(handle, attr, place->tid, place->cpu);
-    place->count += opened;
-    return opened;
+    perf_attr_set_flag(&threads_only, PERF_FLAG_INHERIT_THREAD, attr.inherit);
+    return perf_group_add(group, threads_only, place->tid, place->cpu) ||
+           perf_group_add(group, attr, place->tid, place->cpu);
 }
 
-/* Returns 0 or an errno. A thread that has ended, or a CPU that lacks the PMU, gets no handle. */
-static int open_place(const struct event *event, struct place *place) {
-    bool opened = true;
-    for (uint32_t part = 0; opened && part < event->part_count; part++)
-        if (place->cpu < 0 || pmu_serves_cpu(event->parts[part].pmu, place->cpu))
-            opened = add_handle(place, event_attributes(event, part));
+/* A CPU that lacks a part's PMU gets no group for it. */
+static bool open_place(const struct attachment *attachment, struct place *place) {
+    const struct event *events = attachment->events;
+    for (uint32_t part = 0; part < events->part_count; part++) {
+        if (place->cpu >= 0 && !pmu_serves_cpu(events->parts[part].pmu, place->cpu))
+            continue;
+        place->count++;
+        for (uint32_t i = 0; i < attachment->event_count; i++)
+            if (!add_member(place, event_attributes(&events[i], part)))
+                return false;
+    }
     place->has_witness = place->count && place->cpu >= 0 && place->tid != EVERY_THREAD;
-    if (opened && place->has_witness)
-        opened = add_handle(place, dummy_event_attributes());
-    if (!opened)
-        close_place(place);
-    return opened || errno == ESRCH ? 0 : errno;
+    place->count += place->has_witness;
+    return !place->has_witness || add_member(place, dummy_event_attributes());
 }
 
-/* Returns 0 or an errno, which is ESRCH if nothing is left to count. */
-static int open_places_from(struct attachment *attachment, size_t first) {
-    bool any = false;
-    for (size_t i = first; i < attachment->count; i++) {
-        int cause = open_place(&attachment->event, &attachment->places[i]);
-        if (cause)
-            return cause;
-        any |= attachment->places[i].count > 0;
+static bool make_room(struct attachment *attachment) {
+    if (attachment->count < attachment->capacity)
+        return true;
+    size_t capacity = attachment->capacity * 2 + 1;
+    struct place *places = realloc(attachment->places, capacity * sizeof *places);
+    if (!places)
+        return false;
+    attachment->places = places;
+    attachment->capacity = capacity;
+    return true;
+}
+
+/* A thread that has ended gets none, which is no failure. */
+static bool add_place(struct attachment *attachment, pid_t tid, int cpu, perfregion_error *error) {
+    struct place place = {.tid = tid, .cpu = cpu};
+    if (make_room(attachment) && open_place(attachment, &place)) {
+        if (place.count)
+            attachment->places[attachment->count++] = place;
+        return true;
     }
-    return any ? 0 : ESRCH;
+    int cause = errno;
+    close_place(&place);
+    if (cause != ESRCH)
+        event_explain(attachment->events, tid, cause, error);
+    return cause == ESRCH;
 }
 
-static size_t find_thread(const struct attachment *attachment, pid_t tid) {
-    size_t i = 0;
-    while (i < attachment->count && attachment->places[i].tid != tid)
-        i++;
-    return i;
+/* The part of an attachment that is for one process. */
+struct process_places {
+    struct attachment *attachment;
+    size_t first;
+    int cpu;
+};
+
+static bool attach_threads(void *context, const pid_t *tids, size_t count,
+                           perfregion_error *error) {
+    const struct process_places *own = context;
+    for (size_t i = 0; i < count; i++)
+        if (!add_place(own->attachment, tids[i], own->cpu, error))
+            return false;
+    return true;
 }
 
-/* Adds a place for each thread that has none. Returns 0 or an errno. */
-static int add_threads(struct attachment *attachment, pid_t pid, int cpu) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/task", (int)pid);
-    struct listing threads;
-    if (!listing_open(&threads, path))
-        return errno == ENOENT ? ESRCH : errno;
-    int cause = 0, tid;
-    for (const char *name; (name = listing_next(&threads));)
-        if (parse_count(name, &tid) && find_thread(attachment, tid) == attachment->count &&
-            !add_place(attachment, tid, cpu))
-            cause = ENOMEM;
-    return cause;
+static void detach_threads(void *context) {
+    const struct process_places *own = context;
+    drop_places_from(own->attachment, own->first);
 }
 
-/* A thread that starts meanwhile may or may not have inherited the event, so then the only safe
- * course is to begin again. Returns 0 or an errno. */
-static int attach_process(struct attachment *attachment, pid_t pid, int cpu) {
-    size_t first = attachment->count;
-    if (find_thread(attachment, pid) < first)
-        return EEXIST;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        int cause = add_threads(attachment, pid, cpu);
-        if (!cause)
-            cause = open_places_from(attachment, first);
-        size_t known = attachment->count;
-        if (!cause)
-            cause = add_threads(attachment, pid, cpu);
-        if (cause || attachment->count == known)
-            return cause;
-        drop_places_from(attachment, first);
-    }
-    return EAGAIN;
+static bool attach_process(struct attachment *attachment, pid_t pid, int cpu,
+                           perfregion_error *error) {
+    for (size_t i = 0; i < attachment->count; i++)
+        if (attachment->places[i].tid == pid)
+            return error_set(error, PERFREGION_ERROR_ALREADY_ATTACHED, EEXIST,
+                             "process %d is in the list twice", pid);
+    struct process_places own = {attachment, attachment->count, cpu};
+    struct every_thread job = {.pid = pid,
+                               .most_attempts = MOST_ATTEMPTS,
+                               .attach = attach_threads,
+                               .detach = detach_threads,
+                               .context = &own};
+    if (!attach_to_every_thread(&job, error))
+        return false;
+    if (job.late)
+        return error_set(error, PERFREGION_ERROR_BUSY, EAGAIN,
+                         "process %d starts threads too fast to attach to them all", pid);
+    return attachment->count > own.first || error_set(error, PERFREGION_ERROR_NO_SUCH_TARGET, ESRCH,
+                                                      "/proc shows no running process %d", pid);
 }
 
-static int attach_processes(struct attachment *attachment, const int *pids, size_t count, int cpu,
-                            perfregion_error *error) {
-    for (size_t i = 0; i < count; i++) {
-        int cause = attach_process(attachment, pids[i], cpu);
-        if (cause == ESRCH)
-            return error_set(error, PERFREGION_ERROR_NO_SUCH_TARGET, cause,
-                             "/proc shows no running process %d", pids[i]);
-        if (cause == EEXIST)
-            return error_set(error, PERFREGION_ERROR_ALREADY_ATTACHED, cause,
-                             "process %d is in the list twice", pids[i]);
-        if (cause == EAGAIN)
-            return error_set(error, PERFREGION_ERROR_BUSY, cause,
-                             "process %d starts threads too fast to attach to them all", pids[i]);
-        if (cause)
-            return event_explain(&attachment->event, pids[i], cause, error);
-    }
-    return 0;
+static bool attach_system(struct attachment *attachment, const char *online, int only_cpu,
+                          perfregion_error *error) {
+    for (int cpu = 0; cpu < MOST_CPUS; cpu++)
+        if ((only_cpu < 0 ? number_list_has(online, cpu) : cpu == only_cpu) &&
+            !add_place(attachment, EVERY_THREAD, cpu, error))
+            return false;
+    return attachment->count > 0 ||
+           error_set(error, PERFREGION_ERROR_UNSUPPORTED, ENODEV, "no CPU online can count it");
 }
 
 static bool serves_cpu(const struct event *event, int cpu) {
@@ -164,66 +151,69 @@ static bool serves_cpu(const struct event *event, int cpu) {
     return false;
 }
 
-int attachment_open(struct attachment *attachment, const perfregion_target *target,
-                    perfregion_error *error) {
+bool attachment_open(struct attachment *attachment, const perfregion_target *target,
+                     perfregion_error *error) {
     char online[CPU_LIST_SIZE];
     read_online_cpus(online);
-    int cpu = target->cpu, self = getpid();
-    if (cpu >= 0 && (!number_list_has(online, cpu) || !serves_cpu(&attachment->event, cpu)))
+    int cpu = target->cpu;
+    if (cpu >= 0 && (!number_list_has(online, cpu) || !serves_cpu(attachment->events, cpu)))
         return error_set(error, PERFREGION_ERROR_BAD_SCOPE, EINVAL,
                          "CPU %d cannot count it; the CPUs online are %.80s", cpu, online);
     if (target->scope == PERFREGION_TARGET_PROCESS)
-        return attach_processes(attachment, &self, 1, cpu, error);
-    if (target->scope == PERFREGION_TARGET_PIDS)
-        return attach_processes(attachment, target->pids, target->pid_count, cpu, error);
-
-    pid_t tid = target->scope == PERFREGION_TARGET_SYSTEM ? EVERY_THREAD : 0;
-    bool added = true;
-    if (tid != EVERY_THREAD || cpu >= 0)
-        added = add_place(attachment, tid, cpu);
-    else
-        for (cpu = 0; added && cpu < MOST_CPUS; cpu++)
-            added = !number_list_has(online, cpu) || add_place(attachment, tid, cpu);
-    int cause = added ? open_places_from(attachment, 0) : ENOMEM;
-    return cause ? event_explain(&attachment->event, tid, cause, error) : 0;
+        return attach_process(attachment, getpid(), cpu, error);
+    if (target->scope == PERFREGION_TARGET_THREAD)
+        return add_place(attachment, 0, cpu, error);
+    if (target->scope == PERFREGION_TARGET_SYSTEM)
+        return attach_system(attachment, online, cpu, error);
+    for (size_t i = 0; i < target->pid_count; i++)
+        if (!attach_process(attachment, target->pids[i], cpu, error))
+            return false;
+    return true;
 }
 
-/* A place's last handle goes on last and off first, so that the others cover all of its time. */
+/* A place's last group goes on last and off first, so that the others cover all of its time. */
 bool attachment_switch(const struct attachment *attachment, bool on) {
     for (size_t i = 0; i < attachment->count; i++) {
         const struct place *place = &attachment->places[i];
         for (uint32_t k = 0; k < place->count; k++)
-            if (!perf_handle_control(&place->handles[on ? k : place->count - 1 - k],
-                                     on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+            if (!perf_group_switch(&place->groups[on ? k : place->count - 1 - k], on))
                 return false;
     }
     return true;
 }
 
-static bool add_reading(const struct place *place, struct perf_reading *sum) {
+static bool add_reading(const struct place *place, struct group_reading *sum) {
     uint64_t enabled_ns = 0, running_ns = 0;
     for (uint32_t k = place->count; k-- > 0;) {
-        struct perf_reading part;
-        if (!perf_handle_read(&place->handles[k], &part))
+        struct group_reading part;
+        if (!perf_group_read(&place->groups[k], &part))
             return false;
         bool is_last = k == place->count - 1, is_witness = is_last && place->has_witness;
         if (is_last)
             enabled_ns = is_witness ? part.running_ns : part.enabled_ns;
         if (!is_witness)
             running_ns += part.running_ns;
-        sum->value += part.value;
+        for (uint32_t i = 0; i < place->groups[k].count; i++)
+            sum->values[i] += part.values[i];
     }
     sum->enabled_ns += enabled_ns;
     sum->running_ns += running_ns < enabled_ns ? running_ns : enabled_ns;
     return true;
 }
 
-bool attachment_read(const struct attachment *attachment, struct perf_reading *sum) {
-    *sum = (struct perf_reading){0};
+static bool may_take_turns(const struct attachment *attachment) {
+    for (uint32_t i = 0; i < attachment->event_count; i++)
+        if (event_is_hardware(&attachment->events[i]))
+            return true;
+    return false;
+}
+
+bool attachment_read(const struct attachment *attachment, struct group_reading *sum) {
+    *sum = (struct group_reading){0};
     for (size_t i = 0; i < attachment->count; i++)
         if (!add_reading(&attachment->places[i], sum))
             return false;
-    if (!event_is_hardware(&attachment->event))
-        sum->running_ns = sum->enabled_ns; /* it never waits for a turn */
+    if (!may_take_turns(attachment))
+        sum->running_ns = sum->enabled_ns;
     return true;
 }

@@ -14,10 +14,14 @@ bool event_is_clock(const struct event *event) {
            event_is_software(event, PERF_COUNT_SW_CPU_CLOCK);
 }
 
+bool event_is_own(const struct event *event) {
+    return event->parts[0].type == EVENT_TYPE_OWN;
+}
+
 bool event_is_hardware(const struct event *event) {
     uint32_t type = event->parts[0].type;
     return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT &&
-           type != PERF_TYPE_BREAKPOINT;
+           type != PERF_TYPE_BREAKPOINT && type != EVENT_TYPE_OWN;
 }
 
 bool event_happens_in_kernel(const struct event *event) {

@@ -11,6 +11,10 @@
 
 enum { EVENT_MAX_PARTS = 4, EVENT_MAX_NAME = 256, PMU_MAX_NAME = 48 };
 
+/* The events that perfregion works out itself. No PMU has their type. */
+#define EVENT_TYPE_OWN UINT32_MAX
+enum own_event { BLOCKED_TIME, RUNQUEUE_TIME, ALLOCATIONS, ALLOCATED_BYTES, OWN_EVENTS };
+
 /* What one PMU is asked to count. */
 struct event_part {
     uint32_t type, breakpoint_type;
@@ -33,6 +37,9 @@ enum event_modifier {
 /* The count is the sum of the parts: on a hybrid CPU there is one for each kind of core. */
 struct event {
     char name[EVENT_MAX_NAME]; /* as written, or from a name= term */
+    double scale;              /* what sysfs says that one count is worth, or 0 */
+    char unit[16];             /* in this unit, which may be empty */
+    uint32_t braces;           /* which pair of its list it is in, from 1; or 0 */
     uint32_t modifiers, part_count;
     struct event_part parts[EVENT_MAX_PARTS];
 };
@@ -40,13 +47,18 @@ struct event {
 /* One of the kernel's PERF_COUNT_SW_ events, with no name. */
 struct event event_software(uint64_t config);
 
-/* Returns 0, or a kind of error. PERFREGION_ERROR_UNKNOWN_EVENT means that the text is wrong; any
- * other, that it may be right but this machine or user lacks the event. `name` is always set. */
-int event_parse(const char *text, struct event *event, perfregion_error *error);
+/* PERFREGION_ERROR_UNKNOWN_EVENT means that the text is wrong; any other failure, that it may be
+ * right but this machine or user lacks the event. `name` is always set. */
+bool event_parse(const char *text, struct event *event, perfregion_error *error);
+
+/* Likewise, with more letters of modifiers. */
+bool event_parse_with(const char *text, const char *modifiers, struct event *event,
+                      perfregion_error *error);
 
 /* Whether it is this one of the kernel's PERF_COUNT_SW_ events. */
 bool event_is_software(const struct event *event, uint64_t config);
 bool event_is_clock(const struct event *event);
+bool event_is_own(const struct event *event);
 
 /* Whether it needs one of a PMU's few counters, and so may have to take turns. */
 bool event_is_hardware(const struct event *event);

@@ -1,10 +1,11 @@
-/* The names that perf knows on every machine. */
+/* The names that perf knows on every machine, and our own. */
 #include "events/parser.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* In each table, spaces part the entries, which are in the kernel's order, and | the aliases. */
+/* In each table, spaces part the entries, which are in the order of their enum, and | the aliases.
+ */
 static const char hardware_names[] =
     "cycles|cpu-cycles instructions cache-references cache-misses branches|branch-instructions "
     "branch-misses bus-cycles stalled-cycles-frontend|idle-cycles-frontend "
@@ -12,6 +13,7 @@ static const char hardware_names[] =
 static const char software_names[] =
     "cpu-clock task-clock page-faults|faults context-switches|cs cpu-migrations|migrations "
     "minor-faults major-faults alignment-faults emulation-faults dummy bpf-output cgroup-switches";
+static const char own_names[] = "blocked-time runqueue-time allocations allocated-bytes";
 static const char caches[] =
     "L1-dcache|l1-d|l1d|L1-data L1-icache|l1-i|l1i|L1-instruction LLC|L2 "
     "dTLB|d-tlb|Data-TLB iTLB|i-tlb|Instruction-TLB branch|bpu|btb|bpc node";
@@ -70,6 +72,8 @@ bool generic_event_find(const char *name, struct event_part *part) {
         part->type = PERF_TYPE_HARDWARE;
     else if (find_whole_name(software_names, name, &config))
         part->type = PERF_TYPE_SOFTWARE;
+    else if (find_whole_name(own_names, name, &config))
+        part->type = EVENT_TYPE_OWN;
     else if (find_cache_event(name, &config))
         part->type = PERF_TYPE_HW_CACHE;
     else
@@ -96,6 +100,7 @@ static void suggest_from(const char *table, const char *prefix, struct spelling 
 void generic_event_suggest(struct spelling *spelling) {
     suggest_from(hardware_names, "", spelling);
     suggest_from(software_names, "", spelling);
+    suggest_from(own_names, "", spelling);
     char cache[SPELLING_MAX_NAME];
     for (const char *rest = caches; (rest = next_name(rest, cache));)
         suggest_from("-loads -load-misses -stores -store-misses -prefetches -prefetch-misses",

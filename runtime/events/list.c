@@ -1,10 +1,18 @@
 #include "events/list.h"
 
 #include "base/warn.h"
+#include "events/grouping.h"
+#include "events/probe.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+
+_Static_assert((int)EVENT_LIST_MAX <= (int)GROUP_MAX_MEMBERS, "a whole list can be one group");
+
+static const char *skip_spaces(const char *text) {
+    return text + strspn(text, " ");
+}
 
 /* A comma between a PMU's slashes parts terms, not events. A breakpoint's slash has no pair. */
 static size_t first_event_length(const char *list) {
@@ -14,42 +22,79 @@ static size_t first_event_length(const char *list) {
     return length + strcspn(list + length, ",");
 }
 
+static void copy_trimmed(char *to, size_t size, const char *start, const char *end) {
+    while (end > start && end[-1] == ' ')
+        end--;
+    snprintf(to, size, "%.*s", (int)(end - start), start);
+}
+
+/* Braces that make no group are left in an event's text, where event_parse refuses them. */
+static const char *enter_braces(struct event_cursor *cursor, const char *start) {
+    cursor->braces = 0;
+    cursor->modifiers[0] = '\0';
+    const char *end = *start == '{' ? strpbrk(start + 1, "{}") : NULL;
+    if (!end || *end != '}' || !strchr(":,", *skip_spaces(end + 1)))
+        return start;
+    cursor->braces = ++cursor->braces_seen;
+    cursor->closing_brace = end;
+    const char *letters = skip_spaces(end + 1);
+    letters += *letters == ':';
+    copy_trimmed(cursor->modifiers, sizeof cursor->modifiers, letters,
+                 letters + strcspn(letters, ","));
+    return skip_spaces(start + 1);
+}
+
 bool event_list_next(struct event_cursor *cursor) {
     if (!cursor->rest || (!cursor->text[0] && strcmp(cursor->rest, "none") == 0))
         return false;
-    const char *start = cursor->rest + strspn(cursor->rest, " ");
-    size_t length = first_event_length(start);
-    cursor->rest = start[length] ? start + length + 1 : NULL;
-    while (length > 0 && start[length - 1] == ' ')
-        length--;
-    snprintf(cursor->text, sizeof cursor->text, "%.*s", (int)length, start);
+    const char *start = skip_spaces(cursor->rest);
+    if (!cursor->closing_brace)
+        start = enter_braces(cursor, start);
+    const char *end = start + first_event_length(start), *comma = end;
+    if (cursor->closing_brace && end > cursor->closing_brace) {
+        end = cursor->closing_brace;
+        comma = end + strcspn(end, ",");
+        cursor->closing_brace = NULL;
+    }
+    cursor->rest = *comma ? comma + 1 : NULL;
+    copy_trimmed(cursor->text, sizeof cursor->text, start, end);
     return true;
 }
 
-static int check_event(const char *text, struct event *event, perfregion_error *error) {
-    if (!*text || strcmp(text, "none") == 0)
+bool event_list_parse(const struct event_cursor *cursor, struct event *event,
+                      perfregion_error *error) {
+    bool parsed = event_parse_with(cursor->text, cursor->modifiers, event, error);
+    event->braces = cursor->braces;
+    return parsed;
+}
+
+static bool check_event(const struct event_cursor *cursor, struct event *event,
+                        struct grouping *grouping, perfregion_error *error) {
+    if (!*cursor->text || strcmp(cursor->text, "none") == 0)
         return error_set(error, PERFREGION_ERROR_UNKNOWN_EVENT, EINVAL,
                          "a list of events is names with commas between them, or 'none' alone");
     perfregion_error problem;
-    if (event_parse(text, event, &problem) != PERFREGION_ERROR_UNKNOWN_EVENT)
-        return 0;
-    return error_set(error, problem.kind, problem.os_errno, "%s", problem.message);
+    if (!event_list_parse(cursor, event, &problem))
+        return problem.kind != PERFREGION_ERROR_UNKNOWN_EVENT ||
+               error_set(error, problem.kind, problem.os_errno, "%s", problem.message);
+    return !event->braces || !event_is_hardware(event) || !event_probe(event, NULL) ||
+           grouping_add(grouping, event, error);
 }
 
-int event_list_check(const char *list, perfregion_error *error) {
+bool event_list_check(const char *list, perfregion_error *error) {
     struct event events[EVENT_LIST_MAX];
+    struct grouping grouping = {0};
     struct event_cursor cursor = {.rest = list};
     for (size_t count = 0; event_list_next(&cursor); count++) {
         if (count == EVENT_LIST_MAX)
             return error_set(error, PERFREGION_ERROR_NO_ROOM, E2BIG,
                              "at most %d events can be counted in one run", EVENT_LIST_MAX);
-        int kind = check_event(cursor.text, &events[count], error);
-        if (kind)
-            return kind;
+        if (!check_event(&cursor, &events[count], &grouping, error))
+            return false;
         for (size_t i = 0; i < count; i++)
             if (strcmp(events[i].name, events[count].name) == 0)
                 return error_set(error, PERFREGION_ERROR_ALREADY_ATTACHED, EEXIST,
                                  "event '%.80s' is in the list twice", events[i].name);
     }
-    return 0;
+    return true;
 }

@@ -14,13 +14,21 @@ enum { EVENT_LIST_MAX = 16 };
 struct event_cursor {
     const char *rest;
     char text[EVENT_MAX_NAME + 1]; /* cut to a length that event_parse still refuses */
+    uint32_t braces;               /* as in struct event */
+    char modifiers[32];            /* those that follow its braces */
+    uint32_t braces_seen;
+    const char *closing_brace; /* while more events are to come before it */
 };
 
 /* Moves on to the next event's text. False at the end, and at once for "none". */
 bool event_list_next(struct event_cursor *cursor);
 
-/* Returns 0, or a kind of error for a misspelt or repeated name or too long a list. An event that
- * this machine or user cannot count is no error. NULL stands for the default events. */
-int event_list_check(const char *list, perfregion_error *error);
+/* As event_parse, for the cursor's event. */
+bool event_list_parse(const struct event_cursor *cursor, struct event *event,
+                      perfregion_error *error);
+
+/* Fails for a misspelt or repeated name, too long a list, or a group that can never be scheduled.
+ * An event that this machine or user cannot count is no failure. NULL stands for the defaults. */
+bool event_list_check(const char *list, perfregion_error *error);
 
 #endif

@@ -16,8 +16,8 @@
  * only, and change no count. */
 static const char modifier_letters[] = "ukhGHIDepPSW";
 
-int parser_reject(const struct event_parser *parser, const char *problem, const char *word,
-                  const struct spelling *suggestion) {
+bool parser_reject(const struct event_parser *parser, const char *problem, const char *word,
+                   const struct spelling *suggestion) {
     const char *nearest = suggestion ? suggestion->nearest : "";
     return error_set(parser->error, PERFREGION_ERROR_UNKNOWN_EVENT, EINVAL,
                      "cannot read event '%.80s': %s '%.40s'%s%s%s", parser->text, problem, word,
@@ -45,13 +45,13 @@ static bool are_modifiers(const char *letters) {
     return !letters[strspn(letters, modifier_letters)];
 }
 
-static int apply_modifiers(const struct event_parser *parser, const char *letters) {
+static bool apply_modifiers(const struct event_parser *parser, const char *letters) {
     if (!are_modifiers(letters))
         return parser_reject(parser, "modifiers are letters of 'ukhGHIDe', not", letters, NULL);
     for (; *letters; letters++)
         parser->event->modifiers |=
             (uint8_t)(1u << (strchr(modifier_letters, *letters) - modifier_letters));
-    return 0;
+    return true;
 }
 
 /* Takes the leading r, w and x. */
@@ -64,7 +64,7 @@ static uint32_t take_access(char **text) {
 }
 
 /* ADDRESS[/LENGTH][:ACCESS][:MODIFIERS] */
-static int parse_breakpoint(const struct event_parser *parser, char *text) {
+static bool parse_breakpoint(const struct event_parser *parser, char *text) {
     char *length = strsep(&text, ":");
     const char *address = strsep(&length, "/");
     struct event_part *part = &parser->event->parts[0];
@@ -77,17 +77,16 @@ static int parse_breakpoint(const struct event_parser *parser, char *text) {
         return parser_reject(parser, "the length is from 1 to 8, not", length, NULL);
     if (part->breakpoint_type > HW_BREAKPOINT_X)
         return parser_reject(parser, "neither r nor w goes with", "x", NULL);
-    return text ? apply_modifiers(parser, text + (*text == ':')) : 0;
+    return !text || apply_modifiers(parser, text + (*text == ':'));
 }
 
 /* PMU/TERMS/MODIFIERS */
-static int parse_pmu_event(const struct event_parser *parser, char *text) {
+static bool parse_pmu_event(const struct event_parser *parser, char *text) {
     const char *pmu = strsep(&text, "/");
     char *terms = strsep(&text, "/");
     if (!text)
         return parser_reject(parser, "its terms must end with", "/", NULL);
-    int kind = apply_modifiers(parser, text + (*text == ':'));
-    return kind ? kind : pmu_parse_terms(parser, pmu, terms);
+    return apply_modifiers(parser, text + (*text == ':')) && pmu_parse_terms(parser, pmu, terms);
 }
 
 static bool find_tracefs_events(char path[static SYSFS_MAX_PATH]) {
@@ -100,8 +99,8 @@ static bool find_tracefs_events(char path[static SYSFS_MAX_PATH]) {
     return access(path, X_OK) == 0;
 }
 
-static int parse_tracepoint(const struct event_parser *parser, const char *system,
-                            const char *name) {
+static bool parse_tracepoint(const struct event_parser *parser, const char *system,
+                             const char *name) {
     char events[SYSFS_MAX_PATH], path[SYSFS_MAX_PATH + EVENT_MAX_NAME + 8], id[24];
     if (!find_tracefs_events(events))
         return error_set(
@@ -115,7 +114,7 @@ static int parse_tracepoint(const struct event_parser *parser, const char *syste
     bool has_system = access(path, F_OK) == 0;
     snprintf(path + length, sizeof path - length, "/%s/id", name);
     if (read_small_file(path, id, sizeof id) && parse_event_number(id, &part->config[0]))
-        return 0;
+        return true;
     if (errno == EACCES)
         return error_set(parser->error, PERFREGION_ERROR_FORBIDDEN, EACCES,
                          "only root may read this tracepoint's id in %s", events);
@@ -125,7 +124,7 @@ static int parse_tracepoint(const struct event_parser *parser, const char *syste
     return parser_reject(parser, "no tracepoint has the name", spelling.word, &spelling);
 }
 
-static int reject_name(const struct event_parser *parser, const struct spelling *spelling) {
+static bool reject_name(const struct event_parser *parser, const struct spelling *spelling) {
     if (spelling->nearest[0])
         return error_set(parser->error, PERFREGION_ERROR_UNKNOWN_EVENT, ENOENT,
                          "unknown event '%.80s'; did you mean '%s'?", spelling->word,
@@ -137,7 +136,7 @@ static int reject_name(const struct event_parser *parser, const struct spelling 
 }
 
 /* Nothing else knows `name`, so it is a tracepoint or a mistake. */
-static int parse_last_resort(const struct event_parser *parser, char *name) {
+static bool parse_last_resort(const struct event_parser *parser, char *name) {
     const char *first = strsep(&name, ":");
     struct event_part ignored;
     if (name && (generic_event_find(first, &ignored) || parse_raw_code(first, ignored.config)))
@@ -152,7 +151,7 @@ static int parse_last_resort(const struct event_parser *parser, char *name) {
 }
 
 /* NAME[:MODIFIERS], where a vendor's or a tracepoint's name has colons of its own. */
-static int parse_named_event(const struct event_parser *parser, char *name) {
+static bool parse_named_event(const struct event_parser *parser, char *name) {
     char *colon = strrchr(name, ':');
     if (colon && are_modifiers(colon + 1)) {
         apply_modifiers(parser, colon + 1);
@@ -162,30 +161,36 @@ static int parse_named_event(const struct event_parser *parser, char *name) {
     part->type = PERF_TYPE_RAW;
     if (generic_event_find(name, part) || parse_raw_code(name, &part->config[0]))
         return pmu_spread_over_cores(parser);
-    int kind = pmu_parse_alias(parser, name);
-    if (kind == NO_MATCH)
-        kind = vendor_event_parse(parser, name);
-    return kind == NO_MATCH ? parse_last_resort(parser, name) : kind;
+    if (pmu_has_alias(name))
+        return pmu_parse_alias(parser, name);
+    return vendor_event_find(name, parser->event) || parse_last_resort(parser, name);
 }
 
-static int parse_any(const struct event_parser *parser, char *text) {
+static bool parse_any(const struct event_parser *parser, char *text) {
     if (strpbrk(text, "{}"))
-        return parser_reject(parser, "events are not grouped here; leave out the", "{}", NULL);
+        return parser_reject(parser, "a group is one pair of braces round whole events, as in",
+                             "{cycles,instructions}:u", NULL);
     if (strncmp(text, "mem:", strlen("mem:")) == 0)
         return parse_breakpoint(parser, text + strlen("mem:"));
     return strchr(text, '/') ? parse_pmu_event(parser, text) : parse_named_event(parser, text);
 }
 
-int event_parse(const char *text, struct event *event, perfregion_error *error) {
+bool event_parse_with(const char *text, const char *modifiers, struct event *event,
+                      perfregion_error *error) {
     *event = (struct event){.part_count = 1};
     if (snprintf(event->name, sizeof event->name, "%s", text) >= EVENT_MAX_NAME)
         return error_set(error, PERFREGION_ERROR_UNKNOWN_EVENT, ENAMETOOLONG,
                          "event '%.40s...' is longer than %d bytes", text, EVENT_MAX_NAME - 1);
     char scratch[EVENT_MAX_NAME];
     memcpy(scratch, event->name, sizeof scratch);
-    int kind = parse_any(&(struct event_parser){text, event, error}, scratch);
+    const struct event_parser parser = {text, event, error};
+    bool parsed = apply_modifiers(&parser, modifiers) && parse_any(&parser, scratch);
     /* Levels would mean nothing to a clock, and only turn these others' counts to 0. */
     if (event_is_clock(event) || event_happens_in_kernel(event))
         event->modifiers &= ~(uint32_t)MODIFIER_LEVELS;
-    return kind;
+    return parsed;
+}
+
+bool event_parse(const char *text, struct event *event, perfregion_error *error) {
+    return event_parse_with(text, "", event, error);
 }

@@ -13,10 +13,12 @@
 
 static atomic_uint kept_count;
 
-bool perf_handle_open(struct perf_handle *handle, struct perf_event_attr attr, pid_t pid, int cpu) {
+bool perf_handle_join(struct perf_handle *handle, struct perf_event_attr attr, pid_t pid, int cpu,
+                      const struct perf_handle *leader) {
     attr.size = sizeof attr;
-    *handle = (struct perf_handle){
-        .fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC)};
+    *handle =
+        (struct perf_handle){.fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu,
+                                                leader ? leader->fd : -1, PERF_FLAG_FD_CLOEXEC)};
     if (handle->fd < 0)
         return false;
     if (ioctl(handle->fd, PERF_EVENT_IOC_ID, &handle->id) == 0)
@@ -58,12 +60,14 @@ bool perf_handle_keep(struct perf_handle *handle) {
     return false;
 }
 
-bool perf_handle_read(const struct perf_handle *handle, struct perf_reading *reading) {
-    *reading = (struct perf_reading){0};
-    long size = is_intact(handle) ? syscall(SYS_read, handle->fd, reading, sizeof *reading) : -1;
-    if (size == 0)
-        errno = ENOSPC; /* a pinned event that found no counter */
-    return size > 0;
+bool perf_handle_read_exactly(const struct perf_handle *handle, void *reading, size_t size) {
+    long got = is_intact(handle) ? syscall(SYS_read, handle->fd, reading, size) : -1;
+    if (got == (long)size)
+        return true;
+    /* A pinned event that found no counter gives nothing, and a group that lost a member less. */
+    if (got >= 0)
+        errno = got == 0 ? ENOSPC : EBADF;
+    return false;
 }
 
 bool perf_handle_control(const struct perf_handle *handle, unsigned long request, long argument) {

@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -24,7 +25,26 @@ typedef const volatile struct perf_event_mmap_page perf_page;
 
 enum perf_mapping { PERF_MAP_PAGE = 1, PERF_MAP_RING = 2 }; /* its size in pages */
 
-bool perf_handle_open(struct perf_handle *handle, struct perf_event_attr attr, pid_t pid, int cpu);
+/* Bits of perf_event_attr that have no name in headers before Linux 5.13. */
+enum perf_attr_flag { PERF_FLAG_BUILD_ID = 34, PERF_FLAG_INHERIT_THREAD = 35 };
+
+static inline void perf_attr_set_flag(struct perf_event_attr *attr, enum perf_attr_flag flag,
+                                      bool on) {
+    unsigned char *byte = (unsigned char *)attr + offsetof(struct perf_event_attr, read_format) +
+                          sizeof attr->read_format + flag / 8;
+    unsigned bit = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 0x80u >> flag % 8 : 1u << flag % 8;
+    *byte = (unsigned char)(on ? *byte | bit : *byte & ~bit);
+}
+
+/* In the group of `leader`, unless that is NULL. */
+bool perf_handle_join(struct perf_handle *handle, struct perf_event_attr attr, pid_t pid, int cpu,
+                      const struct perf_handle *leader);
+
+static inline bool perf_handle_open(struct perf_handle *handle, struct perf_event_attr attr,
+                                    pid_t pid, int cpu) {
+    return perf_handle_join(handle, attr, pid, cpu, NULL);
+}
+
 void perf_handle_close(struct perf_handle *handle);
 
 /* For a descriptor that the program did not ask for and that is to stay open: moves it out of the
@@ -32,8 +52,13 @@ void perf_handle_close(struct perf_handle *handle);
 bool perf_handle_keep(struct perf_handle *handle);
 
 /* These fail with EBADF if the program has closed it. Reading is no cancellation point. */
-bool perf_handle_read(const struct perf_handle *handle, struct perf_reading *reading);
+bool perf_handle_read_exactly(const struct perf_handle *handle, void *reading, size_t size);
 bool perf_handle_control(const struct perf_handle *handle, unsigned long request, long argument);
+
+static inline bool perf_handle_read(const struct perf_handle *handle,
+                                    struct perf_reading *reading) {
+    return perf_handle_read_exactly(handle, reading, sizeof *reading);
+}
 
 /* Read-only, so that the kernel overwrites a full ring; and prefaulted. NULL on failure. */
 perf_page *perf_handle_map(const struct perf_handle *handle, enum perf_mapping mapping);

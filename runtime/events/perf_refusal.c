@@ -15,7 +15,7 @@ bool perf_is_filtered(int cause) {
            errno == cause;
 }
 
-static int explain_denial(int cause, enum perf_access access, perfregion_error *error) {
+static bool explain_denial(int cause, enum perf_access access, perfregion_error *error) {
     if (perf_is_filtered(cause))
         return error_set(error, PERFREGION_ERROR_FORBIDDEN, cause,
                          "a seccomp filter denies perf_event_open; allow that call (in Docker, "
@@ -35,7 +35,7 @@ static int explain_denial(int cause, enum perf_access access, perfregion_error *
                      "CAP_PERFMON");
 }
 
-int perf_explain_open(int cause, enum perf_access access, perfregion_error *error) {
+bool perf_explain_open(int cause, enum perf_access access, perfregion_error *error) {
     switch (cause) {
     case EACCES:
     case EPERM:
@@ -68,7 +68,7 @@ int perf_explain_open(int cause, enum perf_access access, perfregion_error *erro
     }
 }
 
-int perf_explain_mmap(int cause, perfregion_error *error) {
+bool perf_explain_mmap(int cause, perfregion_error *error) {
     if (cause == EPERM)
         return error_set(error, PERFREGION_ERROR_NO_ROOM, cause,
                          "perf's buffers have used up the locked memory; raise 'ulimit -l' or "

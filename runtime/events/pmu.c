@@ -24,7 +24,7 @@ bool pmu_read(const char *pmu, const char *directory, const char *file, char *te
     return read_small_file(pmu_path(path, pmu, directory, file), text, size);
 }
 
-static bool pmu_has(const char *pmu, const char *directory, const char *file) {
+bool pmu_has(const char *pmu, const char *directory, const char *file) {
     char start[2];
     return pmu_read(pmu, directory, file, start, sizeof start);
 }
@@ -72,6 +72,14 @@ bool pmu_is_core(const char *pmu) {
 bool machine_has_core_pmu(void) {
     struct event_part cores[EVENT_MAX_PARTS];
     return pmu_has("cpu", "", "type") || pmu_select_all_with("", "cpus", cores) > 0;
+}
+
+bool event_is_of_cores(const struct event *event) {
+    const struct event_part *part = &event->parts[0];
+    if (part->pmu[0])
+        return pmu_is_core(part->pmu);
+    return part->type == PERF_TYPE_HARDWARE || part->type == PERF_TYPE_HW_CACHE ||
+           part->type == PERF_TYPE_RAW;
 }
 
 bool pmu_is_shared(const char *pmu) {

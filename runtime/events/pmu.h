@@ -15,6 +15,7 @@ extern const char *sysfs_root;
 const char *pmu_path(char path[static SYSFS_MAX_PATH], const char *pmu, const char *directory,
                      const char *file);
 bool pmu_read(const char *pmu, const char *directory, const char *file, char *text, size_t size);
+bool pmu_has(const char *pmu, const char *directory, const char *file);
 
 /* Sets the part's `pmu` and `type`. False if there is no such PMU. */
 bool pmu_select(const char *pmu, struct event_part *part);
@@ -27,6 +28,9 @@ uint32_t pmu_select_all_with(const char *directory, const char *file,
 /* Whether it is that of a CPU's cores, or of one kind of them. */
 bool pmu_is_core(const char *pmu);
 bool machine_has_core_pmu(void);
+
+/* Whether it takes a counter of such a PMU. */
+bool event_is_of_cores(const struct event *event);
 
 /* Whether it serves many cores at once, as a memory controller's does. */
 bool pmu_is_shared(const char *pmu);

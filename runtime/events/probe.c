@@ -7,34 +7,36 @@
 
 #include <errno.h>
 
-/* Returns 0 or an errno. */
-static int try_parts(const struct event *event) {
+static bool try_parts(const struct event *event) {
     for (uint32_t part = 0; part < event->part_count; part++) {
         struct perf_event_attr attr = event_attributes(event, part);
         attr.disabled = 1;
         struct perf_handle handle;
         if (!perf_handle_open(&handle, attr, 0, -1))
-            return errno;
+            return false;
         perf_handle_close(&handle);
     }
-    return 0;
+    return true;
 }
 
-int event_probe(struct event *event, perfregion_error *error) {
-    int cause = try_parts(event);
-    if (cause == EACCES && !(event->modifiers & MODIFIER_LEVELS) &&
-        !event_happens_in_kernel(event)) {
-        event->modifiers |= MODIFIER_USER;
-        int second_cause = try_parts(event);
-        if (second_cause == EINVAL && event->parts[0].pmu[0]) /* it cannot tell the levels apart */
-            event->modifiers &= ~(uint32_t)MODIFIER_USER;
-        else
-            cause = second_cause;
+static bool try_user_space(struct event *event) {
+    event->modifiers |= MODIFIER_USER;
+    if (try_parts(event))
+        return true;
+    if (errno == EINVAL && event->parts[0].pmu[0]) { /* it cannot tell the levels apart */
+        event->modifiers &= ~(uint32_t)MODIFIER_USER;
+        errno = EACCES;
     }
-    return cause ? event_explain(event, 0, cause, error) : 0;
+    return false;
 }
 
-int event_explain(const struct event *event, pid_t pid, int cause, perfregion_error *error) {
+bool event_probe(struct event *event, perfregion_error *error) {
+    bool may_narrow = !(event->modifiers & MODIFIER_LEVELS) && !event_happens_in_kernel(event);
+    return try_parts(event) || (errno == EACCES && may_narrow && try_user_space(event)) ||
+           event_explain(event, 0, errno, error);
+}
+
+bool event_explain(const struct event *event, pid_t pid, int cause, perfregion_error *error) {
     const struct event_part *part = &event->parts[0];
     if (event_is_hardware(event) && !part->pmu[0] && !machine_has_core_pmu())
         return error_set(

@@ -28,12 +28,10 @@ static struct perf_event_attr attributes_of(const struct sample_event *event) {
                                          .disabled = event->after_exec || event->paused,
                                          .enable_on_exec = event->after_exec,
                                          .inherit = event->cpu >= 0,
-                                         .inherit_thread = event->cpu >= 0 && !event->after_exec,
                                          .exclude_kernel = event->user_only || !event->period_ns,
                                          .exclude_hv = 1,
                                          .mmap = 1,
                                          .mmap2 = 1,
-                                         .build_id = 1,
                                          .comm = event->cpu < 0,
                                          .sample_id_all = 1,
                                          .use_clockid = 1,
@@ -52,19 +50,25 @@ static struct perf_event_attr attributes_of(const struct sample_event *event) {
     return attributes;
 }
 
+static void ask_for_linux_5_13(struct perf_event_attr *attributes, bool on) {
+    perf_attr_set_flag(attributes, PERF_FLAG_BUILD_ID, on);
+    perf_attr_set_flag(attributes, PERF_FLAG_INHERIT_THREAD,
+                       on && attributes->inherit && !attributes->enable_on_exec);
+}
+
 bool sample_event_open(struct sample_event *event, struct perf_handle *handle,
                        perfregion_error *error) {
-    if (!SAMPLE_REGISTER_MASK) {
-        error_set(error, PERFREGION_ERROR_UNSUPPORTED, EOPNOTSUPP,
-                  "sampling is supported on x86-64 and AArch64 only");
-        return false;
-    }
+    if (!SAMPLE_REGISTER_MASK)
+        return error_set(error, PERFREGION_ERROR_UNSUPPORTED, EOPNOTSUPP,
+                         "sampling is supported on x86-64 and AArch64 only");
     struct perf_event_attr attributes = attributes_of(event);
+    bool is_recent = true;
+    ask_for_linux_5_13(&attributes, is_recent);
     while (!perf_handle_open(handle, attributes, event->tid, event->cpu)) {
         if (errno == EINVAL && attributes.read_format) { /* before Linux 6.0 */
             attributes.read_format = 0;
-        } else if (errno == EINVAL && attributes.build_id) { /* before Linux 5.13 */
-            attributes.build_id = attributes.inherit_thread = 0;
+        } else if (errno == EINVAL && is_recent) {
+            ask_for_linux_5_13(&attributes, is_recent = false);
         } else if ((errno == EACCES || errno == EPERM) && !attributes.exclude_kernel) {
             attributes.exclude_kernel = event->user_only = true;
         } else {

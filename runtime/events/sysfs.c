@@ -5,7 +5,9 @@
 #include "events/pmu.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Where a generic event's config names the PMU that is to count it. */
@@ -37,7 +39,7 @@ static bool store_field(const char *format, uint64_t value, struct event_part *p
     return value == 0;
 }
 
-static int reject_term(const struct event_parser *parser, const char *pmu, const char *term) {
+static bool reject_term(const struct event_parser *parser, const char *pmu, const char *term) {
     char path[SYSFS_MAX_PATH];
     struct spelling spelling = {.word = term};
     spelling_consider_directory(&spelling, pmu_path(path, pmu, "format", ""));
@@ -46,7 +48,7 @@ static int reject_term(const struct event_parser *parser, const char *pmu, const
 }
 
 /* `term` is FIELD=NUMBER, or FIELD for FIELD=1. */
-static int apply_field(const struct event_parser *parser, char *term, struct event_part *part) {
+static bool apply_field(const struct event_parser *parser, char *term, struct event_part *part) {
     const char *field = strsep(&term, "="), *rest = field;
     uint64_t value = 1;
     if (term && !parse_event_number(term, &value))
@@ -56,24 +58,35 @@ static int apply_field(const struct event_parser *parser, char *term, struct eve
     if (word && !*rest)
         *word = value;
     else if (strcmp(field, "period") == 0 || strcmp(field, "freq") == 0)
-        return 0; /* these matter to sampling only */
+        return true; /* these matter to sampling only */
     else if (!pmu_read(part->pmu, "format", field, format, sizeof format))
         return reject_term(parser, part->pmu, field);
     else if (!store_field(format, value, part))
         return parser_reject(parser, "the value does not fit in", field, NULL);
-    return 0;
+    return true;
 }
 
-static int apply_alias(const struct event_parser *parser, const char *alias,
-                       struct event_part *part) {
-    char definition[EVENT_MAX_NAME];
-    if (!pmu_read(part->pmu, "events", alias, definition, sizeof definition))
-        return NO_MATCH;
-    int kind = 0;
-    for (char *rest = definition, *term; !kind && (term = strsep(&rest, ","));)
-        if (!strstr(term, "=?")) /* left for the user to fill in */
-            kind = apply_field(parser, term, part);
-    return kind;
+static void read_scale(const char *pmu, const char *alias, struct event *event) {
+    char file[EVENT_MAX_NAME + sizeof ".scale"], text[64];
+    snprintf(file, sizeof file, "%s.unit", alias);
+    pmu_read(pmu, "events", file, event->unit, sizeof event->unit);
+    snprintf(file, sizeof file, "%s.scale", alias);
+    if (!pmu_read(pmu, "events", file, text, sizeof text))
+        return;
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL); /* the program's may have decimal commas */
+    event->scale = strtod_l(text, NULL, plain);
+    freelocale(plain);
+}
+
+static bool apply_alias(const struct event_parser *parser, const char *alias,
+                        struct event_part *part) {
+    char definition[EVENT_MAX_NAME] = "";
+    read_scale(part->pmu, alias, parser->event);
+    pmu_read(part->pmu, "events", alias, definition, sizeof definition);
+    for (char *rest = definition, *term; (term = strsep(&rest, ","));)
+        if (!strstr(term, "=?") && !apply_field(parser, term, part)) /* the user fills in a ? */
+            return false;
+    return true;
 }
 
 /* As in cpu_core/cycles/. */
@@ -88,13 +101,11 @@ static bool apply_generic(const char *name, struct event_part *part) {
     return true;
 }
 
-static int apply_term(const struct event_parser *parser, char *term, struct event_part *part) {
-    int kind = apply_alias(parser, term, part);
-    if (kind != NO_MATCH)
-        return kind;
-    if (apply_generic(term, part) || parse_raw_code(term, &part->config[0]))
-        return 0;
-    return apply_field(parser, term, part);
+static bool apply_term(const struct event_parser *parser, char *term, struct event_part *part) {
+    if (pmu_has(part->pmu, "events", term))
+        return apply_alias(parser, term, part);
+    return apply_generic(term, part) || parse_raw_code(term, &part->config[0]) ||
+           apply_field(parser, term, part);
 }
 
 static bool apply_label(const char *term, struct event *event) {
@@ -109,7 +120,7 @@ static bool apply_label(const char *term, struct event *event) {
 }
 
 /* A PMU that other machines have is no mistake, so that one command line serves them all. */
-static int reject_pmu(const struct event_parser *parser, const char *pmu) {
+static bool reject_pmu(const struct event_parser *parser, const char *pmu) {
     char path[SYSFS_MAX_PATH];
     struct spelling spelling = {.word = pmu};
     spelling_consider_directory(&spelling, pmu_path(path, "", "", ""));
@@ -119,33 +130,38 @@ static int reject_pmu(const struct event_parser *parser, const char *pmu) {
                      "this machine has no PMU named '%s'", pmu);
 }
 
-int pmu_parse_terms(const struct event_parser *parser, const char *pmu, char *terms) {
+bool pmu_parse_terms(const struct event_parser *parser, const char *pmu, char *terms) {
     struct event_part *part = &parser->event->parts[0];
-    int kind = pmu_select(pmu, part) ? 0 : reject_pmu(parser, pmu);
+    bool parsed = pmu_select(pmu, part) || reject_pmu(parser, pmu);
     for (char *term; (term = strsep(&terms, ","));) {
         term += strspn(term, " ");
-        if (*term && !apply_label(term, parser->event) && !kind)
-            kind = apply_term(parser, term, part);
+        if (*term && !apply_label(term, parser->event) && parsed)
+            parsed = apply_term(parser, term, part);
     }
-    return kind;
+    return parsed;
 }
 
-static int set_part_count(const struct event_parser *parser, uint32_t count) {
+static bool set_part_count(const struct event_parser *parser, uint32_t count) {
     if (count > EVENT_MAX_PARTS)
         return error_set(parser->error, PERFREGION_ERROR_UNSUPPORTED, E2BIG,
                          "more than %d PMUs have this event; name one, as in PMU/EVENT/",
                          EVENT_MAX_PARTS);
     parser->event->part_count = count;
-    return 0;
+    return true;
 }
 
-int pmu_parse_alias(const struct event_parser *parser, const char *name) {
+bool pmu_has_alias(const char *name) {
+    struct event_part parts[EVENT_MAX_PARTS];
+    return pmu_select_all_with("events", name, parts) > 0;
+}
+
+bool pmu_parse_alias(const struct event_parser *parser, const char *name) {
     struct event_part *parts = parser->event->parts;
     uint32_t count = pmu_select_all_with("events", name, parts);
-    int kind = count ? set_part_count(parser, count) : NO_MATCH;
-    for (uint32_t i = 0; !kind && i < count; i++)
-        kind = apply_alias(parser, name, &parts[i]);
-    return kind;
+    bool parsed = set_part_count(parser, count);
+    for (uint32_t i = 0; parsed && i < count; i++)
+        parsed = apply_alias(parser, name, &parts[i]);
+    return parsed;
 }
 
 void pmu_suggest_aliases(struct spelling *spelling) {
@@ -155,15 +171,16 @@ void pmu_suggest_aliases(struct spelling *spelling) {
     spelling_consider_directory(spelling, pmu_path(path, pmu, "events", ""));
 }
 
-int pmu_spread_over_cores(const struct event_parser *parser) {
+bool pmu_spread_over_cores(const struct event_parser *parser) {
     struct event_part whole = parser->event->parts[0], cores[EVENT_MAX_PARTS];
     if (!is_generic_hardware(&whole) && whole.type != PERF_TYPE_RAW)
-        return 0;
+        return true;
     uint32_t count = pmu_select_all_with("", "cpus", cores);
     if (count < 2)
-        return 0;
-    int kind = set_part_count(parser, count);
-    for (uint32_t i = 0; !kind && i < count; i++) {
+        return true;
+    if (!set_part_count(parser, count))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
         cores[i].config[0] = whole.config[0];
         if (is_generic_hardware(&whole)) {
             cores[i].config[0] |= (uint64_t)cores[i].type << PMU_TYPE_SHIFT;
@@ -171,5 +188,5 @@ int pmu_spread_over_cores(const struct event_parser *parser) {
         }
         parser->event->parts[i] = cores[i];
     }
-    return kind;
+    return true;
 }

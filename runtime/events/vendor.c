@@ -33,16 +33,16 @@ bool vendor_events_available(void) {
     return pfm_encode != NULL;
 }
 
-int vendor_event_parse(const struct event_parser *parser, const char *name) {
+bool vendor_event_find(const char *name, struct event *event) {
     /* libpfm4 may have been built for a larger struct than this kernel header's. */
     struct perf_event_attr attr[2] = {{.size = sizeof *attr}};
     struct pfm_encoding encoding = {.attr = attr, .size = sizeof encoding};
     if (!vendor_events_available() ||
         pfm_encode(name, PFM_KERNEL_AND_USER, PFM_OS_PERF_EVENT, &encoding) != 0)
-        return NO_MATCH;
-    parser->event->parts[0] = (struct event_part){
-        .type = attr->type, .config = {attr->config, attr->config1, attr->config2}};
+        return false;
+    event->parts[0] = (struct event_part){.type = attr->type,
+                                          .config = {attr->config, attr->config1, attr->config2}};
     if (attr->exclude_kernel != attr->exclude_user)
-        parser->event->modifiers |= attr->exclude_kernel ? MODIFIER_USER : MODIFIER_KERNEL;
-    return 0;
+        event->modifiers |= attr->exclude_kernel ? MODIFIER_USER : MODIFIER_KERNEL;
+    return true;
 }

@@ -89,7 +89,10 @@ __attribute__((constructor(102))) static void start_drainer(void) {
         return;
     local->drainer_started = true;
     /* ThreadSanitizer ends a program that starts a thread after a fork. */
-    local->drainer_failure = forked && __tsan_init ? EOPNOTSUPP : background_start(&local->drainer);
+    if (forked && __tsan_init)
+        local->drainer_failure = EOPNOTSUPP;
+    else
+        local->drainer_failure = background_start(&local->drainer) ? 0 : errno;
 }
 
 static bool create_file(struct storage_place place) {

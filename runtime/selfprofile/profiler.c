@@ -137,15 +137,16 @@ static void stop(perfregion_profiler *profiler, const char *directory, perfregio
 
 int perfregion_profiler_stop(perfregion_profiler *profiler, const char *directory,
                              perfregion_error *error) {
-    if (!profiler)
-        return error_set(error, PERFREGION_ERROR_OTHER, EINVAL, "there is no profiler to stop");
-    if (profiler->owner != getpid())
-        return error_set(error, PERFREGION_ERROR_BAD_SCOPE, EINVAL,
-                         "this profiler is the parent process's; start another after the fork");
     perfregion_error failure = {0};
     struct signal_guard guard;
     signal_guard_begin(&guard);
-    stop(profiler, directory, &failure);
+    if (!profiler)
+        error_set(&failure, PERFREGION_ERROR_OTHER, EINVAL, "there is no profiler to stop");
+    else if (profiler->owner != getpid())
+        error_set(&failure, PERFREGION_ERROR_BAD_SCOPE, EINVAL,
+                  "this profiler is the parent process's; start another after the fork");
+    else
+        stop(profiler, directory, &failure);
     signal_guard_end(&guard);
     if (failure.kind && error)
         *error = failure;

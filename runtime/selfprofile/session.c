@@ -3,6 +3,7 @@
 #include "selfprofile/session.h"
 
 #include "base/descriptor.h"
+#include "events/every_thread.h"
 #include "events/perf_refusal.h"
 #include "report/read/load.h"
 #include "report/util/failure.h"
@@ -13,8 +14,6 @@
 #include <unistd.h>
 
 enum { ATTACH_ATTEMPTS = 4 };
-
-typedef ARRAY(pid_t) tid_list;
 
 static void name_thread(struct session *session, pid_t tid) {
     char *name =
@@ -42,30 +41,6 @@ static uint64_t drain(void *context) {
     return interval;
 }
 
-struct census {
-    struct pool *pool;
-    tid_list threads;
-    bool out_of_memory;
-};
-
-static void count_thread(void *context, pid_t tid) {
-    struct census *census = context;
-    census->out_of_memory |= !ARRAY_PUSH(census->pool, census->threads, tid);
-}
-
-static int by_value(const void *a, const void *b) {
-    return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
-}
-
-static bool list_threads(struct session *session, tid_list *threads, perfregion_error *error) {
-    struct census census = {.pool = &session->pool};
-    if (!visit_program_threads(count_thread, &census))
-        return fail_with_errno(error, errno, "cannot list the threads in", "/proc/self/task");
-    *threads = census.threads;
-    ARRAY_SORT(*threads, by_value);
-    return !census.out_of_memory || fail_for_memory(error, &session->budget);
-}
-
 static bool hold(struct session *session, struct perf_handle *handle, perfregion_error *error) {
     handle->fd = move_out_of_the_way(handle->fd);
     if (ARRAY_PUSH(&session->pool, session->events, *handle))
@@ -89,11 +64,11 @@ static bool attach_thread(struct session *session, struct sample_event event, in
     if (!hold(session, &handle, error))
         return false;
     return perf_handle_control(&handle, PERF_EVENT_IOC_SET_OUTPUT, ring) ||
-           !perf_explain_open(errno, PERF_ACCESS_USER, error);
+           perf_explain_open(errno, PERF_ACCESS_USER, error);
 }
 
 /* The calling thread's event has the ring. It is paused, so that this work is not sampled. */
-static bool attach_on_cpu(struct session *session, int cpu, const tid_list *threads,
+static bool attach_on_cpu(struct session *session, int cpu, const pid_t *tids, size_t count,
                           size_t ring_size, perfregion_error *error) {
     pid_t self = (pid_t)syscall(SYS_gettid);
     struct sample_event event = {self, cpu, .period_ns = session->sampling.period_ns,
@@ -104,62 +79,58 @@ static bool attach_on_cpu(struct session *session, int cpu, const tid_list *thre
     bool attached = hold(session, &ring, error);
     event = session->recorder->rings->event;
     event.paused = false;
-    for (size_t i = 0; attached && i < threads->count; i++) {
-        event.tid = threads->items[i];
+    for (size_t i = 0; attached && i < count; i++) {
+        event.tid = tids[i];
         attached = event.tid == self || attach_thread(session, event, ring.fd, error);
     }
     return attached;
 }
 
-static bool attach(struct session *session, const tid_list *threads, perfregion_error *error) {
+static bool attach(void *context, const pid_t *tids, size_t count, perfregion_error *error) {
+    struct session *session = context;
     int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
     for (int cpu = 0; cpu < cpus; cpu++) {
         size_t ring_size = sample_ring_budget(session->recorder->user_only) * 3 / 4 / (size_t)cpus;
-        if (!attach_on_cpu(session, cpu, threads, ring_size, error))
+        if (!attach_on_cpu(session, cpu, tids, count, ring_size, error))
             return false;
     }
     return true;
 }
 
-static size_t count_new(const tid_list *before, const tid_list *after) {
-    size_t count = 0;
-    for (size_t i = 0; i < after->count; i++)
-        count += !ARRAY_SEARCH(*before, &after->items[i], by_value);
-    return count;
+static void detach(void *context) {
+    struct session *session = context;
+    close_events(session);
+    while (session->recorder->rings)
+        recorder_remove_ring(session->recorder, &session->recorder->rings);
 }
 
-/* A thread that starts meanwhile may or may not inherit the events, and must not get them twice. */
 static bool attach_to_all(struct session *session, perfregion_error *error) {
-    struct sampling *sampling = &session->sampling;
-    for (int attempt = 1;; attempt++) {
-        tid_list before = {0}, after = {0};
-        if (!list_threads(session, &before, error) || !attach(session, &before, error) ||
-            !list_threads(session, &after, error))
-            return false;
-        sampling->threads = after.count;
-        sampling->unsampled_threads = count_new(&before, &after);
-        sampling->refusal = "they began while the profiler did, and may be missing";
-        if (!sampling->unsampled_threads || attempt == ATTACH_ATTEMPTS)
-            return true;
-        close_events(session);
-        while (session->recorder->rings)
-            recorder_remove_ring(session->recorder, &session->recorder->rings);
-    }
+    struct every_thread job = {.pid = getpid(),
+                               .most_attempts = ATTACH_ATTEMPTS,
+                               .is_wanted = is_program_thread,
+                               .attach = attach,
+                               .detach = detach,
+                               .context = session};
+    if (!attach_to_every_thread(&job, error))
+        return false;
+    session->sampling.threads = job.count;
+    session->sampling.unsampled_threads = job.late;
+    session->sampling.refusal = "they began while the profiler did, and may be missing";
+    return true;
 }
 
 static bool unpause(const struct session *session, perfregion_error *error) {
     for (size_t i = 0; i < session->events.count; i++)
         if (!perf_handle_control(&session->events.items[i], PERF_EVENT_IOC_ENABLE, 0))
-            return !perf_explain_open(errno, PERF_ACCESS_USER, error);
+            return perf_explain_open(errno, PERF_ACCESS_USER, error);
     return true;
 }
 
 /* The drainer starts before the events, so that it inherits none. The mappings are read after
  * them, so that no library is loaded unseen in between; until then nothing is drained. */
 static bool start_sampling(struct session *session, perfregion_error *error) {
-    int failure = background_start(&session->drainer);
-    if (failure)
-        return fail_with_errno(error, failure, "cannot start", "the profiler's thread");
+    if (!background_start(&session->drainer))
+        return fail_with_errno(error, errno, "cannot start", "the profiler's thread");
     pthread_mutex_lock(&session->starting);
     struct recorder *recorder = session->recorder;
     perfregion_error refusal = {0};

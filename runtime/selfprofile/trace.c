@@ -31,14 +31,16 @@ int perfregion_trace_start(const perfregion_trace_options *options, perfregion_e
     size_t buffer_bytes = options ? options->buffer_bytes : 0;
     int cause = perfregion_private_entry_points()->trace_start(buffer_bytes ? buffer_bytes
                                                                             : DEFAULT_BUFFER_BYTES);
-    if (cause == EBUSY)
-        return error_set(error, PERFREGION_ERROR_BUSY, cause,
-                         "the trace is running already; call perfregion_trace_stop first");
-    if (cause)
-        return error_set(error, PERFREGION_ERROR_NO_ROOM, cause,
-                         "cannot start the trace: %s; try a smaller buffer_bytes",
-                         errno_text(cause));
-    return 0;
+    if (!cause)
+        return 0;
+    if (cause == EBUSY) {
+        error_set(error, PERFREGION_ERROR_BUSY, cause,
+                  "the trace is running already; call perfregion_trace_stop first");
+        return PERFREGION_ERROR_BUSY;
+    }
+    error_set(error, PERFREGION_ERROR_NO_ROOM, cause,
+              "cannot start the trace: %s; try a smaller buffer_bytes", errno_text(cause));
+    return PERFREGION_ERROR_NO_ROOM;
 }
 
 void perfregion_trace_stop(void) {

@@ -24,7 +24,8 @@ def check(module_work):
 
 @pytest.mark.sanitizable
 @pytest.mark.parametrize("scenario", ["life", "blocks", "threads", "forks", "pids", "switches",
-                                      "mistakes", "no_room", "closes_descriptors", "races"])
+                                      "mistakes", "no_room", "closes_descriptors", "races",
+                                      "groups"])
 def test_scenario(each_user, check, scenario):
     assert check(each_user, scenario)
 

@@ -13,7 +13,7 @@ static void start(bool allows_rdpmc, bool refuses_to_keep) {
     fake = (struct fake_pmu){.allows_rdpmc = allows_rdpmc, .refuses_to_keep = refuses_to_keep};
     cpu_ns = 0;
     struct event event;
-    assert_int_equal(event_parse("instructions", &event, NULL), 0);
+    assert_true(event_parse("instructions", &event, NULL));
     pmu_counter_start(&counter, &event);
 }
 

@@ -1,5 +1,6 @@
 #include "events/list.h"
 #include "events/parser.h"
+#include "events/perf_handle.h"
 #include "support/fake_sysfs.h"
 
 #include <linux/hw_breakpoint.h>
@@ -12,7 +13,7 @@ static struct event event;
 
 static struct perf_event_attr parse(const char *text) {
     perfregion_error error = {0};
-    if (event_parse(text, &event, &error) != 0)
+    if (!event_parse(text, &event, &error))
         fail_msg("%s: %s", text, error.message);
     return event_attributes(&event, 0);
 }
@@ -25,7 +26,7 @@ static void expect(const char *text, uint32_t type, uint64_t config) {
 
 static void expect_error(const char *text, int kind, const char *words) {
     perfregion_error error = {0};
-    if (event_parse(text, &event, &error) != kind || !strstr(error.message, words))
+    if (event_parse(text, &event, &error) || error.kind != kind || !strstr(error.message, words))
         fail_msg("%s: kind %d: %s", text, error.kind, error.message);
 }
 
@@ -126,7 +127,7 @@ static void a_missing_pmu_is_no_mistake(void **state) {
     expect_error("cpu/event=0xc0,name=retired/", PERFREGION_ERROR_UNSUPPORTED,
                  "no PMU named 'cpu'");
     assert_string_equal(event.name, "retired");
-    assert_int_equal(event_list_check("cpu/event=0xc0/,cycles,sched:sched_switch", NULL), 0);
+    assert_true(event_list_check("cpu/event=0xc0/,cycles,sched:sched_switch", NULL));
 }
 
 static void a_hybrid_cpu_gets_one_part_for_each_kind_of_core(void **state) {
@@ -182,7 +183,7 @@ static void a_misspelt_name_gets_the_nearest(void **state) {
     expect_mistake("cpuu/event=1/", "did you mean 'cpu'?");
     expect_mistake("happiness", "'perf list' shows the names");
     expect_mistake("cycles:user", "modifiers are letters");
-    expect_mistake("{cycles", "not grouped");
+    expect_mistake("{cycles", "one pair of braces");
     expect_mistake("r10000000000000000", "unknown event");
 }
 
@@ -198,21 +199,75 @@ static void commas_between_slashes_do_not_end_an_event(void **state) {
     assert_false(event_list_next(&(struct event_cursor){.rest = "none"}));
 }
 
+static int refusal_of(const char *list) {
+    perfregion_error error;
+    assert_false(event_list_check(list, &error));
+    return error.kind;
+}
+
+static void braces_group_events_and_pass_on_their_modifiers(void **state) {
+    (void)state;
+    add_plain_cpu();
+    static const struct {
+        const char *name;
+        uint32_t braces, modifiers;
+    } expected[] = {{"faults", 0, 0},
+                    {"cycles", 1, MODIFIER_USER},
+                    {"cpu/event=1,umask=2/", 1, MODIFIER_USER},
+                    {"r1:k", 2, MODIFIER_KERNEL},
+                    {"mem:0x10/8", 2, 0},
+                    {"r2", 0, 0}};
+    struct event_cursor cursor = {
+        .rest = "faults,{cycles,cpu/event=1,umask=2/}:u, { r1:k , mem:0x10/8 } ,r2"};
+    for (size_t i = 0; i < sizeof expected / sizeof *expected; i++) {
+        assert_true(event_list_next(&cursor) && event_list_parse(&cursor, &event, NULL));
+        assert_string_equal(event.name, expected[i].name);
+        assert_int_equal(event.braces, expected[i].braces);
+        assert_int_equal(event.modifiers, expected[i].modifiers);
+    }
+    assert_false(event_list_next(&cursor));
+    static const char *const bad[] = {
+        "{}", "{cs", "cs}", "{cs,}", "{{cs}}", "{cs,{faults}}", "{cs}faults", "{cs}:z", "{cs}{r1}"};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        assert_int_equal(refusal_of(bad[i]), PERFREGION_ERROR_UNKNOWN_EVENT);
+}
+
+static void an_alias_brings_its_scale_and_unit(void **state) {
+    (void)state;
+    add_plain_cpu();
+    sysfs_add(PMUS "cpu/events/mem-loads.scale", "6.103515625e-5");
+    sysfs_add(PMUS "cpu/events/mem-loads.unit", "MiB");
+    parse("cpu/mem-loads/");
+    assert_true(event.scale == 1.0 / 16384);
+    assert_string_equal(event.unit, "MiB");
+    parse("cpu/event=0xcd/");
+    assert_true(event.scale == 0 && !*event.unit);
+}
+
+static void flags_without_a_name_land_on_the_kernels_bits(void **state) {
+    (void)state;
+    struct perf_event_attr by_number = {0}, by_name = {0};
+    perf_attr_set_flag(&by_number, PERF_FLAG_BUILD_ID, true);
+    perf_attr_set_flag(&by_number, PERF_FLAG_INHERIT_THREAD, true);
+    by_name.build_id = by_name.inherit_thread = 1;
+    assert_memory_equal(&by_number, &by_name, sizeof by_name);
+}
+
 static void lists_are_checked_whole(void **state) {
     (void)state;
-    assert_int_equal(event_list_check(NULL, NULL), 0);
-    assert_int_equal(event_list_check("none", NULL), 0);
-    assert_int_equal(event_list_check(DEFAULT_EVENTS, NULL), 0);
+    assert_true(event_list_check(NULL, NULL));
+    assert_true(event_list_check("none", NULL));
+    assert_true(event_list_check(DEFAULT_EVENTS, NULL));
     static const char *const bad[] = {"",        "cs,",   ",cs",          "cs,none",
                                       "none,cs", "cs,cs", "cs,task-clok", ",none"};
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
-        assert_int_not_equal(event_list_check(bad[i], NULL), 0);
+        assert_false(event_list_check(bad[i], NULL));
     const char *seventeen = "r0,r1,r2,r3,r4,r5,r6,r7,r8,r9,ra,rb,rc,rd,re,rf,r10";
-    assert_int_equal(event_list_check(seventeen, NULL), PERFREGION_ERROR_NO_ROOM);
-    assert_int_equal(event_list_check(seventeen + strlen("r0,"), NULL), 0);
+    assert_int_equal(refusal_of(seventeen), PERFREGION_ERROR_NO_ROOM);
+    assert_true(event_list_check(seventeen + strlen("r0,"), NULL));
     char long_name[1000] = "r";
     memset(long_name + 1, '0', sizeof long_name - 2);
-    assert_int_equal(event_list_check(long_name, NULL), PERFREGION_ERROR_UNKNOWN_EVENT);
+    assert_int_equal(refusal_of(long_name), PERFREGION_ERROR_UNKNOWN_EVENT);
 }
 
 int main(void) {
@@ -230,6 +285,9 @@ int main(void) {
         SYSFS_TEST(vendors_names),
         SYSFS_TEST(a_misspelt_name_gets_the_nearest),
         SYSFS_TEST(commas_between_slashes_do_not_end_an_event),
+        SYSFS_TEST(braces_group_events_and_pass_on_their_modifiers),
+        SYSFS_TEST(an_alias_brings_its_scale_and_unit),
+        SYSFS_TEST(flags_without_a_name_land_on_the_kernels_bits),
         SYSFS_TEST(lists_are_checked_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,7 +10,7 @@ RUNTIME = {f"perfregion_{name}" for name in (
     "active_v1", "enter_v1", "exit_v1", "mark_v1", "land_v1",
     "begin", "end", "pause", "resume", "name_thread",
     "counter_open", "counter_start", "counter_stop", "counter_read", "counter_set",
-    "counter_close", "counter_nest_v1")}
+    "counter_read_group", "counter_close", "counter_nest_v1")}
 PROFILE = {f"perfregion_{name}" for name in (
     "trace_start", "trace_stop", "trace_write", "profiler_start", "profiler_stop")}
 # For libperfregion-profile alone; no public header declares it.

@@ -1,11 +1,12 @@
-/* A kernel with hardware counters, for one thread. It takes the place of os/perf_handle.c. */
+/* A kernel with hardware counters, for one thread. It takes the place of events/perf_handle.c. */
 #ifndef PERFREGION_TESTS_FAKE_PMU_H
 #define PERFREGION_TESTS_FAKE_PMU_H
 
-#include "events/perf_handle.h"
+#include "events/perf_group.h"
 
 #include <errno.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 enum { FAKE_EVENTS = 32, FAKE_WIDTH = 48 };
@@ -53,8 +54,9 @@ uint64_t perf_read_register(uint32_t number) {
     return (event->truth.value - (uint64_t)event->page.offset) & ((UINT64_C(1) << FAKE_WIDTH) - 1);
 }
 
-bool perf_handle_open(struct perf_handle *handle, struct perf_event_attr attr, pid_t pid, int cpu) {
-    (void)pid, (void)cpu;
+bool perf_handle_join(struct perf_handle *handle, struct perf_event_attr attr, pid_t pid, int cpu,
+                      const struct perf_handle *leader) {
+    (void)pid, (void)cpu, (void)leader;
     *handle = (struct perf_handle){.id = 1, .fd = (int)fake.event_count++};
     fake.events[handle->fd] =
         (struct fake_event){.attr = attr,
@@ -77,9 +79,15 @@ bool perf_handle_keep(struct perf_handle *handle) {
     return !fake.refuses_to_keep;
 }
 
-bool perf_handle_read(const struct perf_handle *handle, struct perf_reading *reading) {
+/* Its groups have one member each. */
+bool perf_handle_read_exactly(const struct perf_handle *handle, void *reading, size_t size) {
     fake.system_calls++;
-    *reading = fake.events[handle->fd].truth;
+    const struct fake_event *event = &fake.events[handle->fd];
+    struct group_reading group = {
+        1, event->truth.enabled_ns, event->truth.running_ns, {event->truth.value}};
+    memcpy(reading,
+           event->attr.read_format & PERF_FORMAT_GROUP ? (const void *)&group : &event->truth,
+           size);
     errno = EBADF;
     return handle->id && fake.events[handle->fd].open;
 }

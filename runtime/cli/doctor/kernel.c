@@ -16,7 +16,7 @@
 /* Prints the finding only if the event cannot be counted. */
 static bool can_count(const char *subject, const char *name, struct event *event) {
     perfregion_error error;
-    if (event_parse(name, event, &error) == 0 && event_probe(event, &error) == 0)
+    if (event_parse(name, event, &error) && event_probe(event, &error))
         return true;
     print_finding(MISSING, subject, "%s", error.message);
     return false;
@@ -126,7 +126,8 @@ void check_sampling(void) {
         return;
     }
     sample_ring_unmap(&ring);
-    if (event.user_only && perf_explain_open(EACCES, PERF_ACCESS_KERNEL, &error))
+    perf_explain_open(EACCES, PERF_ACCESS_KERNEL, &error);
+    if (event.user_only)
         print_finding(LIMITED, subject, "time in the kernel is left out: %s", error.message);
     else
         print_finding(WORKS, subject, "time in user space and in the kernel");

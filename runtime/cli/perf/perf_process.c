@@ -98,7 +98,8 @@ static int try_an_event(uint64_t sample_type) {
 void perf_explain_failure(const struct child *perf, const struct perf_options *options) {
     int cause = try_an_event(0);
     perfregion_error error;
-    if (cause && perf_explain_open(cause, PERF_ACCESS_USER, &error))
+    perf_explain_open(cause, PERF_ACCESS_USER, &error);
+    if (cause)
         warn_always("perf cannot measure here: %s", error.message);
     else if (options->records_stacks && !options->only_user_stacks &&
              try_an_event(PERF_SAMPLE_CALLCHAIN) == EACCES)

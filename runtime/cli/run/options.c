@@ -60,7 +60,7 @@ static bool add_environment(struct settings *settings) {
 }
 
 static bool check_events(const char *events, perfregion_error *error) {
-    return !events || event_list_check(events, error) == 0;
+    return !events || event_list_check(events, error);
 }
 
 bool run_options_complete(struct run_options *options) {

@@ -48,11 +48,20 @@ typedef struct {
     uint64_t value, enabled_ns, running_ns;
 } perfregion_reading;
 
+/* One of a counter's events. The texts last until the counter is closed. */
+typedef struct {
+    const char *event;
+    const char *unit; /* as sysfs names it, such as "Joules"; empty for a plain count */
+    double amount;    /* in that unit: the reading's value times the scale that sysfs gives */
+    perfregion_reading reading;
+} perfregion_member;
+
 #ifndef PERFREGION_OFF
 
 /* A new counter is stopped and reads 0. `target` may be NULL. As with perf, an event with no :u or
  * :k leaves out the kernel if this user may not count it; but where that would leave nothing, the
- * result is the true count or an error. */
+ * result is the true count or an error. "{cycles,instructions}" is a group: its events start, stop
+ * and take turns together. */
 PERFREGION_API perfregion_counter *perfregion_counter_open(const char *event,
                                                            const perfregion_target *target,
                                                            perfregion_error *error);
@@ -61,12 +70,18 @@ PERFREGION_API perfregion_counter *perfregion_counter_open(const char *event,
 PERFREGION_API int perfregion_counter_start(perfregion_counter *counter, perfregion_error *error);
 PERFREGION_API int perfregion_counter_stop(perfregion_counter *counter, perfregion_error *error);
 
-/* Running or not. Fails with PERFREGION_ERROR_BUSY if the event never got its turn. */
+/* Running or not; of a group, its first event. Fails with PERFREGION_ERROR_BUSY if the event never
+ * got its turn. */
 PERFREGION_API int perfregion_counter_read(perfregion_counter *counter, perfregion_reading *reading,
                                            perfregion_error *error);
 
+/* Likewise for all its events at one moment. `count` is how many it has: 1 if it is no group. */
+PERFREGION_API int perfregion_counter_read_group(perfregion_counter *counter,
+                                                 perfregion_member *members, size_t count,
+                                                 perfregion_error *error);
+
 /* Running or not; no event is lost between the old value and the new. The times carry on.
- * `previous` may be NULL. */
+ * `previous` may be NULL. In a group, all events get the value, and `previous` is the first's. */
 PERFREGION_API int perfregion_counter_set(perfregion_counter *counter, uint64_t value,
                                           uint64_t *previous, perfregion_error *error);
 
@@ -110,6 +125,16 @@ PERFREGION_INLINE_ int perfregion_counter_read(perfregion_counter *counter,
                                                perfregion_error *error) {
     (void)counter, (void)error;
     reading->value = reading->enabled_ns = reading->running_ns = 0;
+    return 0;
+}
+PERFREGION_INLINE_ int perfregion_counter_read_group(perfregion_counter *counter,
+                                                     perfregion_member *members, size_t count,
+                                                     perfregion_error *error) {
+    for (; count > 0; count--, members++) {
+        members->event = members->unit = "";
+        members->amount = 0;
+        perfregion_counter_read(counter, &members->reading, error);
+    }
     return 0;
 }
 PERFREGION_INLINE_ int perfregion_counter_set(perfregion_counter *counter, uint64_t value,

@@ -252,6 +252,33 @@ static void switches(void) {
     CHECK(count_perf_mappings() == 0);
 }
 
+static void groups(void) {
+    char text[128];
+    snprintf(text, sizeof text, "{%s, page-faults, context-switches}", calls_event());
+    perfregion_counter *group = open_counter(text, NULL);
+    perfregion_member members[3];
+    warm_up();
+    nap(1);
+    for (int round = 0; round < 2; round++) { /* the first pages in the code */
+        CHECK(perfregion_counter_set(group, 1000, NULL, NULL) == 0);
+        call(5);
+        PERFREGION_COUNTING(group);
+        call(7);
+        fault(30);
+        nap(10);
+    }
+    CHECK(perfregion_counter_read_group(group, members, 3, NULL) == 0);
+    CHECK(members[0].reading.value == 1007 && value_of(group) == 1007);
+    CHECK(members[1].amount == 1030 && strcmp(members[1].event, "page-faults") == 0);
+    CHECK(members[2].reading.value >= 1010 && !*members[2].unit);
+    CHECK(perfregion_counter_read_group(group, members, 2, NULL) == PERFREGION_ERROR_OTHER);
+    perfregion_counter_close(group);
+    CHECK(count_perf_descriptors() == 0);
+    expect_refusal("{faults},cs", this_thread, PERFREGION_ERROR_UNKNOWN_EVENT, "not one group");
+    expect_refusal("{faults,cs", this_thread, PERFREGION_ERROR_UNKNOWN_EVENT, "pair of braces");
+    expect_refusal("blocked-time", this_thread, PERFREGION_ERROR_UNSUPPORTED, "regions only");
+}
+
 static void mistakes(void) {
     const perfregion_target plain = {0};
     const int bad_scope = PERFREGION_ERROR_BAD_SCOPE, self = getpid();
@@ -332,4 +359,5 @@ static void races(void) {
 
 SCENARIO_MAIN(SCENARIO(life), SCENARIO(blocks), SCENARIO(threads), SCENARIO(forks), SCENARIO(pids),
               SCENARIO(one_cpu), SCENARIO(whole_system), SCENARIO(switches), SCENARIO(mistakes),
-              SCENARIO(forbidden), SCENARIO(no_room), SCENARIO(closes_descriptors), SCENARIO(races))
+              SCENARIO(forbidden), SCENARIO(no_room), SCENARIO(closes_descriptors), SCENARIO(races),
+              SCENARIO(groups))

@@ -24,6 +24,8 @@ static void counters(perfregion_error *error) {
         regions();
     }
     perfregion_counter_read(counter, &reading, error);
+    perfregion_member member;
+    perfregion_counter_read_group(counter, &member, 1, error);
     perfregion_counter_set(counter, reading.value, &previous, error);
     perfregion_counter_close(counter);
 }
