@@ -11,6 +11,7 @@ from pathlib import Path
 from subprocess import DEVNULL
 
 from support.compilers import BUILD, default_compiler
+from support.released import build_released
 from support.workspace import Workspace
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -138,6 +139,26 @@ def run(bench):
         "PAPI", cheaper_by=25)
 
 
+def released(bench):
+    """Each build runs the program that its own plugin compiled, with its own launcher."""
+    old = Workspace(bench.work.path, build_released(bench.work, "RelWithDebInfo", bench.gcc.cc))
+    builds = {"now": (bench.work.perfregion, bench.edge),
+              "then": (old.perfregion, old.compile(PROGRAMS / "edge.c", "-D_GNU_SOURCE",
+                                                   compiler=bench.gcc, output="edge-released"))}
+    modes = {"Nothing collecting": ([], 1e6, "region"),
+             "Nested, under perf": (STAT.split(), 1e6, "nested"),
+             "`stat`": (STAT.split(), 5000, "region"),
+             "`stat --handshake`": ([*STAT.split(), "--handshake"], 500, "region"),
+             "`record -g`": (RECORD.split(), 2000, "region"),
+             **{f"`run` {name}": (["run", *options], 2e5, "region")
+                for name, options in RUN_MODES.items()}}
+    for name, (words, calls, subject) in modes.items():
+        found = bench.compare({build: [*([launcher, *words, "--"] if words else []),
+                                       *bench.edge_of(calls, subject, program=program)]
+                               for build, (launcher, program) in builds.items()}, 3)
+        row(name, found["now"][subject], found["then"][subject], "the last release", 1.05)
+
+
 def threads(bench):
     for name, options in RUN_MODES.items():
         found = bench.compare({count: ["perfregion", "run", *options,
@@ -216,7 +237,7 @@ def report(bench):
     scaling("samples to unwind", 1e5, sample, "-f", "flamegraph")
 
 
-GROUPS = (idle, gate, run, threads, jobs, start_up, report)
+GROUPS = (idle, gate, run, threads, jobs, start_up, report, released)
 
 
 def main():
