@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/../cmake/setup.sh"
 
 install_test_packages
-install_packages googletest duktape-dev
+install_packages googletest duktape-dev debootstrap
 build_project -DBUILD_TESTING=ON
 cd "$root/tests"
 PERFREGION_BUILD=$build /usr/bin/python3 -B -m pytest long/long_*.py "$@"

@@ -1,0 +1,48 @@
+"""The README's commands, in a Debian 12 root that has nothing installed."""
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.compilers import SOURCE
+from support.needs import need, need_root, need_that
+
+README_COMMANDS = re.findall(r"^(\./\S+\.sh) +#", (SOURCE / "README.md").read_text(), re.M)
+# The mounts belong to a namespace, so they are gone before the root is deleted.
+ENTER = """mount --rbind "$0" "$0" && mount -t proc proc "$0/proc" &&
+    mount --rbind /sys "$0/sys" && mount --rbind /dev "$0/dev" &&
+    exec chroot "$0" env -i --chdir=/root/perfregion HOME=/root PATH=/usr/sbin:/usr/bin "$@" """
+
+
+def in_namespace(work, *command):
+    return work.run("unshare", "--mount", "--propagation=private", *command, timeout=3600)
+
+
+def configured_mirror(work):
+    listing = work.run(need("apt-get", "apt"), "indextargets", "--format", "$(REPO_URI)",
+                       "Origin: Debian", "Codename: bookworm").stdout.split()
+    return need_that(listing, "an apt that has the package lists of Debian 12")[0]
+
+
+@pytest.fixture
+def fresh_machine(work):
+    """Runs a command in a copy of the checkout, on a machine of its own."""
+    need_root("to install a system")
+    root = work / "root"
+    in_namespace(work, need("debootstrap"), "--variant=minbase", "bookworm", root,
+                 configured_mirror(work))
+    shutil.copy("/etc/hosts", root / "etc")
+    proxies = work.run("apt-config", "dump", "Acquire::http", "Acquire::https").stdout
+    (root / "etc/apt/apt.conf.d/proxies").write_text(proxies)
+    for name in work.run(need("git"), "-C", SOURCE, "ls-files").stdout.splitlines():
+        copy = Path(root, "root/perfregion", name)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(SOURCE / name, copy)
+    return lambda *command: in_namespace(work, "sh", "-c", ENTER, root, *command)
+
+
+def test_the_readmes_commands_need_nothing_installed(fresh_machine):
+    example, tests = README_COMMANDS
+    assert "Measuring one region costs" in fresh_machine(example).stderr
+    assert "100% tests passed" in fresh_machine(tests).stdout
