@@ -23,6 +23,9 @@ static atomic_bool is_cut_off;
 static __thread __attribute__((tls_model("initial-exec"))) struct {
     gate_holder holder;
     uint32_t process;
+    /* The kernel can give a thread that is created during a switch the state before it. So a
+     * thread's first hold turns perf on, even if it is on. */
+    bool may_lag;
 } this_thread;
 
 static void tell_troubles(void) {
@@ -51,6 +54,7 @@ static bool has_holder(void) {
 static gate_holder thread_holder(void) {
     if (this_thread.process != process_number) {
         this_thread.holder = claim_slot();
+        this_thread.may_lag = true;
         atomic_signal_fence(memory_order_seq_cst);
         this_thread.process = process_number;
     }
@@ -92,6 +96,9 @@ static void settle(void) {
     if (!holder)
         return;
     gate_lock(to_perf.memory, holder);
+    if (this_thread.may_lag && to_perf.memory->state == GATE_ON)
+        to_perf.memory->state = GATE_UNSETTLED;
+    this_thread.may_lag = false;
     enum perf_reply reply = gate_settle_and_unlock(to_perf.memory, &to_perf.route, holder);
     if (reply != PERF_DONE)
         recover_from(reply, holder);
@@ -106,7 +113,7 @@ static bool hold(gate_holder holder) {
         return false;
     int program_errno = errno;
     bool is_new = gate_take_hold(to_perf.memory, holder);
-    if (to_perf.memory->state != GATE_ON)
+    if (to_perf.memory->state != GATE_ON || this_thread.may_lag)
         settle();
     errno = program_errno;
     return is_new;

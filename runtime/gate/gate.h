@@ -8,7 +8,7 @@
 
 /* Starts zeroed. */
 struct thread_gate {
-    uint32_t holder; /* with which the thread holds the gate in its present region */
+    uint32_t holder; /* the thread's name at the gate, as of its present region */
 };
 
 /* Reads the environment, once, at load. True if there is a perf to switch. */

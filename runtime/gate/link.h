@@ -1,6 +1,5 @@
-/* How a process finds its perf and its gate: from a launcher (gate_launcher.c), or from the
- * descriptors or FIFOs of a perf started by hand (gate_manual.c). Call these behind a signal guard.
- */
+/* How a process finds its perf and its gate: from a launcher (link_launcher.c), or from the
+ * descriptors or FIFOs of a perf started by hand (link_manual.c). Call with signals blocked. */
 #ifndef PERFREGION_GATE_LINK_H
 #define PERFREGION_GATE_LINK_H
 

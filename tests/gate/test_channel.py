@@ -137,6 +137,11 @@ def test_an_ack_in_pieces_is_waited_for(play):
     assert perf.finish() == [b"enable\n", b"disable\n"]
 
 
+def test_enable_is_repeated_for_each_new_thread_and_only_once(play):
+    perf = OddPerf(play, "( thread{ ( ) ( ) } )", lambda acks: acks.write(b"ack\n\0"))
+    assert perf.finish() == [b"enable\n", b"enable\n", b"disable\n"]
+
+
 def test_a_wrong_ack_is_shown_once(play):
     perf = OddPerf(play, "( ) ( )", lambda acks: acks.write(b"no\x1b\xff\n"))
     assert perf.finish(warning=r'"no\x1b\xff\n"') == [b"enable\n", b"disable\n"] * 2

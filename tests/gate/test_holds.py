@@ -50,6 +50,14 @@ def test_threads_that_main_starts_during_a_switch_are_counted(play, way):
     play(way, "1000{ crowd{ ( in gather ) } out }").expect(8000)
 
 
+@pytest.mark.parametrize("script, inside", [("( lag_off thread{ ( in ) } ) out", 1),
+                                            ("( lag_off fork{ ( in ) } ) out", 1),
+                                            ("( lag_off doze in ) out", 1),
+                                            ("( in ) lag_on doze out", 1)])
+def test_events_that_missed_a_switch_catch_up(work, actor, script, inside):
+    Play(work, actor, "ioctl", script).expect(inside)
+
+
 def test_a_hold_for_the_process_outlives_its_main_thread(work, actor):
     script = "resume detached{ doze ( ) in pause out exit } pthread_exit"
     Play(work, actor, "ioctl", script).expect(1)

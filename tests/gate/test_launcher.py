@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from support.compilers import SOURCE
 from support.gate import (LAUNCHED, Play, assert_warned, children_of, counts_in, descriptors_of,
                           eventually, perf_command, process_state)
 from support.needs import need_root
@@ -170,6 +169,17 @@ def test_each_repeat_starts_with_perf_off(play, way, ending):
     play(way, f"out 50{{ ( in ) out }} {ending}", ["-r", "3"]).expect(50)
 
 
+@pytest.mark.parametrize("options", [[], ["-o", "counts"], ["--output=counts", "--append"],
+                                     ["-So", "counts", "-r", "2"]], ids=" ".join)
+def test_perfs_report_has_the_users_command_and_no_false_times(work, options):
+    for _ in range(2):
+        result = launch(work, *STAT, *options, "sh", "-c", "exit 0")
+    text = (work / "counts").read_text() if options else result.stderr
+    assert re.findall("stats for '(.*)'", text) == ["sh -c exit 0"] * (1 + ("--append" in options))
+    assert "seconds time elapsed" in text and " 0.000000000 seconds" not in text
+    assert "\0" not in text and text.endswith("\n")
+
+
 def interval_sums(text):
     values = [line.split(",")[1] for line in text.splitlines() if ",mem:" in line]
     return [sum(int(value) for value in values[event::2] if value.isdigit()) for event in (0, 1)]
@@ -182,24 +192,16 @@ def test_intervals_add_up(play, each_user, way, ending, status):
     assert interval_sums((each_user / "counts.csv").read_text()) == [20, 0]
 
 
-def hiding_wchan(work, looks):
-    return {"LD_PRELOAD": work.compile(SOURCE / "tests/gate/programs/no_wchan.c", "-shared",
-                                       "-fPIC", link=()), "BLIND_LOOKS": looks}
-
-
-def test_intervals_end_promptly_where_wchan_tells_nothing(play, each_user):
-    play("ioctl", "20{ ( in ) out }", ["-I", "10"], env=hiding_wchan(each_user, 10**9)).finish()
+def test_intervals_end_promptly(play, each_user):
+    play("ioctl", "20{ ( in ) out }", ["-I", "10"]).finish()
     last_interval = (each_user / "counts.csv").read_text().splitlines()[-1]
-    assert float(last_interval.split(",")[0]) < 30, "the stand-in waited out its patience"
+    assert float(last_interval.split(",")[0]) < 30
 
 
-@pytest.mark.parametrize("blind_looks", [0, 3])
-def test_the_last_interval_is_kept_when_the_program_ends_while_perf_prints(play, each_user,
-                                                                           blind_looks):
+def test_the_last_interval_is_kept_when_the_program_ends_while_perf_prints(play, each_user):
     each_user.run("mkfifo", "counts.csv")
     reader = os.open(each_user / "counts.csv", os.O_RDONLY | os.O_NONBLOCK)
-    script = play("ioctl", "( ) wait 20{ ( in ) out }", ["-I", "10"],
-                  env=hiding_wchan(each_user, blind_looks)).reach_wait()
+    script = play("ioctl", "( ) wait 20{ ( in ) out }", ["-I", "10"]).reach_wait()
     with open(each_user / "counts.csv", "wb", buffering=0) as filler:
         os.set_blocking(filler.fileno(), False)
         while filler.write(b"\n"):

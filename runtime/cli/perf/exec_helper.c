@@ -3,7 +3,6 @@
 #include "base/channel.h"
 #include "base/descriptor.h"
 #include "base/environment.h"
-#include "base/listing.h"
 #include "base/warn.h"
 #include "cli/commands.h"
 #include "cli/perf/stand_in.h"
@@ -79,25 +78,6 @@ static bool export_protocol(int commands, int acks) {
     acks = fcntl(acks, F_DUPFD, LOWEST_PROTOCOL_FD);
     return export_fd(GATE_COMMANDS_VARIABLE, commands) && export_fd(GATE_ACKS_VARIABLE, acks) &&
            export_fd(GATE_ACKS_OTHER_VARIABLE, acks);
-}
-
-void list_inheritable_fds(fd_set *fds) {
-    FD_ZERO(fds);
-    struct listing listing;
-    if (!listing_open(&listing, "/proc/self/fd"))
-        return;
-    int fd;
-    for (const char *name; (name = listing_next(&listing));)
-        if (parse_count(name, &fd) && fd < FD_SETSIZE && fcntl(fd, F_GETFD) == 0)
-            FD_SET(fd, fds);
-}
-
-void close_perfs_fds(const fd_set *inherited) {
-    fd_set open_now;
-    list_inheritable_fds(&open_now);
-    for (int fd = STDERR_FILENO + 1; fd < FD_SETSIZE; fd++)
-        if (FD_ISSET(fd, &open_now) && !FD_ISSET(fd, inherited))
-            close(fd);
 }
 
 static bool restore(const struct program_setting *setting, int *fds) {

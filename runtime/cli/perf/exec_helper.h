@@ -5,8 +5,7 @@
 #define PERFREGION_CLI_PERF_EXEC_HELPER_H
 
 #include "cli/launch/program.h"
-
-#include <sys/select.h>
+#include "cli/perf/inherited_fds.h"
 
 /* GROUP:PATH, for perf alone: the launcher's process group and its socket. GROUP+PATH asks for a
  * stand-in. */
@@ -22,11 +21,5 @@ struct program_setting {
 
 /* The descriptors that come with it. The environment is a file of strings that end in NUL. */
 enum { HELPER_FD_STDERR, HELPER_FD_ENVIRONMENT, HELPER_FD_COMMANDS, HELPER_FD_ACKS, HELPER_FDS };
-
-/* The descriptors that would survive an exec now, as far as a set has room for them. */
-void list_inheritable_fds(fd_set *fds);
-
-/* Closes those above stderr that are not in the set. */
-void close_perfs_fds(const fd_set *inherited);
 
 #endif

@@ -9,6 +9,7 @@
 #include "cli/perf/perf_process.h"
 #include "gate/launcher/event_anchor.h"
 #include "gate/launcher/perf_events.h"
+#include "gate/launcher/perf_output.h"
 #include "gate/launcher/protocol_server.h"
 #include "gate/launcher/summary.h"
 #include "gate/messages.h"
@@ -44,6 +45,7 @@ struct launcher {
     struct child perf, program;
     pid_t perfs_child;  /* PROGRAM, or its stand-in */
     int program_handle; /* or -1 */
+    int stand_in;       /* its connection while it waits to be let go, or -1 */
     struct perf_handle anchor;
     int runs;
     bool perf_is_stopped, perf_was_dismissed;
@@ -163,16 +165,19 @@ static void start_program(struct launcher *launcher, int connection,
  * are kept only while there are descriptors to spare: the rounds do the same work later. */
 static void serve_connection(struct launcher *launcher, int connection) {
     struct gate_request request;
+    if (connection == launcher->stand_in)
+        launcher->stand_in = -1;
     ssize_t size = channel_receive(connection, &request, sizeof request, NULL, &(size_t){0});
     uint32_t kind = size == sizeof request && request.version == GATE_VERSION ? request.kind : 0;
     if (kind == GATE_REQUEST_START)
         start_program(launcher, connection, &request);
     if (kind == GATE_REQUEST_ATTACH)
         gate_keeper_admit(&launcher->keeper, connection);
-    if (kind == GATE_REQUEST_SETTLE)
-        gate_keeper_do_round(&launcher->keeper);
-    if ((kind != GATE_REQUEST_ATTACH && kind != GATE_REQUEST_WATCH) ||
-        (rlim_t)connection > launcher->setting.launcher.original_open_files.rlim_max / 2)
+    if (kind == GATE_REQUEST_FINISH && launcher->stand_in < 0) {
+        gate_keeper_end_interval(&launcher->keeper);
+        launcher->stand_in = connection;
+    } else if ((kind != GATE_REQUEST_ATTACH && kind != GATE_REQUEST_WATCH) ||
+               (rlim_t)connection > launcher->setting.launcher.original_open_files.rlim_max / 2)
         close(connection);
 }
 
@@ -234,12 +239,22 @@ static bool has_child_to_reap(const struct launcher *launcher) {
                                                          is_our_child(launcher->program.pid)));
 }
 
+/* Once perf has read a command, it finishes with that before it looks at its child. */
+static void let_stand_in_go(struct launcher *launcher) {
+    if (launcher->stand_in >= 0 &&
+        (launcher->perf.reaped || !perf_control_has_backlog(&launcher->keeper.route.control))) {
+        close(launcher->stand_in);
+        launcher->stand_in = -1;
+    }
+}
+
 static void serve(struct launcher *launcher) {
     while (has_child_to_reap(launcher)) {
         struct epoll_event event;
         if (epoll_wait(launcher->watcher, &event, 1, ROUND_MS) == 1)
             handle(launcher, event.data.fd);
         gate_keeper_do_round(&launcher->keeper);
+        let_stand_in_go(launcher);
         if (launcher->perf_is_stopped && !program_is_running(launcher))
             kill(launcher->perf.pid, SIGCONT);
     }
@@ -248,6 +263,8 @@ static void serve(struct launcher *launcher) {
 static int conclude(struct launcher *launcher) {
     int blamed_signal = perf_stderr_take_signal(&launcher->perf_stderr);
     perf_stderr_stop(&launcher->perf_stderr);
+    if (launcher->options->output && launcher->options->tool->prints_counts)
+        perf_output_correct_file(launcher->options->output, launcher->helper);
     if (launcher->perf_was_dismissed && launcher->setting.launcher.last_interrupt) {
         warn_always("interrupted before perf had its results");
         return 128 + launcher->setting.launcher.last_interrupt;
@@ -261,7 +278,7 @@ static int conclude(struct launcher *launcher) {
 }
 
 static int launch(const struct perf_options *options) {
-    struct launcher launcher = {.options = options, .program_handle = -1};
+    struct launcher launcher = {.options = options, .program_handle = -1, .stand_in = -1};
     int status = program_check(options->program[0]);
     if (status != 0)
         return status;

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/perf/exec_helper.h"
 #include "events/perf_refusal.h"
+#include "gate/launcher/perf_output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,7 +38,7 @@ static _Noreturn void exec_perf(const struct perf_options *options, const int fd
     const char *const *parts[] = {
         (const char *const[]){"perf", options->tool->name, "--delay=-1", control, NULL},
         options->tool->defaults, (const char *const *)options->for_perf,
-        (const char *const[]){"--", helper, "exec-helper", NULL},
+        (const char *const[]){"--", helper, EXEC_HELPER_COMMAND, NULL},
         (const char *const *)options->program};
     size_t count = 0;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)

@@ -1,5 +1,5 @@
-/* `perf stat -I` prints its last interval only if its child ends while it sleeps in poll, and
- * otherwise drops those counts. So its child is then a stand-in, which ends at a good moment. */
+/* `perf stat -I` drops its last interval if its child ends while it is busy. So its child is then a
+ * stand-in, which outlasts PROGRAM until the launcher has made perf print that interval. */
 #ifndef PERFREGION_CLI_PERF_STAND_IN_H
 #define PERFREGION_CLI_PERF_STAND_IN_H
 

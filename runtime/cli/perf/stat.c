@@ -23,7 +23,8 @@ static const struct perf_tool perf_stat = {
     .needing_handshake = " -a -b -C -G -p -t --all-cpus --bpf-counters --bpf-prog --cgroup --cpu"
                          " --for-each-cgroup --iostat --no-scale --pid --tid ",
     .recording_stacks = "",
-    .printing_intervals = " -I --interval-print "};
+    .printing_intervals = " -I --interval-print ",
+    .prints_counts = true};
 
 static int stat_main(int argc, char **argv) {
     return perf_launcher_command(&stat_command, &perf_stat, argc, argv);

@@ -13,6 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { REPEAT_AFTER_NS = 40 * 1000 * 1000 };
+
 /* Another opening of a pipe, with a mode of its own. */
 static bool reopen(struct descriptor *descriptor, int fd, int mode) {
     char path[32];
@@ -135,6 +137,24 @@ static void wake_waiter(const struct gate_keeper *keeper) {
     }
 }
 
+/* A thread that is created during a switch can get the state before it. The next switch mends that,
+ * so if none comes soon, the last one is repeated. perf would pass over a repeated disable. */
+static void repeat_last_switch(struct gate_keeper *keeper) {
+    struct gate_memory *gate = keeper->gate;
+    if (keeper->turns_seen != gate->turns) {
+        keeper->turns_seen = gate->turns;
+        keeper->repeat_at_ns = clock_ns() + REPEAT_AFTER_NS;
+    }
+    if (!keeper->repeat_at_ns || clock_ns() < keeper->repeat_at_ns ||
+        gate->method != GATE_BY_IOCTL || gate_lock_owner(gate))
+        return;
+    gate_lock(gate, keeper->holder);
+    keeper->turns_seen = gate->turns;
+    keeper->repeat_at_ns = 0;
+    gate->state = GATE_UNSETTLED;
+    gate_settle_and_unlock(gate, &keeper->route, keeper->holder);
+}
+
 /* Silence is no trouble here: when PROGRAM dies in a region, perf stops listening. */
 void gate_keeper_do_round(struct gate_keeper *keeper) {
     wake_waiter(keeper);
@@ -142,7 +162,16 @@ void gate_keeper_do_round(struct gate_keeper *keeper) {
         gate_lock(keeper->gate, keeper->holder);
         gate_settle_and_unlock(keeper->gate, &keeper->route, keeper->holder);
     }
+    repeat_last_switch(keeper);
     gate_tell_troubles(keeper->gate, "");
+}
+
+/* perf prints an interval at every disable, whether or not its events are on. */
+void gate_keeper_end_interval(struct gate_keeper *keeper) {
+    gate_lock(keeper->gate, keeper->holder);
+    keeper->gate->channel = GATE_CHANNEL_OUT_OF_STEP;
+    perf_control_post(&keeper->route.control, "disable\n");
+    gate_unlock(keeper->gate, keeper->holder);
 }
 
 static enum perf_reply change_hold(struct gate_keeper *keeper, bool on) {

@@ -14,7 +14,9 @@ struct gate_keeper {
     int memory_fd, blocking_acks;
     gate_holder holder;
     struct gate_route route;
-    bool needs_names; /* the handshake should switch events by name, and cannot */
+    uint32_t turns_seen;   /* of the gate's lock */
+    uint64_t repeat_at_ns; /* when to repeat the last switch, or 0 */
+    bool needs_names;      /* the handshake should switch events by name, and cannot */
 };
 
 /* `perf_fds` gets perf's ends of the control channel: commands, then acks. False with errno. */
@@ -29,6 +31,9 @@ void gate_keeper_admit(const struct gate_keeper *keeper, int connection);
 
 /* Turns perf off if only the dead hold it, and tells of the troubles that processes have met. */
 void gate_keeper_do_round(struct gate_keeper *keeper);
+
+/* Asks `perf stat -I` to print an interval, and does not wait. For when PROGRAM has ended. */
+void gate_keeper_end_interval(struct gate_keeper *keeper);
 
 /* Carries out one command of perf's protocol, and returns whether it deserves an ack. */
 bool gate_keeper_obey(struct gate_keeper *keeper, const char *command);

@@ -19,8 +19,12 @@ static bool is_listed(const char *list, const char *option, size_t length) {
            strstr(list, padded);
 }
 
-static enum takes look_up(struct perf_options *options, const char *name, size_t length) {
+/* `value` is what the option's value would be, if it takes one. */
+static enum takes look_up(struct perf_options *options, const char *name, size_t length,
+                          const char *value) {
     const struct perf_tool *tool = options->tool;
+    if (is_listed(" -o --output ", name, length))
+        options->output = value;
     options->handshake |= is_listed(tool->needing_handshake, name, length);
     options->records_stacks |= is_listed(tool->recording_stacks, name, length);
     options->only_user_stacks |= is_listed(" --user-callchains ", name, length);
@@ -33,18 +37,18 @@ static enum takes look_up(struct perf_options *options, const char *name, size_t
     return is_listed(tool->without_value, name, length) ? TAKES_NOTHING : TAKES_UNKNOWN;
 }
 
-static enum takes classify_long(struct perf_options *options, const char *word) {
+static enum takes classify_long(struct perf_options *options, const char *word, const char *next) {
     size_t length = strcspn(word, "=");
-    enum takes takes = look_up(options, word, length);
+    enum takes takes = look_up(options, word, length, word[length] ? word + length + 1 : next);
     bool is_complete = word[length] || strncmp(word, "--no-", strlen("--no-")) == 0;
     return takes != TAKES_RESERVED && is_complete ? TAKES_NOTHING : takes;
 }
 
 /* In a cluster such as -age, the first letter with a value takes the rest of the word. */
-static enum takes classify_short(struct perf_options *options, const char *word) {
+static enum takes classify_short(struct perf_options *options, const char *word, const char *next) {
     for (const char *letter = word + 1; *letter; letter++) {
         const char name[] = {'-', *letter};
-        enum takes takes = look_up(options, name, sizeof name);
+        enum takes takes = look_up(options, name, sizeof name, letter[1] ? letter + 1 : next);
         if (is_listed(options->tool->with_attached_value, name, sizeof name) ||
             (takes == TAKES_NEXT_WORD && letter[1]))
             return TAKES_NOTHING;
@@ -54,12 +58,13 @@ static enum takes classify_short(struct perf_options *options, const char *word)
     return TAKES_NOTHING;
 }
 
-static enum takes classify(struct perf_options *options, const char *word) {
-    return word[1] == '-' ? classify_long(options, word) : classify_short(options, word);
+static enum takes classify(struct perf_options *options, const char *word, const char *next) {
+    return word[1] == '-' ? classify_long(options, word, next)
+                          : classify_short(options, word, next);
 }
 
 bool perf_option_needs_value(const struct perf_tool *tool, const char *word) {
-    return classify(&(struct perf_options){.tool = tool}, word) == TAKES_NEXT_WORD;
+    return classify(&(struct perf_options){.tool = tool}, word, NULL) == TAKES_NEXT_WORD;
 }
 
 /* A modifier such as :b counts only at the end of an event. */
@@ -82,7 +87,7 @@ static bool has_separator(char **words) {
 /* How many words of perf's start here, or -1 on an error. */
 static int measure_perf_option(struct perf_options *options, char **words) {
     const char *word = words[0], *tool = options->tool->name;
-    switch (classify(options, word)) {
+    switch (classify(options, word, words[1])) {
     case TAKES_NOTHING:
         return 1;
     case TAKES_NEXT_WORD:

@@ -11,6 +11,7 @@ struct perf_tool {
     const char *with_value, *without_value;
     const char *with_attached_value; /* short options whose value, if any, is in the same word */
     const char *needing_handshake, *recording_stacks, *printing_intervals;
+    bool prints_counts;        /* as text, which -o sends to a file */
     bool tracks_mappings;      /* in an event of its own, which must stay on between regions */
     bool repeats_fatal_signal; /* of PROGRAM, on itself */
 };
@@ -18,6 +19,7 @@ struct perf_tool {
 struct perf_options {
     const struct perf_tool *tool;
     const char *only, *skip;
+    const char *output; /* of perf's -o, or NULL */
     bool handshake, records_stacks, only_user_stacks, prints_intervals, counts_one_task;
     char **for_perf; /* starts as a NULL for each word of the command line */
     int for_perf_count;

@@ -1,5 +1,7 @@
 #include "gate/launcher/perf_stderr.h"
 
+#include "gate/launcher/perf_output.h"
+
 #include <errno.h>
 #include <fnmatch.h>
 #include <locale.h>
@@ -44,6 +46,7 @@ static int signal_described_as(const char *description) {
 static void pass_line(struct perf_stderr *relay, char *line, size_t length) {
     if (is_chatter(line))
         return;
+    length = perf_output_correct(line, length + 1, relay->helper) - 1;
     struct iovec parts[] = {{NULL, 0}, {line, length + 1}};
     size_t name = strlen(relay->helper);
     if (strncmp(line, relay->helper, name) == 0 && strncmp(line + name, ": ", 2) == 0) {

@@ -6,20 +6,20 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-struct tally {
+struct census {
     uint64_t regions;
     bool has_survivors;
 };
 
-static struct tally count(const struct gate_keeper *keeper) {
-    struct tally tally = {0};
+static struct census count(const struct gate_keeper *keeper) {
+    struct census census = {0};
     for (uint32_t index = 0; index < gate_slots_used(keeper->gate); index++) {
         const struct gate_slot *slot = &keeper->gate->slots[index];
-        tally.regions += slot->regions;
-        tally.has_survivors |=
+        census.regions += slot->regions;
+        census.has_survivors |=
             slot->holder != keeper->holder && gate_owner_lives(keeper->gate, slot->holder);
     }
-    return tally;
+    return census;
 }
 
 static void explain_absence(const struct gate_memory *gate, const char *program) {
@@ -45,8 +45,8 @@ static void format_duration(char *text, size_t size, uint64_t ns) {
 }
 
 void gate_sum_up(const struct gate_keeper *keeper, const char *program, int runs) {
-    struct tally tally = count(keeper);
-    if (!tally.regions) {
+    struct census census = count(keeper);
+    if (!census.regions) {
         explain_absence(keeper->gate, program);
         return;
     }
@@ -58,7 +58,7 @@ void gate_sum_up(const struct gate_keeper *keeper, const char *program, int runs
     format_duration(duration, sizeof duration, keeper->gate->on_total_ns);
     if (runs > 1)
         snprintf(repeats, sizeof repeats, " in %d runs", runs);
-    warn_always("%" PRIu64 " outermost region%s ran%s, with perf on for %s%s", tally.regions,
-                tally.regions == 1 ? "" : "s", repeats, duration,
-                tally.has_survivors ? "; processes that still run are no longer measured" : "");
+    warn_always("%" PRIu64 " outermost region%s ran%s, with perf on for %s%s", census.regions,
+                census.regions == 1 ? "" : "s", repeats, duration,
+                census.has_survivors ? "; processes that still run are no longer measured" : "");
 }

@@ -5,7 +5,9 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/perf_event.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/time.h>
 
 enum { NOBODY = 65534, RACERS = 4, CROWD = 8, HIGHEST_FD = 1023 };
@@ -120,6 +122,23 @@ static void make_nonblocking(void) {
 
 static void leave_stale_ack(void) {
     CHECK(write(protocol_fd("PERF_ACK_FD"), "ack\n", 5) == 5);
+}
+
+/* Does to this process's events what the kernel can do to those of a thread that is created during
+ * a switch. The gate's own copies are the only ones open. */
+static void put_events_out_of_step(unsigned long request) {
+    int events = 0;
+    for (int fd = STDERR_FILENO + 1; fd <= HIGHEST_FD; fd++)
+        events += ioctl(fd, PERF_EVENT_IOC_ID, &(uint64_t){0}) == 0 && ioctl(fd, request, 0) == 0;
+    CHECK(events > 0);
+}
+
+static void lag_off(void) {
+    put_events_out_of_step(PERF_EVENT_IOC_DISABLE);
+}
+
+static void lag_on(void) {
+    put_events_out_of_step(PERF_EVENT_IOC_ENABLE);
 }
 
 static void ignore(int number) {
@@ -302,6 +321,8 @@ static const struct scenario plain_steps[] = {{"in", inside},
                                               {"unread", check_victim_unread},
                                               {"nonblocking", make_nonblocking},
                                               {"stale", leave_stale_ack},
+                                              {"lag_off", lag_off},
+                                              {"lag_on", lag_on},
                                               {"signals", start_signals},
                                               {"chdir", go_to_root}};
 
