@@ -7,12 +7,18 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* A holder's top bit is left to the lock. */
 enum { OWNERS_PER_SLOT = (1U << 31) / GATE_SLOTS - 1 };
+
+typedef uint32_t __attribute__((may_alias)) mutex_word;
+
+enum { MUTEX_WORDS = sizeof(pthread_mutex_t) / sizeof(mutex_word) };
 
 static struct gate_memory *map(int fd) {
     void *memory = mmap(NULL, sizeof(struct gate_memory), PROT_READ | PROT_WRITE,
@@ -39,8 +45,8 @@ struct gate_memory *gate_memory_create(int *fd) {
     if (!gate)
         return NULL;
     gate->version = GATE_VERSION;
-    __builtin_memcpy(gate->enable, "enable\n", sizeof "enable\n");
-    __builtin_memcpy(gate->disable, "disable\n", sizeof "disable\n");
+    memcpy(gate->enable, "enable\n", sizeof "enable\n");
+    memcpy(gate->disable, "disable\n", sizeof "disable\n");
     return gate;
 }
 
@@ -66,7 +72,8 @@ uint32_t gate_slots_used(const struct gate_memory *gate) {
 
 /* Reads the mutex's futex word, since a trylock would make its caller the owner. */
 static bool is_abandoned(const struct gate_slot *slot) {
-    if (!(__atomic_load_n(&slot->life.__data.__lock, __ATOMIC_SEQ_CST) & FUTEX_OWNER_DIED))
+    const mutex_word *word = (const mutex_word *)&slot->life + slot->futex_index % MUTEX_WORDS;
+    if (!(__atomic_load_n(word, __ATOMIC_SEQ_CST) & FUTEX_OWNER_DIED))
         return false;
     pid_t owner = slot->owning_pid;
     return owner <= 0 || (kill(owner, 0) != 0 && errno == ESRCH);
@@ -77,16 +84,32 @@ bool gate_owner_lives(struct gate_memory *gate, gate_holder holder) {
     return slot->holder == holder && !is_abandoned(slot);
 }
 
-/* Only the kind is copied from a model. The mutex is never unlocked, so ThreadSanitizer would see
- * a race between pthread_mutex_init and its next owner. */
-static void prepare_slot(struct gate_slot *slot) {
+/* Makes an unlocked robust mutex, and returns the index of its futex word. The kernel's rules say
+ * how to know that word under any libc: locking puts the thread's id there. */
+static uint32_t make_model(mutex_word model[MUTEX_WORDS]) {
     pthread_mutexattr_t robust;
     pthread_mutexattr_init(&robust);
     pthread_mutexattr_setpshared(&robust, PTHREAD_PROCESS_SHARED);
     pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
-    pthread_mutex_t model;
-    if (pthread_mutex_init(&model, &robust) == 0)
-        slot->life.__data.__kind = model.__data.__kind;
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_init(&mutex, &robust);
+    memcpy(model, &mutex, sizeof mutex);
+    pthread_mutex_lock(&mutex);
+    const mutex_word *locked = (const mutex_word *)&mutex, self = (mutex_word)syscall(SYS_gettid);
+    uint32_t index = 0;
+    while (index < MUTEX_WORDS && (locked[index] != self || model[index] == self))
+        index++;
+    pthread_mutex_unlock(&mutex);
+    pthread_mutex_destroy(&mutex);
+    return index % MUTEX_WORDS;
+}
+
+/* A slot's mutex is never unlocked, so ThreadSanitizer would see a race between pthread_mutex_init
+ * and the slot's next owner. Hence the copy. */
+static void prepare_slot(struct gate_slot *slot, const mutex_word *model, uint32_t futex_index) {
+    slot->futex_index = futex_index;
+    for (size_t i = 0; i < MUTEX_WORDS; i++)
+        __atomic_store_n((mutex_word *)&slot->life + i, model[i], __ATOMIC_SEQ_CST);
 }
 
 static gate_holder try_to_claim(struct gate_memory *gate, uint32_t index, uint32_t process) {
@@ -104,17 +127,21 @@ static gate_holder try_to_claim(struct gate_memory *gate, uint32_t index, uint32
     return holder;
 }
 
+/* A slot that a process with another libc has made is of no use. */
 gate_holder gate_claim_slot(struct gate_memory *gate, uint32_t process) {
+    mutex_word model[MUTEX_WORDS];
+    uint32_t futex_index = make_model(model);
     for (uint32_t index = 0; index < gate_slots_used(gate); index++) {
-        gate_holder holder =
-            is_abandoned(&gate->slots[index]) ? try_to_claim(gate, index, process) : 0;
+        const struct gate_slot *slot = &gate->slots[index];
+        bool is_free = is_abandoned(slot) && slot->futex_index == futex_index;
+        gate_holder holder = is_free ? try_to_claim(gate, index, process) : 0;
         if (holder)
             return holder;
     }
     uint32_t fresh = gate_slots_used(gate) < GATE_SLOTS ? gate->slots_used++ : GATE_SLOTS;
     if (fresh >= GATE_SLOTS)
         return 0;
-    prepare_slot(&gate->slots[fresh]);
+    prepare_slot(&gate->slots[fresh], model, futex_index);
     return try_to_claim(gate, fresh, process);
 }
 

@@ -21,7 +21,7 @@
 #define GATE_RARE __attribute__((cold))
 
 enum {
-    GATE_VERSION = 1, /* rises with any change to this layout or to gate_messages.h */
+    GATE_VERSION = 1, /* rises with any change to this layout or to messages.h */
     GATE_SLOTS = 16384,
     GATE_MAX_EVENTS = 250,
     GATE_COMMANDS_SIZE = 2048
@@ -59,7 +59,8 @@ enum gate_trouble {
     GATE_TROUBLE_WRONG_ACK = 1 << 7
 };
 
-/* A slot, and which of its successive owners. Never 0. */
+/* Names a thread at the gate: its slot, and which of the slot's successive owners it is. Never 0.
+ */
 typedef uint32_t gate_holder;
 
 struct gate_slot {
@@ -68,7 +69,9 @@ struct gate_slot {
     _Atomic gate_holder holder;
     _Atomic uint32_t process; /* the owner's number, from `processes` */
     _Atomic int32_t
-        owning_pid; /* if set, the slot outlives its thread and lasts with this process */
+        owning_pid; /* if set, the slot outlives its thread, and ends with this process */
+    _Atomic uint32_t
+        futex_index; /* which word of `life` the kernel marks: it depends on the libc */
 };
 
 struct gate_memory {

@@ -18,6 +18,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifndef STATX_INO /* musl before 1.2.5 */
+#include <linux/stat.h>
+#endif
+
 static const char ack_line[] = "ack\n";
 
 /* Asks for the inode alone: once a FIFO's times have been read, its next write has to store new
