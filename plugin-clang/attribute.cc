@@ -1,6 +1,7 @@
 #include "attribute.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/ASTLambda.h>
 #include <clang/AST/Attr.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/ParsedAttr.h>
@@ -18,12 +19,18 @@ void add_memo(clang::Decl &declaration, llvm::StringRef topic, const Memo &memo)
     auto *attribute = clang::SwiftAttrAttr::CreateImplicit(declaration.getASTContext(),
                                                            (topic + memo.text).str());
     attribute->setRange(memo.range);
-    declaration.addAttr(attribute);
+    if (declaration.isTemplated() || clang::isLambdaCallOperator(declaration.getAsFunction()))
+        declaration.addAttr(attribute);
+    else
+        Attributes::current->held_memos[&declaration].push_back(attribute);
 }
 
 llvm::SmallVector<Memo, 1> find_memos(const clang::Decl &declaration, llvm::StringRef topic) {
     llvm::SmallVector<Memo, 1> memos;
-    for (const auto *attribute : declaration.specific_attrs<clang::SwiftAttrAttr>()) {
+    auto attributes = llvm::to_vector<2>(declaration.specific_attrs<clang::SwiftAttrAttr>());
+    llvm::append_range(attributes, Attributes::current->held_memos.lookup(
+                                       const_cast<clang::Decl *>(&declaration)));
+    for (const auto *attribute : attributes) {
         llvm::StringRef text = attribute->getAttribute();
         if (!attribute->isInherited() && text.consume_front(topic))
             memos.push_back({text, attribute->getRange()});
@@ -60,7 +67,8 @@ const FunctionDecl *earlier_definition(const FunctionDecl &function) {
 
 bool has_no_code_of_its_own(const FunctionDecl &function) {
     const FunctionDecl *latest = function.getMostRecentDecl();
-    return latest->hasDefiningAttr() || (latest->isTrivial() && !latest->isDeleted());
+    return latest->hasDefiningAttr() || latest->hasAttr<clang::CPUDispatchAttr>() ||
+           (latest->isTrivial() && !latest->isDeleted());
 }
 
 } // namespace
@@ -177,6 +185,13 @@ void Attributes::check(const FunctionDecl &function, const Annotation &annotatio
         reporter.error(DIAGNOSTIC_AFTER_DEFINITION, annotation.location);
     else if (has_no_code_of_its_own(function))
         reporter.error(DIAGNOSTIC_NOT_APPLIED, annotation.location);
+}
+
+void Attributes::attach_held_memos() {
+    for (auto &[declaration, memos] : held_memos)
+        for (clang::SwiftAttrAttr *memo : memos)
+            declaration->addAttr(memo);
+    held_memos.clear();
 }
 
 void Attributes::check_declarations() const {

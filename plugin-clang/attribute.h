@@ -8,6 +8,7 @@ namespace clang {
 class Decl;
 class FunctionDecl;
 class ParsedAttr;
+class SwiftAttrAttr;
 } // namespace clang
 
 namespace perfregion {
@@ -50,8 +51,13 @@ public:
     // Reports what shows only when all declarations of a function are known.
     void check_declarations() const;
 
+    // Call it when no more declarations can come, and before a precompiled header is written.
+    void attach_held_memos();
+
 private:
     class Handler;
+    friend void add_memo(clang::Decl &, llvm::StringRef, const Memo &);
+    friend llvm::SmallVector<Memo, 1> find_memos(const clang::Decl &, llvm::StringRef);
 
     void collect_arguments(const clang::Token &token);
     std::optional<std::string> name_of(const clang::ParsedAttr &attribute) const;
@@ -64,6 +70,10 @@ private:
     clang::Preprocessor &preprocessor;
     Reporter &reporter;
     std::vector<std::pair<const clang::FunctionDecl *, Annotation>> annotated;
+
+    // Clang refuses to make versions of a function that has almost any attribute, and a later
+    // declaration can ask for versions. So only templates and lambdas get their memos at once.
+    llvm::DenseMap<clang::Decl *, std::vector<clang::SwiftAttrAttr *>> held_memos;
 
     // Clang skips the arguments of a plugin's [[attribute]], so they are read from the tokens.
     clang::SourceLocation keyword; // whose arguments are being read

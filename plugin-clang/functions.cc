@@ -35,17 +35,25 @@ clang::PresumedLoc presumed(const ASTContext &context, SourceLocation location) 
     return context.getSourceManager().getPresumedLoc(location);
 }
 
+// As __FILE__ gives it.
+std::string mapped_path(const ASTContext &context, llvm::StringRef file) {
+    llvm::SmallString<256> path(file);
+    context.getLangOpts().remapPathPrefix(path);
+    return path.str().str();
+}
+
 // An empty `name` means the function's own.
 Marker make_marker(Marker::Kind kind, const FunctionDecl &function, llvm::StringRef name,
                    SourceLocation location) {
     const ASTContext &context = function.getASTContext();
     clang::PresumedLoc place = presumed(context, location);
-    llvm::SmallString<256> file(place.getFilename());
-    context.getLangOpts().remapPathPrefix(file);
     std::string function_name = default_name(function);
-    return {
-        kind,          !name.empty(),   place.getLine(), name.empty() ? function_name : name.str(),
-        function_name, file.str().str()};
+    return {kind,
+            !name.empty(),
+            place.getLine(),
+            name.empty() ? function_name : name.str(),
+            function_name,
+            mapped_path(context, place.getFilename())};
 }
 
 FunctionDecl *declare_statement_end(ASTContext &context) {
@@ -95,8 +103,8 @@ bool is_coroutine(const FunctionDecl &function) {
 const char *reason_to_pass_over(const FunctionDecl &function) {
     if (std::optional<diagnostic_id> obstacle = obstacle_to_regions(function))
         return obstacle == DIAGNOSTIC_NAKED ? "it is naked" : "it runs only on a GPU";
-    if (is_coroutine(function))
-        return "it is a coroutine";
+    if (function.hasAttr<clang::CPUDispatchAttr>())
+        return "it only chooses among other versions";
     if (function.hasAttr<clang::ReturnsTwiceAttr>())
         return "it returns twice";
     if (function.hasAttr<clang::AnyX86InterruptAttr>() ||
@@ -144,7 +152,10 @@ void Functions::visit_function(FunctionDecl &function) {
     std::optional<Marker> marker = function_marker(function);
     if (marker && !can_be_region(function, *marker))
         marker.reset();
-    if (function.isDependentContext() || function.isConsteval() || (!marker && regions.empty()))
+    if (function.isDependentContext() || function.isConsteval())
+        return;
+    bool may_have_tasks = is_coroutine(function) || function.getASTContext().getLangOpts().OpenMP;
+    if (!marker && regions.empty() && !(may_have_tasks && holds_region(function.getBody())))
         return;
 
     add_memo(function, marked_topic, {});
@@ -153,6 +164,11 @@ void Functions::visit_function(FunctionDecl &function) {
     wrap_statements(function, regions, [&](const StatementRegion &region, Stmt *statement) {
         return mark_statement(function, region, statement);
     });
+    if (may_have_tasks)
+        tie_tasks_with_regions(function);
+    if (is_coroutine(function) && holds_region(function.getBody()))
+        enclose_coroutine_body(
+            function, make_marker(Marker::coroutine_body, function, "", name_location(function)));
 }
 
 void Functions::claim_pragmas(FunctionDecl &function) {
@@ -178,8 +194,11 @@ bool Functions::is_selected(const FunctionDecl &function) const {
         return false;
     std::string name = default_name(function);
     // The inline functions of perfregion.h close regions, and so cannot be inside their own.
-    return name.rfind("perfregion_", 0) != 0 &&
-           plugin_options_select(&options, name.c_str(), presumed(context, location).getFilename());
+    if (name.rfind("perfregion_", 0) == 0)
+        return false;
+    const char *file = presumed(context, location).getFilename();
+    return plugin_options_select(&options, name.c_str(), file) ||
+           plugin_options_select(&options, name.c_str(), mapped_path(context, file).c_str());
 }
 
 std::optional<Marker> Functions::function_marker(const FunctionDecl &function) const {
@@ -201,8 +220,7 @@ bool Functions::can_be_region(const FunctionDecl &function, const Marker &marker
             list(marker, name_location(function), reason);
         return !reason;
     }
-    std::optional<diagnostic_id> obstacle =
-        is_coroutine(function) ? DIAGNOSTIC_COROUTINE : obstacle_to_regions(function);
+    std::optional<diagnostic_id> obstacle = obstacle_to_regions(function);
     if (obstacle)
         reporter.error(*obstacle, find_annotation(function)->location);
     return !obstacle;
@@ -212,6 +230,11 @@ bool Functions::can_be_region(const FunctionDecl &function, const Marker &marker
 // function, and so to a constructor's initialisers and the handlers of a function-try-block.
 // The body is made anew, since instantiations may share the old one.
 void Functions::mark_function(FunctionDecl &function, const Marker &marker) {
+    list(marker, name_location(function));
+    if (is_coroutine(function)) {
+        enclose_coroutine_body(function, marker);
+        return;
+    }
     auto *try_block = dyn_cast<clang::CXXTryStmt>(function.getBody());
     auto *body =
         try_block ? try_block->getTryBlock() : llvm::cast<CompoundStmt>(function.getBody());
@@ -227,7 +250,6 @@ void Functions::mark_function(FunctionDecl &function, const Marker &marker) {
     } else {
         function.setBody(marked);
     }
-    list(marker, name_location(function));
 }
 
 Stmt *Functions::mark_statement(FunctionDecl &function, const StatementRegion &region,
@@ -238,14 +260,25 @@ Stmt *Functions::mark_statement(FunctionDecl &function, const StatementRegion &r
     if (plugin_options_exclude(&options, marker.name.c_str()))
         return statement;
 
+    drop_purity(function);
+    list(marker, region.pragma);
+    return enclose(function, marker, statement, region.statement);
+}
+
+Stmt *Functions::enclose(FunctionDecl &function, const Marker &marker, Stmt *statement,
+                         clang::SourceRange range) {
     ASTContext &context = function.getASTContext();
     if (!statement_end)
         statement_end = declare_statement_end(context);
-    drop_purity(function);
-    list(marker, region.pragma);
-    Stmt *contents[] = {
-        declare_marker(function, marker, region.statement.getBegin(), statement_end), statement};
-    return compat::create_block<CompoundStmt>(context, contents, region.statement, nullptr);
+    Stmt *contents[] = {declare_marker(function, marker, range.getBegin(), statement_end),
+                        statement};
+    return compat::create_block<CompoundStmt>(context, contents, range, nullptr);
+}
+
+// The first child is the body as it was written, without the initial and final suspensions.
+void Functions::enclose_coroutine_body(FunctionDecl &function, const Marker &marker) {
+    Stmt *&body = *function.getBody()->child_begin();
+    body = enclose(function, marker, body, body->getSourceRange());
 }
 
 void Functions::list(const Marker &marker, SourceLocation location, const char *passed_over) {

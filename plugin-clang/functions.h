@@ -37,6 +37,9 @@ private:
     void mark_function(clang::FunctionDecl &function, const Marker &marker);
     clang::Stmt *mark_statement(clang::FunctionDecl &function, const StatementRegion &region,
                                 clang::Stmt *statement);
+    clang::Stmt *enclose(clang::FunctionDecl &function, const Marker &marker,
+                         clang::Stmt *statement, clang::SourceRange range);
+    void enclose_coroutine_body(clang::FunctionDecl &function, const Marker &marker);
     void list(const Marker &marker, clang::SourceLocation location,
               const char *passed_over = nullptr);
 

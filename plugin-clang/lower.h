@@ -10,6 +10,7 @@ namespace perfregion {
 
 struct LowerOptions {
     bool is_cxx;
+    bool is_openmp;
     bool barriers; // false also when nothing optimises
     bool link_time_optimised;
 };

@@ -19,8 +19,18 @@ constexpr char marker_variable[] = "perfregion.marker";
 // The cleanup function. The pass removes every call, so only a linker's error can show this name.
 constexpr char statement_end_marker[] = "perfregion_plugin_is_needed_to_compile_this";
 
+// Whether a call of this function opens a region.
+inline bool opens_region(llvm::StringRef function) {
+    return function == "perfregion_enter_v1" || function == "perfregion_begin";
+}
+
 struct Marker {
-    enum Kind : char { statement = 's', annotated_function = 'a', selected_function = 'f' };
+    enum Kind : char {
+        statement = 's',
+        annotated_function = 'a',
+        selected_function = 'f',
+        coroutine_body = 'c', // not a region, but the task that holds them
+    };
 
     Kind kind;
     bool named;

@@ -5,6 +5,7 @@
 
 #include "compat.h"
 #include "pins.h"
+#include "tail_calls.h"
 
 #if PERFREGION_NEEDS_PASS_PLUGIN
 #include <dlfcn.h>
@@ -17,28 +18,39 @@ namespace {
 
 // Makes a pass of a function that returns whether it changed anything.
 template <class Unit> struct Pass : llvm::PassInfoMixin<Pass<Unit>> {
-    explicit Pass(std::function<bool(Unit &)> transform) : transform(std::move(transform)) {}
+    using Transform = std::function<bool(Unit &, llvm::AnalysisManager<Unit> &)>;
+
+    explicit Pass(Transform transform) : transform(std::move(transform)) {}
 
     static llvm::StringRef name() { return "perfregion"; }
     static bool isRequired() { return true; }
 
-    llvm::PreservedAnalyses run(Unit &unit, llvm::AnalysisManager<Unit> &) const {
-        return transform(unit) ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
+    llvm::PreservedAnalyses run(Unit &unit, llvm::AnalysisManager<Unit> &analyses) const {
+        return transform(unit, analyses) ? llvm::PreservedAnalyses::none()
+                                         : llvm::PreservedAnalyses::all();
     }
 
-    std::function<bool(Unit &)> transform;
+    Transform transform;
 };
 
 void lower_at_pipeline_start(llvm::PassBuilder &builder, const LowerOptions &options) {
     auto lowered = std::make_shared<bool>(false);
     Pass<llvm::Module> lowering(
-        [=](llvm::Module &module) { return *lowered = lower(module, options); });
+        [=](llvm::Module &module, auto &) { return *lowered = lower(module, options); });
     builder.registerPipelineStartEPCallback(
         [=](llvm::ModulePassManager &passes, auto) { passes.addPass(Pass(lowering)); });
+    Pass<llvm::Function> restoring([=](llvm::Function &function, auto &analyses) {
+        return *lowered && !function.hasOptNone() && restore_tail_calls(function, analyses);
+    });
+    builder.registerScalarOptimizerLateEPCallback(
+        [=](llvm::FunctionPassManager &passes, auto level) {
+            if (level.getSpeedupLevel() > 0)
+                passes.addPass(Pass(restoring));
+        });
     if (!options.barriers)
         return;
     Pass<llvm::Function> loosening(
-        [=](llvm::Function &function) { return *lowered && loosen_pins(function); });
+        [=](llvm::Function &function, auto &) { return *lowered && loosen_pins(function); });
     builder.registerPeepholeEPCallback(
         [=](llvm::FunctionPassManager &passes, auto) { passes.addPass(Pass(loosening)); });
 }

@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Scalar/SROA.h>
 
 #include "compat.h"
+#include "places.h"
 
 namespace perfregion {
 
@@ -172,8 +173,7 @@ Value *Pins::from_register(Value *word, Type *type) {
 }
 
 Value *Pins::spill(Value *value) {
-    IRBuilder<> entry(&builder.GetInsertBlock()->getParent()->getEntryBlock().front());
-    Value *copy = entry.CreateAlloca(value->getType());
+    Value *copy = add_variable(*builder.GetInsertBlock()->getParent(), value->getType());
     builder.CreateStore(value, copy);
     return copy;
 }

@@ -127,13 +127,21 @@ public:
         if (!reporter.code_was_rejected())
             pragmas.report_unclaimed();
         check_precompiled_header();
+        attributes.attach_held_memos();
     }
 
 private:
     bool has_work() const {
         return !options.off &&
                (pragmas.any() || attributes.any() || plugin_options_select_any(&options) ||
-                compiler.getASTContext().getExternalSource());
+                compiler.getASTContext().getExternalSource() || calls_may_need_tasks());
+    }
+
+    // Whether PERFREGION_SCOPE or perfregion_begin can be in a coroutine or an OpenMP task.
+    bool calls_may_need_tasks() const {
+        const clang::LangOptions &language = compiler.getLangOpts();
+        return (language.Coroutines || language.OpenMP) &&
+               compiler.getPreprocessor().isMacroDefined("PERFREGION_SITE_H");
     }
 
     // A lambda can hide in any expression or type, but each one has a class. These are listed in
@@ -191,6 +199,7 @@ class Action : public clang::PluginASTAction {
                 .error("the perfregion plugin cannot work with -flegacy-pass-manager; remove it");
         LowerOptions lowering{};
         lowering.is_cxx = compiler.getLangOpts().CPlusPlus;
+        lowering.is_openmp = compiler.getLangOpts().OpenMP;
         lowering.barriers = !options.no_barriers && generator.OptimizationLevel > 0;
         lowering.link_time_optimised = generator.PrepareForLTO || generator.PrepareForThinLTO;
         schedule_lowering(generator, lowering);

@@ -116,8 +116,7 @@ private:
 
     void survey(Stmt *node) {
         if (isa<clang::GotoStmt, clang::IndirectGotoStmt, clang::GCCAsmStmt, clang::SwitchStmt,
-                clang::CoroutineSuspendExpr, clang::DependentCoawaitExpr, clang::AttributedStmt>(
-                node))
+                clang::AttributedStmt>(node))
             jumps.push_back(node);
         else if (auto *address = dyn_cast<clang::AddrLabelExpr>(node))
             computed_targets.push_back(address->getLabel()->getStmt());
@@ -201,8 +200,6 @@ private:
             return {DIAGNOSTIC_COMPUTED_GOTO, jump, "the jump is here"};
         if (crosses && !from_inside)
             return {DIAGNOSTIC_JUMP_INTO, jump, "the jump is here"};
-        if (from_inside && isa<clang::CoroutineSuspendExpr, clang::DependentCoawaitExpr>(jump))
-            return {DIAGNOSTIC_SUSPENSION, jump, "the coroutine is suspended here"};
         const auto *attributed = dyn_cast<clang::AttributedStmt>(jump);
         if (from_inside && attributed &&
             clang::hasSpecificAttr<clang::MustTailAttr>(attributed->getAttrs()))
@@ -283,13 +280,18 @@ std::vector<StatementRegion> load_regions(const FunctionDecl &function) {
     return regions;
 }
 
+bool is_marker(const Stmt *statement) {
+    const auto *declaration = llvm::dyn_cast_or_null<clang::DeclStmt>(statement);
+    const auto *variable =
+        declaration ? dyn_cast<clang::VarDecl>(*declaration->decl_begin()) : nullptr;
+    return variable && variable->isImplicit() && variable->getIdentifier() &&
+           variable->getName() == marker_variable;
+}
+
 // Instantiations share the statements that do not depend on the template's arguments.
 bool is_wrapped(const Stmt *statement) {
     const auto *block = dyn_cast<clang::CompoundStmt>(statement);
-    const auto *first =
-        block ? llvm::dyn_cast_or_null<clang::DeclStmt>(block->body_front()) : nullptr;
-    const auto *variable = first ? dyn_cast<clang::VarDecl>(*first->decl_begin()) : nullptr;
-    return variable && variable->isImplicit() && variable->getName() == marker_variable;
+    return block && is_marker(block->body_front());
 }
 
 void replace(Slot slot, Stmt *replacement) {
@@ -325,6 +327,29 @@ llvm::ArrayRef<StatementRegion> Statements::regions_of(FunctionDecl &function) {
     if (regions.empty())
         return {};
     return regions_by_body[body] = std::move(regions);
+}
+
+bool holds_region(Stmt *statement) {
+    bool found = false;
+    walk(statement, [&](Slot slot) {
+        const auto *reference = dyn_cast<clang::DeclRefExpr>(*slot.child);
+        found |= is_marker(*slot.child) || (reference && reference->getDecl()->getIdentifier() &&
+                                            opens_region(reference->getDecl()->getName()));
+    });
+    return found;
+}
+
+// `mergeable` takes the clause's place, since it too only permits something, and Clang ignores it.
+void tie_tasks_with_regions(FunctionDecl &function) {
+    walk(function.getBody(), [&](Slot slot) {
+        auto *directive = dyn_cast<clang::OMPExecutableDirective>(*slot.child);
+        if (!directive)
+            return;
+        for (clang::OMPClause *const &clause : directive->clauses())
+            if (isa<clang::OMPUntiedClause>(clause) && holds_region(directive))
+                const_cast<clang::OMPClause *&>(clause) = new (function.getASTContext())
+                    clang::OMPMergeableClause(clause->getBeginLoc(), clause->getEndLoc());
+    });
 }
 
 void wrap_statements(FunctionDecl &function, llvm::ArrayRef<StatementRegion> regions,

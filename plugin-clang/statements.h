@@ -35,6 +35,12 @@ private:
     llvm::DenseMap<clang::SourceLocation, std::vector<StatementRegion>> regions_by_body;
 };
 
+// Whether a marker, PERFREGION_SCOPE or perfregion_begin lies in it, other than in a lambda.
+bool holds_region(clang::Stmt *statement);
+
+// Clang cuts an untied OpenMP task into separate calls, which a region could not span.
+void tie_tasks_with_regions(clang::FunctionDecl &function);
+
 // Replaces the statement of each region with what `wrap` returns for it.
 void wrap_statements(
     clang::FunctionDecl &function, llvm::ArrayRef<StatementRegion> regions,

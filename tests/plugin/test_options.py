@@ -39,7 +39,7 @@ def test_files_match_by_their_real_path_and_by_their_mapped_one(each_toolchain, 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_what_cannot_be_a_region_is_passed_over(each_toolchain, level):
     each_toolchain.check("unselectable.cc", "c++", level, "-std=c++20",
-                         *plugin_arguments("functions=*", "exclude=Task::*"))
+                         *plugin_arguments("functions=*"))
 
 
 def test_list_notes_each_region_once_at_its_line(each_toolchain):

@@ -1,0 +1,108 @@
+#include "hooks.h"
+
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "compat.h"
+
+namespace perfregion {
+
+using llvm::Type;
+using llvm::Value;
+
+namespace {
+
+constexpr char active_flag[] = "perfregion_active_v1";
+constexpr char origin_hook[] = "perfregion_origin_v1";
+
+} // namespace
+
+Hooks::Hooks(llvm::Instruction *before, Runtime runtime)
+    : IRBuilder(before), module(*before->getModule()), runtime(runtime) {}
+
+llvm::PointerType *Hooks::pointer_type() {
+    return compat::pointer_to(getInt8Ty());
+}
+
+void Hooks::set_linkage(Value &symbol, bool is_new) const {
+    auto &global = llvm::cast<llvm::GlobalValue>(*symbol.stripPointerCasts());
+    if (runtime == Runtime::optional && is_new)
+        global.setLinkage(llvm::GlobalValue::ExternalWeakLinkage);
+    else if (runtime == Runtime::required && global.hasExternalWeakLinkage())
+        global.setLinkage(llvm::GlobalValue::ExternalLinkage);
+}
+
+llvm::FunctionCallee Hooks::declare(llvm::StringRef name, Type *result,
+                                    llvm::ArrayRef<Type *> parameters) {
+    bool is_new = !module.getNamedValue(name);
+    llvm::FunctionCallee callee =
+        module.getOrInsertFunction(name, llvm::FunctionType::get(result, parameters, false));
+    set_linkage(*callee.getCallee(), is_new);
+    if (auto *function = llvm::dyn_cast<llvm::Function>(callee.getCallee()->stripPointerCasts())) {
+        function->setDoesNotThrow();
+        // Lazy binding would happen inside the first region, and be charged to it.
+        function->addFnAttr(llvm::Attribute::NonLazyBind);
+    }
+    return callee;
+}
+
+llvm::CallInst *Hooks::call(llvm::StringRef name, Type *result, llvm::ArrayRef<Value *> arguments) {
+    llvm::SmallVector<Type *, 2> parameters;
+    for (Value *argument : arguments)
+        parameters.push_back(argument->getType());
+    llvm::CallInst *instruction = CreateCall(declare(name, result, parameters), arguments);
+    instruction->setDoesNotThrow();
+    return instruction;
+}
+
+Value *Hooks::rarely(Value *condition, llvm::function_ref<Value *()> write) {
+    if (!condition->getType()->isIntegerTy(1))
+        condition = CreateIsNotNull(condition);
+    llvm::BasicBlock *test = GetInsertBlock();
+    llvm::Instruction *before = &*GetInsertPoint();
+    llvm::MDNode *weights = llvm::MDBuilder(getContext()).createBranchWeights(1, 2000);
+    SetInsertPoint(llvm::SplitBlockAndInsertIfThen(condition, before, false, weights));
+    SetCurrentDebugLocation(before->getDebugLoc());
+    Value *result = write();
+    llvm::BasicBlock *rare = GetInsertBlock();
+    SetInsertPoint(before->getParent(), before->getParent()->begin());
+    if (result->getType()->isVoidTy())
+        return result;
+    llvm::PHINode *merged = CreatePHI(result->getType(), 2);
+    merged->addIncoming(llvm::Constant::getNullValue(result->getType()), test);
+    merged->addIncoming(result, rare);
+    return merged;
+}
+
+Value *Hooks::load_flag() {
+    bool is_new = !module.getNamedValue(active_flag);
+    llvm::Constant *address = module.getOrInsertGlobal(active_flag, getInt32Ty());
+    set_linkage(*address, is_new);
+    llvm::LoadInst *flag = CreateAlignedLoad(getInt32Ty(), address, llvm::Align(4));
+    flag->setAtomic(llvm::AtomicOrdering::Monotonic);
+    return CreateIsNotNull(flag);
+}
+
+Value *Hooks::is_active() {
+    if (runtime == Runtime::required)
+        return load_flag();
+    // A runtime from before tasks has the flag, but not their hooks.
+    return rarely(declare(origin_hook, getInt64Ty(), {}).getCallee(), [&] { return load_flag(); });
+}
+
+Value *Hooks::take_origin() {
+    return rarely(is_active(), [&] { return call(origin_hook, getInt64Ty(), {}); });
+}
+
+Value *Hooks::begin_task(Value *condition, Value *origin, unsigned kind) {
+    return rarely(condition, [&] {
+        return call("perfregion_task_begin_v1", pointer_type(), {origin, getInt32(kind)});
+    });
+}
+
+void Hooks::call_with_task(llvm::StringRef name, Value *task) {
+    rarely(task, [&] { return call(name, getVoidTy(), {task}); });
+}
+
+} // namespace perfregion

@@ -1,0 +1,54 @@
+// Writes calls of the runtime's hooks, each on a path that an idle program does not take.
+#ifndef PERFREGION_PLUGIN_CLANG_HOOKS_H
+#define PERFREGION_PLUGIN_CLANG_HOOKS_H
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace perfregion {
+
+constexpr char enter_hook[] = "perfregion_enter_v1";
+constexpr char exit_hook[] = "perfregion_exit_v1";
+
+// A file with no region must link without the runtime, so its references are weak.
+enum class Runtime { required, optional };
+
+// All that it writes goes before one instruction.
+class Hooks : public llvm::IRBuilder<> {
+public:
+    Hooks(llvm::Instruction *before, Runtime runtime);
+
+    llvm::PointerType *pointer_type();
+    llvm::FunctionCallee declare(llvm::StringRef name, llvm::Type *result,
+                                 llvm::ArrayRef<llvm::Type *> parameters);
+    llvm::CallInst *call(llvm::StringRef name, llvm::Type *result,
+                         llvm::ArrayRef<llvm::Value *> arguments);
+
+    // What `write` writes runs, rarely, if `condition` is not zero. Returns its value if it ran,
+    // and otherwise zero.
+    llvm::Value *rarely(llvm::Value *condition, llvm::function_ref<llvm::Value *()> write);
+
+    llvm::Value *is_active();
+
+    // Zero while idle.
+    llvm::Value *take_origin();
+
+    // Null unless `condition` holds.
+    llvm::Value *begin_task(llvm::Value *condition, llvm::Value *origin, unsigned kind);
+
+    // Each accepts a null task.
+    void end_task(llvm::Value *task) { call_with_task("perfregion_task_end_v1", task); }
+    void suspend_task(llvm::Value *task) { call_with_task("perfregion_task_suspend_v1", task); }
+    void resume_task(llvm::Value *task) { call_with_task("perfregion_task_resume_v1", task); }
+
+private:
+    void call_with_task(llvm::StringRef name, llvm::Value *task);
+    llvm::Value *load_flag();
+    void set_linkage(llvm::Value &symbol, bool is_new) const;
+
+    llvm::Module &module;
+    Runtime runtime;
+};
+
+} // namespace perfregion
+
+#endif
