@@ -47,6 +47,8 @@ def test_cxx_names(work, family):
     assert stacks.share("main", "f") > 0.4
     assert stacks.share("main", "geometry::Solver<double>::run",
                         "geometry::(anonymous namespace)::Hidden::step") > 0.4
+    lambdas = {frame for frames in stacks for frame in frames if frame.endswith("operator()")}
+    assert {frame[:22] for frame in lambdas} == {"geometry::Mesh::refine"}
 
 
 def test_stripped_code_has_addresses_and_whole_stacks(work):

@@ -77,17 +77,33 @@ static const char *scope_name(Dwarf_Die *scope) {
     return name;
 }
 
-const char *name_of_die(struct pool *pool, Dwarf_Die *die) {
-    const char *symbol = symbol_of_die(die), *own_name = dwarf_diename(die);
-    if (symbol && (strncmp(symbol, "_Z", 2) == 0 || !own_name))
-        return name_of_symbol(pool, symbol);
-    Dwarf_Die declaration = declaration_of(die), scope;
-    const char *prefix = "";
-    bool inside = dwarf_diecu(&declaration, &scope, NULL, NULL);
-    for (int i = 0; inside && prefix && i < MAX_SCOPES; i++) {
-        inside = descend_towards(&scope, dwarf_dieoffset(&declaration));
-        if (inside && scope_name(&scope))
-            prefix = pool_printf(pool, "%s%s::", prefix, scope_name(&scope));
+/* The nearest namespace, class or function around a declaration. False at the top. */
+static bool find_scope(Dwarf_Die *declaration, Dwarf_Die *found) {
+    Dwarf_Die scope;
+    bool any = false;
+    if (!dwarf_diecu(declaration, &scope, NULL, NULL))
+        return false;
+    while (descend_towards(&scope, dwarf_dieoffset(declaration))) {
+        if (scope_name(&scope)) {
+            *found = scope;
+            any = true;
+        }
     }
-    return prefix ? pool_printf(pool, "%s%s", prefix, own_name ? own_name : "[unnamed]") : NULL;
+    return any;
+}
+
+/* A scope can be defined away from its own scope, as a member function that holds a lambda is. So
+ * each is traced back to its declaration. */
+const char *name_of_die(struct pool *pool, Dwarf_Die *die) {
+    const char *inside = "";
+    Dwarf_Die at = *die;
+    for (int depth = 0;; depth++) {
+        const char *symbol = symbol_of_die(&at), *name = scope_name(&at);
+        bool qualified = symbol && (strncmp(symbol, "_Z", 2) == 0 || !name);
+        name = qualified ? name_of_symbol(pool, symbol) : name ? name : "[unnamed]";
+        inside = name ? pool_printf(pool, "%s%s%s", name, depth ? "::" : "", inside) : NULL;
+        Dwarf_Die declaration = declaration_of(&at);
+        if (!inside || qualified || depth == MAX_SCOPES || !find_scope(&declaration, &at))
+            return inside;
+    }
 }
