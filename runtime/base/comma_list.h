@@ -2,24 +2,10 @@
 #ifndef PERFREGION_BASE_COMMA_LIST_H
 #define PERFREGION_BASE_COMMA_LIST_H
 
-#include <errno.h>
 #include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-/* `*list` is NULL or from malloc. Fails with EINVAL if `more` is NULL or has no item. */
-static inline bool comma_list_append(char **list, const char *more) {
-    if (!more || !more[strspn(more, ", \t")]) {
-        errno = EINVAL;
-        return false;
-    }
-    char *longer;
-    if (asprintf(&longer, "%s%s%s", *list ? *list : "", *list ? "," : "", more) < 0)
-        return false;
-    free(*list);
-    *list = longer;
-    return true;
-}
+/* `*list` starts as NULL, and its text lasts as long as the process. Fails with EINVAL if `more` is
+ * NULL or has no item. For one thread only. */
+bool comma_list_append(const char **list, const char *more);
 
 #endif

@@ -24,7 +24,8 @@ add_custom_command(TARGET perfregion_loader POST_BUILD VERBATIM
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX /loader.c$)
-add_library(perfregion_plugin_common STATIC EXCLUDE_FROM_ALL ${sources} ../base/globs.c)
+add_library(perfregion_plugin_common STATIC EXCLUDE_FROM_ALL ${sources} ../base/globs.c
+            ../base/comma_list.c ../base/slab.c ../base/memory.c)
 target_include_directories(perfregion_plugin_common PRIVATE ..)
 
 add_dependencies(perfregion_plugins perfregion_loader)

@@ -3,6 +3,7 @@
 #include "base/comma_list.h"
 #include "base/globs.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static const char *set_flag(bool *flag, const char *key, const char *value) {
     return NULL;
 }
 
-static const char *add_patterns(char **list, const char *key, const char *value) {
+static const char *add_patterns(const char **list, const char *key, const char *value) {
     if (comma_list_append(list, value))
         return NULL;
     return refusal(key, errno == EINVAL ? "needs '=' and a comma-separated list of shell patterns"

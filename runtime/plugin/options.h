@@ -13,9 +13,9 @@ struct plugin_options {
     bool off;
     bool no_barriers;
     bool list;
-    char *functions;
-    char *files;
-    char *exclude;
+    const char *functions;
+    const char *files;
+    const char *exclude;
 };
 
 /* Takes one argument; `value` is NULL if it has no `=`. Returns NULL, or the text of an error,

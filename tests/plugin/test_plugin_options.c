@@ -11,11 +11,7 @@ static int no_options(void **state) {
 }
 
 static int free_options(void **state) {
-    struct plugin_options *options = *state;
-    free(options->functions);
-    free(options->files);
-    free(options->exclude);
-    free(options);
+    free(*state);
     return 0;
 }
 

@@ -1,10 +1,11 @@
 #include "cli/options/values.h"
 
+#include "base/comma_list.h"
 #include "base/environment.h"
-#include "base/slab.h"
 #include "events/list.h"
 #include "report/util/failure.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,16 +18,8 @@ bool take_text(void *field, const char *text, perfregion_error *error) {
 }
 
 bool take_list(void *field, const char *text, perfregion_error *error) {
-    static struct slab memory;
-    const char *list = *(const char **)field;
-    if (!list)
-        return take_text(field, text, error);
-    size_t size = strlen(list) + sizeof "," + strlen(text);
-    char *longer = slab_take(&memory, size);
-    if (!longer)
-        return FAIL(error, "there is no memory for the options");
-    snprintf(longer, size, "%s,%s", list, text);
-    return take_text(field, longer, error);
+    return comma_list_append(field, text) ||
+           (errno == ENOMEM && FAIL(error, "there is no memory for the options"));
 }
 
 static bool take_count(void *field, const char *text, perfregion_error *error) {
