@@ -1,4 +1,6 @@
+#include "base/environment.h"
 #include "base/warn.h"
+#include "cli/browser.h"
 #include "cli/commands.h"
 #include "cli/metrics.h"
 #include "cli/options/parse.h"
@@ -15,7 +17,9 @@
 struct report_options {
     const struct report_format *format;
     enum grouping by;
-    const char *region_globs, *metrics, *output, *directory;
+    const char *region_globs, *metrics, *output, *directory, *sort;
+    bool flat, open;
+    int top, depth; /* `top` is -1 if not given */
 };
 
 static struct choice format_choice(size_t index) {
@@ -37,6 +41,15 @@ static bool take_grouping(void *field, const char *text, perfregion_error *error
     return *by != BY_NOTHING;
 }
 
+static bool take_top(void *field, const char *text, perfregion_error *error) {
+    (void)error;
+    return parse_count(text, field);
+}
+
+static const struct value_type top_value = {"N", "a number of rows, or 0 for all",
+                                            .take = take_top};
+static const struct value_type column_value = {
+    "COLUMN", .take = take_text, .words = "name,calls,total,net,self,p50,p99,max,samples"};
 static const struct value_type format_value = {"FORMAT", .take = take_format,
                                                .choice = format_choice};
 static const struct value_type grouping_value = {"thread|process", "'thread' or 'process'",
@@ -51,14 +64,35 @@ static const struct option_row option_rows[] = {
      .help = "a table, or rows of CSV, for each thread or process"},
     {"region", 0, &globs_value, FIELD(region_globs),
      .help = "only regions whose names match, such as 'parse*,db::*'"},
+    {"flat", 0, NULL, FIELD(flat), .help = "a row for each region, not for each path"},
+    {"sort", 0, &column_value, FIELD(sort),
+     .help = "by that column of the table, the highest first (default: net)"},
+    {"top", 0, &top_value, FIELD(top),
+     .help = "only the N highest rows; 0 for all (on a terminal: 50)"},
+    {"depth", 0, &count_value, FIELD(depth), .help = "only N levels of the tree"},
     {"metrics", 'M', &metrics_value, FIELD(metrics), .help = "more columns: " METRICS_HELP},
     {"output", 'o', &file_value, FIELD(output), .help = "write there, not to stdout",
      .shortest = 1},
+    {"open", 0, NULL, FIELD(open), .help = "show the page, or the flame graph, in a browser"},
     {0},
 };
 
+/* The first option given that the format has no use for, or NULL. */
+static const char *useless_option(const struct report_options *options) {
+    const struct report_format *format = options->format;
+    if (options->by != BY_NOTHING && !format->groups)
+        return "--by";
+    if (options->open && !format->suffix)
+        return "--open";
+    if (options->depth && format->write != write_table)
+        return "--depth";
+    if (format->has_rows)
+        return NULL;
+    return options->flat ? "--flat" : options->sort ? "--sort" : options->top >= 0 ? "--top" : NULL;
+}
+
 static bool parse_options(struct report_options *options, int argc, char **argv) {
-    *options = (struct report_options){.format = report_formats};
+    *options = (struct report_options){.top = -1};
     char **operands = options_parse(&report_command, options, argc, argv);
     if (!operands)
         return false;
@@ -68,8 +102,13 @@ static bool parse_options(struct report_options *options, int argc, char **argv)
     options->directory = operands[0] ? operands[0] : "perfregion.data";
     if (options->output && strcmp(options->output, "-") == 0)
         options->output = NULL;
-    if (options->by != BY_NOTHING && !options->format->groups)
-        return usage_error(&report_command, "-f %s does not take --by", options->format->name);
+    if (!options->format)
+        options->format = report_format_named(options->open ? "html" : "table");
+    if (useless_option(options))
+        return usage_error(&report_command, "-f %s does not take %s", options->format->name,
+                           useless_option(options));
+    if (options->flat && options->depth)
+        return usage_error(&report_command, "--flat leaves no tree for --depth to cut");
     if (options->format->binary && !options->output && isatty(STDOUT_FILENO))
         return usage_error(&report_command, "-f %s is not text; name a file with -o",
                            options->format->name);
@@ -105,14 +144,44 @@ static void warn_of_gaps(const struct report_format *format, const struct overvi
                     format->needs == PROCESS_TRACED ? "--trace" : "--sample");
 }
 
-static bool write_report(const struct report_options *options, struct profile *profile,
-                         const struct overview *overview, perfregion_error *error) {
+static bool fail_for_column(const char *title, const column_list *columns,
+                            perfregion_error *error) {
+    char known[sizeof error->message] = "name";
+    for (size_t i = 0, length; i < columns->count; i++) {
+        length = strlen(known);
+        snprintf(known + length, sizeof known - length, ", %s", columns->items[i].title);
+    }
+    return FAIL(error, "there is no column '%.40s' to sort by; this profile has %s", title, known);
+}
+
+static bool choose_view(struct view *view, const struct report_options *options,
+                        const column_list *columns, perfregion_error *error) {
+    bool for_a_screen = options->format->write == write_table && options->top < 0 &&
+                        options->by == BY_NOTHING && !options->output && isatty(STDOUT_FILENO);
+    *view = for_a_screen ? ONE_SCREEN
+                         : (struct view){.top = options->top > 0 ? (size_t)options->top : 0};
+    view->flat = options->flat;
+    view->depth = (size_t)options->depth;
+    if (!options->sort)
+        return true;
+    view->sort = column_named(columns, options->sort);
+    view->by_name =
+        !view->sort && (!strcasecmp(options->sort, "name") || !strcasecmp(options->sort, "region"));
+    return view->sort || view->by_name || fail_for_column(options->sort, columns, error);
+}
+
+static bool write_report(const struct report_options *options, const char *path,
+                         struct profile *profile, const struct overview *overview,
+                         perfregion_error *error) {
+    struct report_request request = {profile, overview, options->by, .error = error};
     guard_output();
-    if (!output_open(&output, options->output ? options->output : "/dev/stdout", error))
+    if (!choose_view(&request.view, options, &overview->columns, error) ||
+        !output_open(&output, path, error))
         return false;
-    if (isatty(fileno(output.file))) /* the two would mix */
+    request.out = output.file;
+    /* The two would mix; but the table is complete before its first line is written. */
+    if (isatty(fileno(output.file)) && options->format->write != write_table)
         profile->progress = NULL;
-    struct report_request request = {profile, overview, options->by, output.file, error};
     bool complete = options->format->write(&request);
     progress_end(profile->progress);
     if (!output_close(&output, complete, error))
@@ -129,9 +198,16 @@ static int report(const struct report_options *options) {
     if (!profile)
         return EXIT_ERROR;
     perfregion_error error;
-    int status = write_report(options, profile, &overview, &error) ? 0 : print_error(&error);
+    char temporary[PATH_MAX];
+    const char *path = options->output ? options->output
+                       : options->open ? temporary
+                                       : "/dev/stdout";
+    bool made = path != temporary || browser_make_file(temporary, options->format->suffix, &error);
+    bool written = made && write_report(options, path, profile, &overview, &error);
     close_profile(profile, &overview);
-    return status;
+    if (made && !written && path == temporary)
+        unlink(temporary);
+    return written && (!options->open || browser_open(path, &error)) ? 0 : print_error(&error);
 }
 
 static int report_main(int argc, char **argv) {
@@ -146,7 +222,8 @@ const struct command report_command = {
     .usage = "[OPTIONS] [DIR]",
     .description =
         "Shows the profile that 'perfregion run' saved in DIR (default: perfregion.data).",
-    .examples = "  perfregion report --by thread\n"
+    .examples = "  perfregion report --flat --sort self --top 20\n"
+                "  perfregion report --by thread\n"
                 "  perfregion report -f html -o profile.html",
     .tables = {{.rows = option_rows}},
     .operands = OFFER_DIRECTORIES,

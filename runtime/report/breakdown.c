@@ -1,16 +1,20 @@
 #include "report/breakdown.h"
 
+#include "report/util/progress.h"
 #include "report/util/units.h"
+
+#include <math.h>
 
 struct breakdown_builder {
     struct breakdown *breakdown;
     const struct profile *profile;
     struct map rows; /* by the address of their path or region */
     row_list roots, paths;
+    bool is_cpu_time[PROFILE_MAX_EVENTS];
 };
 
-static void add_counts(struct row *row, const struct profile_thread *thread,
-                       const struct profile_node *node) {
+static void add_counts(const struct breakdown_builder *builder, struct row *row,
+                       const struct profile_thread *thread, const struct profile_node *node) {
     for (size_t i = 0; i < thread->process->counters.count; i++) {
         const struct counter *counter = &thread->process->counters.items[i];
         if (!thread_has_counter(thread, counter) || !counter_fits(counter, node->slot_count))
@@ -22,14 +26,16 @@ static void add_counts(struct row *row, const struct profile_thread *thread,
         }
         uint64_t value;
         if (counter_value(counter, node->slots, node->slot_count, &value)) {
+            uint64_t cost = builder->is_cpu_time[counter->event] ? node->closed_cost_ns : 0;
             count->value = add_capped(count->value, value);
+            count->net_value = add_capped(count->net_value, subtract_capped(value, cost));
             count->calls = add_capped(count->calls, node->closed_calls);
         }
     }
 }
 
-static bool add_node(struct pool *pool, struct row *row, const struct profile_thread *thread,
-                     const struct profile_node *node) {
+static bool add_node(const struct breakdown_builder *builder, struct row *row,
+                     const struct profile_thread *thread, const struct profile_node *node) {
     row->calls = add_capped(row->calls, node->calls);
     row->outermost_calls = add_capped(row->outermost_calls, node->outermost_calls);
     row->abandoned = add_capped(row->abandoned, node->abandoned);
@@ -37,6 +43,9 @@ static bool add_node(struct pool *pool, struct row *row, const struct profile_th
     row->timed_calls = add_capped(row->timed_calls, node->timed_calls);
     row->total_ns = add_capped(row->total_ns, node->total_ns);
     row->self_ns = add_capped(row->self_ns, node->self_ns);
+    row->net_ns = add_capped(row->net_ns, node->net_ns);
+    row->net_self_ns = add_capped(row->net_self_ns, node->net_self_ns);
+    row->cost_known |= node->cost_known;
     row->min_ns = node->min_ns < row->min_ns ? node->min_ns : row->min_ns;
     row->max_ns = node->max_ns > row->max_ns ? node->max_ns : row->max_ns;
     row->samples = add_capped(row->samples, node->samples);
@@ -44,10 +53,10 @@ static bool add_node(struct pool *pool, struct row *row, const struct profile_th
     row->on_sampled_thread |= thread->sample_period_ns != 0;
     row->on_unsampled_thread |=
         !thread->sample_period_ns && thread->process->flags & PROCESS_SAMPLED;
-    add_counts(row, thread, node);
+    add_counts(builder, row, thread, node);
     for (size_t i = 0; i < node->durations.bins.count; i++) {
         const struct duration_bin *bin = &node->durations.bins.items[i];
-        if (!durations_add(pool, &row->durations, bin->ns, bin->calls))
+        if (!durations_add(&builder->breakdown->pool, &row->durations, bin->ns, bin->calls))
             return false;
     }
     return true;
@@ -79,15 +88,14 @@ static struct row *find_row(struct breakdown_builder *builder, const struct prof
 }
 
 static bool add_thread(struct breakdown_builder *builder, const struct profile_thread *thread) {
-    struct pool *pool = &builder->breakdown->pool;
     for (size_t i = 0; i < thread->nodes.count; i++) {
         const struct profile_node *node = thread->nodes.items[i];
         if (!node->region->selected)
             continue;
         struct row *of_region = find_row(builder, node->region, NULL);
         struct row *of_path = of_region ? find_row(builder, node->region, node->path) : NULL;
-        if (!of_path || !add_node(pool, of_region, thread, node) ||
-            !add_node(pool, of_path, thread, node))
+        if (!of_path || !add_node(builder, of_region, thread, node) ||
+            !add_node(builder, of_path, thread, node))
             return false;
     }
     return true;
@@ -95,6 +103,8 @@ static bool add_thread(struct breakdown_builder *builder, const struct profile_t
 
 static int longest_first(const void *left, const void *right) {
     const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+    if (a->net_ns != b->net_ns)
+        return COMPARE(b->net_ns, a->net_ns);
     return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns)
                                       : COMPARE(a->region->id, b->region->id);
 }
@@ -102,24 +112,30 @@ static int longest_first(const void *left, const void *right) {
 /* Onto a stack, so that the longest comes off first. */
 static void push_siblings(row_list *stack, struct row **siblings, size_t count) {
     array_sort(siblings, count, sizeof(struct row *), longest_first);
-    for (size_t i = count; i-- > 0;) {
-        siblings[i]->last_child = i == count - 1;
+    for (size_t i = count; i-- > 0;)
         stack->items[stack->count++] = siblings[i];
-    }
+}
+
+static void settle(struct row *row, double all_ns) {
+    durations_settle(&row->durations);
+    row->share = row_has_time(row) && all_ns > 0 ? (double)row->net_ns / all_ns : NAN;
 }
 
 static bool order_rows(struct breakdown_builder *builder) {
     struct breakdown *breakdown = builder->breakdown;
+    double all_ns = 0;
+    for (size_t i = 0; i < builder->roots.count; i++)
+        all_ns += (double)builder->roots.items[i]->net_ns;
     ARRAY_SORT(breakdown->regions, longest_first);
     for (size_t i = 0; i < breakdown->regions.count; i++)
-        durations_settle(&breakdown->regions.items[i]->durations);
+        settle(breakdown->regions.items[i], all_ns);
 
     row_list stack = builder->paths; /* has room for every row */
     stack.count = 0;
     push_siblings(&stack, builder->roots.items, builder->roots.count);
     while (stack.count) {
         struct row *row = stack.items[--stack.count];
-        durations_settle(&row->durations);
+        settle(row, all_ns);
         if (!ARRAY_PUSH(&breakdown->pool, breakdown->tree, row))
             return false;
         push_siblings(&stack, row->children.items, row->children.count);
@@ -131,9 +147,13 @@ bool breakdown_build(struct breakdown *breakdown, const struct profile *profile,
                      struct profile_thread *const *threads, size_t thread_count) {
     *breakdown = (struct breakdown){.pool = {.budget = profile->pool.budget}};
     struct breakdown_builder builder = {.breakdown = breakdown, .profile = profile};
-    for (size_t i = 0; i < thread_count; i++)
+    for (size_t i = 0; i < profile->events.count; i++)
+        builder.is_cpu_time[i] = event_is_cpu_time(&profile->events.items[i]);
+    for (size_t i = 0; i < thread_count; i++) {
         if (!add_thread(&builder, threads[i]))
             return false;
+        progress_advance(profile->progress, 1);
+    }
     return order_rows(&builder);
 }
 
@@ -159,6 +179,10 @@ double count_coverage(const struct count *count) {
     return count->running_ns < count->enabled_ns
                ? (double)count->running_ns / (double)count->enabled_ns
                : 1;
+}
+
+bool row_is_distorted(const struct row *row) {
+    return row->total_ns - row->net_ns > row->total_ns / TOO_SHORT_FACTOR;
 }
 
 bool row_is_too_short(const struct row *row, double overhead_ns) {

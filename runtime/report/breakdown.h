@@ -6,8 +6,9 @@
 #include "report/model.h"
 
 struct count {
-    uint64_t value; /* scaled where multiplexed */
-    uint64_t calls; /* the outermost calls that are in it; 0 means that it is unknown */
+    uint64_t value;     /* scaled where multiplexed */
+    uint64_t net_value; /* the same, but CPU time is less the cost of measuring */
+    uint64_t calls;     /* the outermost calls that are in it; 0 means that it is unknown */
     uint64_t enabled_ns, running_ns;
 };
 
@@ -15,7 +16,6 @@ struct row {
     const struct profile_region *region;
     const struct path *path; /* NULL in a row that sums all of a region's paths */
     struct row *parent;
-    bool last_child;
     size_t path_count; /* in a row that sums paths */
     ARRAY(struct row *) children;
 
@@ -23,6 +23,9 @@ struct row {
     uint64_t open_calls;  /* outermost calls that never closed */
     uint64_t timed_calls; /* outermost calls that are in the times */
     uint64_t total_ns, self_ns, min_ns, max_ns;
+    uint64_t net_ns, net_self_ns; /* less the cost of measuring, as far as that is known */
+    bool cost_known;
+    double share; /* of the net time in all top-level regions; NAN if unknown */
     uint64_t samples, self_samples;
     bool on_sampled_thread, on_unsampled_thread; /* of a process that asked for samples */
     struct durations durations;
@@ -33,7 +36,7 @@ typedef ARRAY(struct row *) row_list;
 
 struct breakdown {
     struct pool pool;
-    row_list regions; /* the longest first */
+    row_list regions; /* the longest first, by net time */
     row_list tree;    /* each row before its children, and of these the longest first */
 };
 
@@ -54,6 +57,9 @@ double count_coverage(const struct count *count);
 
 /* Whether the cost of measuring is a large part of the row's time per call. */
 bool row_is_too_short(const struct row *row, double overhead_ns);
+
+/* Whether that cost, with the cost of the regions inside, is a large part of the row's total. */
+bool row_is_distorted(const struct row *row);
 
 enum { TOO_SHORT_FACTOR = 10 };
 

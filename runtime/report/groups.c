@@ -16,7 +16,6 @@ bool visit_groups(const struct profile *profile, enum grouping by, group_visitor
         going = breakdown_build(&group.breakdown, profile, threads, count) &&
                 (!group.breakdown.regions.count || visit(context, &group));
         breakdown_clear(&group.breakdown);
-        progress_advance(profile->progress, count);
     }
     progress_end(profile->progress);
     return going;

@@ -1,5 +1,6 @@
 #include "report/model.h"
 
+#include "base/globs.h"
 #include "report/util/units.h"
 
 #include <string.h>
@@ -87,6 +88,10 @@ double profile_overhead_ns(const struct profile *profile) {
         count += profile->processes.items[i]->overhead_ns > 0;
     }
     return count > 0 ? sum / count : 0;
+}
+
+bool event_is_cpu_time(const struct profile_event *event) {
+    return event->flags & EVENT_NANOSECONDS && globs_match("task-clock*,cpu-clock*", event->name);
 }
 
 const char *event_status_name(const struct profile_event *event) {

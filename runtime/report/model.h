@@ -58,8 +58,13 @@ struct profile_node {
     uint64_t timed_calls;  /* those that are in the times */
     uint64_t open_since;   /* in ticks; 0 unless a call never closed */
     uint64_t total_ns, self_ns, min_ns, max_ns;
-    uint64_t self_samples; /* taken while this was the innermost region */
-    uint64_t samples;      /* with those of the nodes inside it; summed after loading */
+    bool knows_nested_calls;      /* else they are worked out from the tree */
+    uint64_t nested_calls;        /* made inside its timed calls, at any depth */
+    bool cost_known;              /* of measuring; else the three below count it as 0 */
+    uint64_t net_ns, net_self_ns; /* the times less that cost */
+    uint64_t closed_cost_ns;      /* how much of it is in the slots' CPU time */
+    uint64_t self_samples;        /* taken while this was the innermost region */
+    uint64_t samples;             /* with those of the nodes inside it; summed after loading */
     struct durations durations;
     const uint64_t *slots;
     uint32_t slot_count;
@@ -105,7 +110,8 @@ struct profile_process {
     uint32_t flags; /* enum process_flag */
     uint32_t skipped_sites;
     uint64_t losses[LOSS_KINDS];
-    double overhead_ns; /* of one region; 0 if unknown */
+    double overhead_ns;     /* of one region; 0 if unknown */
+    double own_overhead_ns; /* the part of it that the region reads as its own time */
     struct process_clock clock;
     bool ended; /* it has an end record */
     enum process_end how_ended;
@@ -173,6 +179,7 @@ const struct profile_region *process_region(const struct profile_process *proces
 /* "name", or "name (file:line)" where the name alone is not enough. NULL for want of memory. */
 const char *region_label(struct pool *pool, const struct profile_region *region);
 
+bool event_is_cpu_time(const struct profile_event *event);
 const char *event_status_name(const struct profile_event *event);
 
 /* Whether the thread has valid counts of one of its process's counters. */

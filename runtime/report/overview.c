@@ -1,5 +1,7 @@
 #include "report/overview.h"
 
+#include "report/util/progress.h"
+
 static bool add_metrics(struct overview *overview) {
     struct pool *pool = &overview->whole.pool;
     bool going = metrics_find(&overview->metrics, pool, overview->profile);
@@ -16,13 +18,25 @@ bool overview_build(struct overview *overview, const struct profile *profile) {
     *overview = (struct overview){.profile = profile,
                                   .losses = profile_losses(profile),
                                   .overhead_ns = profile_overhead_ns(profile)};
-    return breakdown_build(&overview->whole, profile, profile->threads.items,
-                           profile->threads.count) &&
-           ranks_build(&overview->ranks, &overview->whole.pool, profile) &&
+    progress_begin(profile->progress, "Summing", profile->threads.count);
+    bool summed =
+        breakdown_build(&overview->whole, profile, profile->threads.items, profile->threads.count);
+    progress_end(profile->progress);
+    return summed && ranks_build(&overview->ranks, &overview->whole.pool, profile) &&
            notes_build(&overview->notes, profile, &overview->whole, &overview->ranks) &&
-           add_metrics(overview);
+           add_metrics(overview) &&
+           columns_find(&overview->columns, profile, &overview->whole, &overview->metrics);
 }
 
 void overview_clear(struct overview *overview) {
     breakdown_clear(&overview->whole);
+}
+
+const char *overview_explain_cost(const struct overview *overview, struct pool *pool) {
+    if (!(overview->overhead_ns > 0))
+        return "The cost of measuring one region is unknown.";
+    return pool_printf(pool,
+                       "Measuring one region costs %s. %sShare, Self and CPU time leave that out.",
+                       units_time(overview->overhead_ns).text,
+                       column_named(&overview->columns, "Net")->hidden ? "" : "Net, ");
 }

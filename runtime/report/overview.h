@@ -4,7 +4,7 @@
 #define PERFREGION_REPORT_OVERVIEW_H
 
 #include "report/breakdown.h"
-#include "report/metrics/metrics.h"
+#include "report/columns.h"
 #include "report/notes.h"
 #include "report/ranks.h"
 
@@ -13,6 +13,7 @@ struct overview {
     struct breakdown whole; /* its pool holds the rest too */
     struct ranks ranks;
     metric_list metrics;
+    column_list columns;
     struct losses losses;
     double overhead_ns;
     note_list notes;
@@ -21,5 +22,8 @@ struct overview {
 /* False for want of memory; either way, call overview_clear afterwards. */
 bool overview_build(struct overview *overview, const struct profile *profile);
 void overview_clear(struct overview *overview);
+
+/* A sentence on the cost of measuring. NULL for want of memory. */
+const char *overview_explain_cost(const struct overview *overview, struct pool *pool);
 
 #endif

@@ -23,7 +23,8 @@ static FILE *buffered_twin(FILE *out) {
 static bool print_table(struct profile *profile, FILE *out, perfregion_error *error) {
     struct overview overview;
     FILE *twin = buffered_twin(out);
-    struct report_request request = {profile, &overview, BY_NOTHING, twin ? twin : out, error};
+    struct report_request request = {profile,           &overview, BY_NOTHING,
+                                     twin ? twin : out, error,     ONE_SCREEN};
     bool printed = overview_build(&overview, profile) ? write_table(&request)
                                                       : fail_for_memory(error, &profile->budget);
     overview_clear(&overview);

@@ -12,7 +12,7 @@ from subprocess import DEVNULL
 
 from support.compilers import BUILD, default_compiler
 from support.released import build_released
-from support.workspace import Workspace
+from support.workspace import Workspace, by_name
 
 PROGRAMS = Path(__file__).parent / "programs"
 SOFTWARE_EVENTS = "task-clock,page-faults,context-switches"
@@ -61,11 +61,13 @@ def show_time(ns):
     return f"{ns / (size or 1):.3g} {unit}"
 
 
-def row(what, ours, other, other_name, at_most=None, cheaper_by=None):
+def row(what, ours, other, other_name, at_most=None, cheaper_by=None, within=None):
     ratio = other / ours if cheaper_by is not None else ours / other
     text = f"{ratio:.1f}x cheaper" if cheaper_by is not None else f"{ratio:.2f}x"
     target = f"at least {cheaper_by}x" if cheaper_by else f"at most {at_most}x" if at_most else ""
     missed = (cheaper_by and ratio < cheaper_by) or (at_most and ratio > at_most)
+    if within:
+        target, missed = f"within {within:.0%}", abs(ratio - 1) > within
     print(f"| {what} | {show_time(ours)} | {other_name}, {show_time(other)} | {text} | {target}"
           f"{' (missed)' if missed else ''} |", flush=True)
 
@@ -159,6 +161,24 @@ def released(bench):
         row(name, found["now"][subject], found["then"][subject], "the last release", 1.05)
 
 
+def net_time(bench):
+    program = bench.build("../../report/programs/children.c", "children")
+    calls = bench.scaled(1e6)
+
+    def loops(options, kind, steps):
+        bench.work.run("perfregion", "run", *options, program, calls, kind, steps)
+        found = by_name(bench.work.report()["regions"])
+        return found["marked"]["net_ns"], found["plain"]["total_ns"]
+
+    for kind in ("parallel", "serial"):
+        steps = round(100 * 100 * calls / loops([], kind, 100)[1])  # for children of 100 ns
+        for name, options in RUN_MODES.items():
+            rounds = sorted((loops(options, kind, steps) for _ in range(bench.rounds)),
+                            key=lambda pair: pair[0] / pair[1])
+            row(f"Net time over 100 ns children of {kind} work, {name}", *rounds[len(rounds) // 2],
+                "children unmarked", within=0.15)
+
+
 def threads(bench):
     for name, options in RUN_MODES.items():
         found = bench.compare({count: ["perfregion", "run", *options,
@@ -237,7 +257,11 @@ def report(bench):
     scaling("samples to unwind", 1e5, sample, "-f", "flamegraph")
 
 
+<<<<<<< HEAD
 GROUPS = (idle, gate, run, threads, jobs, start_up, report, released)
+=======
+GROUPS = (idle, gate, run, net_time, threads, jobs, start_up, report)
+>>>>>>> 6e2f7e8 (Rank by net time, and fit the table to a screen)
 
 
 def main():

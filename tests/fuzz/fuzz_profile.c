@@ -66,8 +66,9 @@ static void write_reports(struct profile *profile, const struct overview *overvi
                           enum grouping by) {
     for (const struct report_format *format = report_formats; format->name; format++) {
         perfregion_error error = {0};
-        struct report_request request = {profile, overview, format->groups ? by : BY_NOTHING, sink,
-                                         &error};
+        struct report_request request = {
+            profile, overview,        format->groups ? by : BY_NOTHING,
+            sink,    .error = &error, .view = by == BY_THREAD ? ONE_SCREEN : (struct view){0}};
         require(format->write(&request) || error.message[0]);
     }
 }

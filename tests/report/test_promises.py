@@ -21,9 +21,10 @@ def fields(kind, names):
 
 MEASUREMENTS = {
     **fields(int, "calls outermost_calls abandoned open_calls timed_calls total_ns self_ns min_ns "
-                  "p50_ns p99_ns max_ns samples self_samples"),
+                  "net_ns p50_ns p99_ns max_ns samples self_samples"),
     **fields(dict, "counted_calls coverage rates metrics"),
-    "too_short": bool, "counters": {"page-faults": int, "cycles": type(None)}}
+    **fields(bool, "too_short distorted"),
+    "counters": {"page-faults": int, "cycles": type(None)}}
 IDENTITY = {"name": str, "sites": [{"file": str, "line": int}]}
 REGION = {"id": int, **IDENTITY, **MEASUREMENTS}
 PLACE = {**fields(int, "pid rank run"), **fields(str, "name host"), "regions": [REGION]}
@@ -76,7 +77,8 @@ def test_the_fields_of_a_comparison(report):
 def test_the_columns_of_the_csv(report):
     assert ",".join(report.add(server()).csv("--by", "thread")[0]) == (
         "region,file,line,run,rank,host,pid,process,tid,thread,calls,outermost_calls,abandoned,"
-        "total_ns,self_ns,min_ns,p50_ns,p99_ns,max_ns,samples,task-clock,page-faults,cycles,notes")
+        "total_ns,self_ns,min_ns,p50_ns,p99_ns,max_ns,samples,task-clock,page-faults,cycles,notes,"
+        "net_ns")
 
 
 @pytest.mark.sanitizable

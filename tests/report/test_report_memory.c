@@ -48,7 +48,7 @@ static struct outcome write_within(report_writer *write, enum grouping by, size_
     profile->budget.limit = loaded + room;
     FILE *out = open_memstream(&outcome.text, &outcome.size);
     struct overview overview;
-    struct report_request request = {profile, &overview, by, out, &outcome.error};
+    struct report_request request = {profile, &overview, by, out, .error = &outcome.error};
     outcome.written = overview_build(&overview, profile)
                           ? write(&request)
                           : fail_for_memory(&outcome.error, &profile->budget);

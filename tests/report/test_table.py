@@ -15,7 +15,7 @@ compress           2  2.00 s   80.5%  2.00 s   1.00 s   1.00 s   1.00 s
 └─ hash *      1,000  50.0 us   0.0%  50.0 us    50 ns    50 ns    50 ns
 request          100   486 ms  19.5%   136 ms  4.03 ms  4.03 ms  90.0 ms
 ├─ query         100   200 ms   8.0%   200 ms  2.00 ms  2.00 ms  2.00 ms
-└─ parse         100   150 ms   6.0%   149 ms  1.50 ms  1.50 ms  1.50 ms
+└─ parse         100   150 ms   6.0%   148 ms  1.50 ms  1.50 ms  1.50 ms
    └─ hash *  30,000  1.50 ms   0.1%  1.50 ms    50 ns    50 ns    50 ns
 
 Summed over all their parents
@@ -24,15 +24,15 @@ hash *        31,000  1.55 ms   0.1%  1.55 ms    50 ns    50 ns    50 ns
 Region        task-clock  page-faults
 compress         1.99 s          123k
 └─ hash *        45.0 us            0
-request           480 ms        1,500
+request           479 ms        1,500
 ├─ query          199 ms          250
-└─ parse          149 ms        1,200
+└─ parse          148 ms        1,200
    └─ hash *     1.40 ms            0
 
 Summed over all their parents
 hash *           1.45 ms            0
 
-Measuring one region costs 20 ns.
+Measuring one region costs 20 ns. Share, Self and CPU time leave that out.
 * Too short to trust: measuring costs over a tenth of each call.
 Note: Not counted: cycles (no PMU).
 """

@@ -17,4 +17,7 @@ bool assemble_threads(struct profile *profile, struct profile_process *process,
 /* After the last process: puts everything in order, and works out what depends on all of them. */
 bool assemble_finish(struct profile *profile);
 
+/* After that: the net times. */
+bool assemble_costs(struct profile *profile);
+
 #endif

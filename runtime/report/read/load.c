@@ -1,13 +1,17 @@
 #include "report/read/load.h"
 
+#include "base/environment.h"
+#include "base/globs.h"
 #include "report/read/assemble.h"
 #include "report/read/directory.h"
 #include "report/read/samples.h"
 #include "report/util/failure.h"
 #include "report/util/progress.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -99,18 +103,36 @@ static bool load_files(struct profile *profile) {
         pool_clear(&staging.pool);
     }
     progress_end(profile->progress);
-    return loaded && count_samples(profile) && assemble_finish(profile);
+    return loaded && count_samples(profile) && assemble_finish(profile) && assemble_costs(profile);
+}
+
+static bool read_memory_limit(size_t *limit, perfregion_error *error) {
+    static const char units[] = "MGT";
+    const char *text = environment_text(REPORT_MEMORY_VARIABLE);
+    *limit = REPORT_MEMORY_LIMIT;
+    if (!text)
+        return true;
+    char *end;
+    double size = strtod(text, &end);
+    end += *end == ' ';
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (!unit || !(size > 0) || (end[1] && !globs_match("[bB],iB", end + 1)))
+        return FAIL(error, REPORT_MEMORY_VARIABLE " takes a size such as 500M or 4G, not '%.60s'",
+                    text);
+    *limit = (size_t)fmin(ldexp(size, 20 + 10 * (int)(unit - units)), (double)(SIZE_MAX / 2));
+    return true;
 }
 
 static struct profile *load(const char *directory, int descriptor,
                             const struct load_options *options, perfregion_error *error) {
     static const struct load_options defaults;
     options = options ? options : &defaults;
-    struct budget budget = {0, options->memory_limit ? options->memory_limit : REPORT_MEMORY_LIMIT,
-                            0};
-    struct profile *profile = calloc(1, sizeof *profile);
+    struct budget budget = {.limit = options->memory_limit};
+    bool limited = budget.limit || read_memory_limit(&budget.limit, error);
+    struct profile *profile = limited ? calloc(1, sizeof *profile) : NULL;
     if (!profile) {
-        fail_for_memory(error, &budget);
+        if (limited)
+            fail_for_memory(error, &budget);
         if (directory)
             close(descriptor);
         return NULL;

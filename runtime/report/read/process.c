@@ -4,6 +4,7 @@
 #include "base/globs.h"
 #include "report/util/text.h"
 
+#include <math.h>
 #include <string.h>
 
 static struct profile_run *find_run(struct profile *profile, const char *id, uint32_t repeat,
@@ -78,9 +79,11 @@ static bool assemble_identity(struct profile *profile, struct profile_process *p
     process->flags = record->flags;
     process->skipped_sites = record->skipped_sites;
     memcpy(process->losses, record->losses, sizeof process->losses);
-    if (record->overhead_calls)
-        process->overhead_ns = process->clock.ns_per_tick * (double)record->overhead_ticks /
-                               (double)record->overhead_calls;
+    if (record->overhead_calls) {
+        double scale = process->clock.ns_per_tick / (double)record->overhead_calls;
+        process->overhead_ns = scale * (double)record->overhead_ticks;
+        process->own_overhead_ns = fmin(scale * (double)record->own_ticks, process->overhead_ns);
+    }
     process->run = find_run(profile, strings.at[0], record->repeat, &staging->pool);
     process->host = pool_string(&profile->pool, strings.at[1]);
     process->program = pool_string(&profile->pool, strings.at[2]);

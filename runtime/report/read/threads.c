@@ -63,6 +63,8 @@ static void set_counts(struct profile_node *node, const struct node_record *reco
     node->outermost_calls = record->outermost_calls;
     node->abandoned = subtract_capped(record->calls, record->returns);
     node->open_since = record->open_since;
+    node->nested_calls = record->nested_calls;
+    node->knows_nested_calls = RECORD_HAS(record, nested_calls);
     node->closed_calls = subtract_capped(record->outermost_calls, record->open_since != 0);
 }
 

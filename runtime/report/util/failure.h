@@ -5,6 +5,8 @@
 #include "base/warn.h"
 #include "report/util/pool.h"
 
+#define REPORT_MEMORY_VARIABLE "PERFREGION_REPORT_MEMORY"
+
 #define FAIL(error, ...) (error_set(error, PERFREGION_ERROR_OTHER, 0, __VA_ARGS__), false)
 
 /* "ACTION PATH: CAUSE". A long path loses its start, so that the cause is never cut off. */

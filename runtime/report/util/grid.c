@@ -48,9 +48,14 @@ void grid_cell(struct grid *grid, enum ink ink, const char *format, ...) {
     column->width = width > column->width ? width : column->width;
 }
 
+void grid_number(struct grid *grid, enum ink ink, const char *text) {
+    grid_cell(grid, ink, "%s%s", text, strstr(text, " s") ? " " : "");
+}
+
 void grid_time(struct grid *grid, enum ink ink, const char *sign, double nanoseconds) {
-    struct number_text time = units_time(nanoseconds);
-    grid_cell(grid, ink, "%s%s%s", sign, time.text, strstr(time.text, " s") ? " " : "");
+    char text[CELL_SIZE];
+    snprintf(text, sizeof text, "%s%s", sign, units_time(nanoseconds).text);
+    grid_number(grid, ink, text);
 }
 
 struct printer {
@@ -104,8 +109,6 @@ static void put_name(struct printer *printer, const struct grid_row *row, enum i
 
 static void put_cell(struct printer *printer, const struct grid_column *column,
                      struct grid_cell cell) {
-    if (!column->width)
-        return;
     size_t padding = subtract_capped(column->width, text_width(cell.text));
     printer->pending_spaces += GAP + (column->flags & COLUMN_LEFT ? 0 : padding);
     put(printer, cell.ink, cell.text);
@@ -136,7 +139,7 @@ static void print_panel(struct printer *printer, size_t first, size_t end) {
 static size_t span_width(const struct grid *grid, size_t first, size_t end) {
     size_t width = 0;
     for (size_t i = first; i < end; i++)
-        width += grid->columns.items[i].width ? GAP + grid->columns.items[i].width : 0;
+        width += GAP + grid->columns.items[i].width;
     return width;
 }
 
@@ -157,7 +160,7 @@ static size_t widest_name(const struct grid *grid) {
     return widest < WIDEST_ALIGNED_NAME ? widest : WIDEST_ALIGNED_NAME;
 }
 
-/* Names get what the first joined columns leave. A column of width 0 is not printed. */
+/* Names get what the first joined columns leave. */
 static void lay_out(struct printer *printer) {
     struct grid *grid = printer->grid;
     size_t line = printer->terminal->width;
@@ -170,10 +173,14 @@ static void lay_out(struct printer *printer) {
         column->width = width > column->width ? width : column->width;
     }
     size_t names = widest_name(grid), leading = joined_end(grid, 0);
-    for (size_t i = 0; i < leading; i++)
-        if ((grid->columns.items[i].flags & COLUMN_OPTIONAL) &&
-            names + span_width(grid, 0, leading) > line)
-            grid->columns.items[i].width = 0;
+    size_t fair = names < line / 3 ? names : line / 3;
+    for (size_t i = 0; i < leading; i++) {
+        if (grid->columns.items[i].flags & COLUMN_YIELDS &&
+            fair + span_width(grid, 0, leading) > line) {
+            grid->columns.items[i].flags &= ~COLUMN_JOINED;
+            leading = i;
+        }
+    }
     size_t room = subtract_capped(line, span_width(grid, 0, leading));
     room = room > NARROWEST_NAMES ? room : NARROWEST_NAMES;
     printer->name_width = names < room ? names : room;
@@ -197,12 +204,17 @@ bool grid_print(struct grid *grid, const struct terminal *terminal) {
     struct printer printer = {.grid = grid, .terminal = terminal};
     if (!grid->failed && grid->rows.count) {
         lay_out(&printer);
-        for (size_t first = 0, end; first < grid->columns.count; first = end) {
-            end = panel_end(&printer, first);
+        size_t first = 0, lines = 0;
+        do {
+            size_t end = panel_end(&printer, first);
             if (first)
                 end_line(&printer);
             print_panel(&printer, first, end);
-        }
+            lines += grid->rows.count + 2;
+            first = end;
+        } while (first < grid->columns.count &&
+                 (!grid->most_lines || lines + grid->rows.count <= grid->most_lines));
+        grid->columns_left_out = grid->columns.count - first;
     }
     pool_clear(&grid->pool);
     return !grid->failed;

@@ -7,9 +7,9 @@
 #include "report/util/terminal.h"
 
 enum column_flag {
-    COLUMN_JOINED = 1,   /* stays beside the one before it, if that can be done */
-    COLUMN_OPTIONAL = 2, /* goes before any name is shortened */
-    COLUMN_LEFT = 4      /* words, not numbers */
+    COLUMN_JOINED = 1, /* stays beside the one before it, if that can be done */
+    COLUMN_YIELDS = 2, /* moves below, with those after it, rather than squeeze the names */
+    COLUMN_LEFT = 4    /* words, not numbers */
 };
 
 struct grid_column {
@@ -36,6 +36,8 @@ struct grid {
     const char *title; /* of the names */
     ARRAY(struct grid_column) columns;
     ARRAY(struct grid_row) rows;
+    size_t most_lines;       /* if not 0, no table below may take it beyond so many */
+    size_t columns_left_out; /* by that, once it is printed */
     bool failed;
 };
 
@@ -46,7 +48,10 @@ void grid_row(struct grid *grid, const char *branch, const char *name, const cha
 __attribute__((format(printf, 3, 4))) void grid_cell(struct grid *grid, enum ink ink,
                                                      const char *format, ...);
 
-/* A duration after a sign such as "" or "~", padded so that the digits of all units line up. */
+/* Pads a duration so that the digits of all units line up. */
+void grid_number(struct grid *grid, enum ink ink, const char *text);
+
+/* A duration after a sign such as "" or "~". */
 void grid_time(struct grid *grid, enum ink ink, const char *sign, double nanoseconds);
 
 /* These also free the grid. False for want of memory. */

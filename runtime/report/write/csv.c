@@ -39,7 +39,7 @@ static void write_header(const struct report_request *request) {
           out);
     for (size_t i = 0; i < request->profile->events.count; i++)
         write_text(out, ",", request->profile->events.items[i].name);
-    fputs(",notes", out);
+    fputs(",notes,net_ns", out);
     for (size_t i = 0; i < request->overview->metrics.count; i++)
         write_text(out, ",", request->overview->metrics.items[i].definition.name);
     putc('\n', out);
@@ -94,6 +94,8 @@ static void write_caveats(FILE *out, const struct overview *overview, const stru
     fputs(",\"", out);
     if (row_is_too_short(row, overview->overhead_ns))
         begin_caveat(out, &first, "too short to trust", "");
+    if (row_is_distorted(row))
+        begin_caveat(out, &first, "distorted by the cost of measuring", "");
     write_if_partial(out, &first, "time", row->timed_calls, row);
     for (size_t i = 0; i < overview->profile->events.count; i++) {
         const char *name = overview->profile->events.items[i].name;
@@ -119,8 +121,11 @@ static void write_metrics(FILE *out, const metric_list *metrics, const struct ro
 static bool write_group(void *context, const struct group *group) {
     const struct report_request *request = context;
     FILE *out = request->out;
-    for (size_t i = 0; i < group->breakdown.regions.count; i++) {
-        const struct row *row = group->breakdown.regions.items[i];
+    struct pool scratch = {.budget = &request->profile->budget};
+    struct outline outline;
+    bool built = outline_build(&outline, &scratch, &group->breakdown.regions, &request->view);
+    for (size_t i = 0; i < outline.lines.count; i++) {
+        const struct row *row = outline.lines.items[i].row;
         const struct site *site = row->region->sites.count ? row->region->sites.items : NULL;
         write_text(out, "", row->region->name);
         write_text(out, ",", site ? site->file : "");
@@ -128,10 +133,12 @@ static bool write_group(void *context, const struct group *group) {
         write_place(out, group);
         write_measurements(out, request->profile, row);
         write_caveats(out, request->overview, row);
+        write_number(out, row_has_time(row) && row->cost_known, row->net_ns);
         write_metrics(out, &request->overview->metrics, row);
         putc('\n', out);
     }
-    return true;
+    pool_clear(&scratch);
+    return built;
 }
 
 bool write_csv(const struct report_request *request) {

@@ -4,14 +4,14 @@
 
 const struct report_format report_formats[] = {
     {"table", "the tree of regions, with times and counters", write_table, .groups = true,
-     .shows_notes = true},
+     .has_rows = true, .shows_notes = true},
     {"json", "everything, for scripts", write_json, .groups = true},
-    {"csv", "a row for each region, for spreadsheets", write_csv, .groups = true},
+    {"csv", "a row for each region, for spreadsheets", write_csv, .groups = true, .has_rows = true},
     {"trace", "a timeline for Perfetto or Chrome (needs run --trace)", write_trace,
      .needs = PROCESS_TRACED},
-    {"html", "one page that works offline, with histograms", .write = write_html},
+    {"html", "one page that works offline, with histograms", write_html, .suffix = ".html"},
     {"flamegraph", "an interactive SVG of the stacks (needs run --sample)", write_flamegraph,
-     .needs = PROCESS_SAMPLED},
+     .suffix = ".svg", .needs = PROCESS_SAMPLED},
     {"folded", "a line for each stack, for other tools (needs run --sample)", write_folded,
      .needs = PROCESS_SAMPLED},
     {"pprof", "the stacks for Google's pprof (needs run --sample)", write_pprof,

@@ -4,6 +4,7 @@
 
 #include "perfregion/perfregion.h"
 #include "report/groups.h"
+#include "report/outline.h"
 #include "report/overview.h"
 
 #include <stdio.h>
@@ -14,6 +15,7 @@ struct report_request {
     enum grouping by;
     FILE *out; /* the caller checks it for write errors */
     perfregion_error *error;
+    struct view view;
 };
 
 /* False once it has filled in the request's error. */
@@ -22,10 +24,12 @@ typedef bool report_writer(const struct report_request *request);
 struct report_format {
     const char *name, *summary;
     report_writer *write;
-    uint32_t needs;   /* PROCESS_TRACED or PROCESS_SAMPLED, without which it comes out empty */
-    bool groups;      /* it takes --by */
-    bool shows_notes; /* else the warnings go to stderr */
-    bool binary;      /* not for a terminal */
+    uint32_t needs;     /* PROCESS_TRACED or PROCESS_SAMPLED, without which it comes out empty */
+    bool groups;        /* it takes --by */
+    bool has_rows;      /* it takes --flat, --sort and --top */
+    const char *suffix; /* of its file, if a browser can show it */
+    bool shows_notes;   /* else the warnings go to stderr */
+    bool binary;        /* not for a terminal */
 };
 
 /* Ends with a row that has no name. */

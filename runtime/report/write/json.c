@@ -123,12 +123,14 @@ static void write_measurements(struct document *document, const struct row *row)
     json_uint(json, "open_calls", row->open_calls);
     json_uint(json, "timed_calls", row->timed_calls);
     json_uint_if(json, "total_ns", row_has_time(row), row->total_ns);
+    json_uint_if(json, "net_ns", row_has_time(row) && row->cost_known, row->net_ns);
     json_uint_if(json, "self_ns", row_has_time(row), row->self_ns);
     json_uint_if(json, "min_ns", row->timed_calls, row->min_ns);
     write_percentile(json, "p50_ns", row, 50);
     write_percentile(json, "p99_ns", row, 99);
     json_uint_if(json, "max_ns", row->timed_calls, row->max_ns);
     json_bool(json, "too_short", row_is_too_short(row, document->overview->overhead_ns));
+    json_bool(json, "distorted", row_is_distorted(row));
     write_counters(document, row);
     write_metrics(document, row);
     json_uint_if(json, "samples", row_has_samples(row), row->samples);
@@ -213,7 +215,6 @@ static bool write_part(struct document *document, struct profile_thread *const *
     if (built && document->content == JSON_FOR_PAGE)
         write_tree(document, &breakdown);
     breakdown_clear(&breakdown);
-    progress_advance(document->profile->progress, count);
     return built;
 }
 

@@ -5,12 +5,15 @@
 #include "report/write/formats.h"
 #include "report/write/table_rows.h"
 
-enum { LONGEST_COMMAND = 200 };
+#include <sys/stat.h>
+
+enum { LONGEST_COMMAND = 200, LINES_ON_A_SCREEN = 64, RANK_ROWS_ON_A_SCREEN = 10 };
 
 struct table_page {
     struct pool pool;
     struct terminal terminal;
     const struct overview *overview;
+    const struct view *view;
 };
 
 /* `text` is NULL if there was no memory for it. */
@@ -53,44 +56,65 @@ static bool print_headline(struct table_page *page) {
     return print_paragraph(page, INK_BOLD, "perfregion: ", text);
 }
 
+static const char *count_of(struct table_page *page, size_t count, const char *thing) {
+    return pool_printf(&page->pool, "%s more %s%s", units_exact(count).text, thing, plural(count));
+}
+
+static bool is_default_directory(const char *directory) {
+    struct stat given, usual;
+    return stat(directory, &given) == 0 && stat("perfregion.data", &usual) == 0 &&
+           given.st_dev == usual.st_dev && given.st_ino == usual.st_ino;
+}
+
+/* Also frees the grid. */
+static bool print_grid(struct table_page *page, struct grid *grid, size_t rows_left_out) {
+    putc('\n', page->terminal.out);
+    grid->most_lines = page->view->one_screen ? LINES_ON_A_SCREEN : 0;
+    if (!grid_print(grid, &page->terminal))
+        return false;
+    if (!rows_left_out && !grid->columns_left_out)
+        return true;
+    const char *rows = rows_left_out ? count_of(page, rows_left_out, "row") : "";
+    const char *columns =
+        grid->columns_left_out ? count_of(page, grid->columns_left_out, "column") : "";
+    const char *directory = page->overview->profile->directory;
+    bool usual = !directory || is_default_directory(directory);
+    return rows && columns &&
+           print_paragraph(
+               page, INK_CYAN, "... ",
+               pool_printf(&page->pool, "%s%s%s: see 'perfregion report --top 0%s%s'%s", rows,
+                           *rows && *columns ? ", " : "", columns, usual ? "" : " ",
+                           usual ? "" : directory,
+                           *rows && !page->view->flat ? ", or '--flat --sort self'" : ""));
+}
+
 static bool print_ranks(struct table_page *page) {
     if (page->overview->ranks.count < 2)
         return true;
     struct grid grid = {.pool = {.budget = page->pool.budget}, .title = "Time per rank"};
-    table_fill_ranks(&grid, page->overview);
-    putc('\n', page->terminal.out);
-    return grid_print(&grid, &page->terminal);
+    size_t top = page->view->one_screen ? RANK_ROWS_ON_A_SCREEN : page->view->top;
+    return print_grid(page, &grid, table_fill_ranks(&grid, page->overview, top));
 }
 
 static bool print_legend(struct table_page *page, unsigned signs) {
-    static const struct {
-        enum table_sign sign;
-        const char *lead, *text;
-    } legend[] = {
-        {SIGN_TOO_SHORT, "* ", "Too short to trust: measuring costs over a tenth of each call."},
-        {SIGN_PARTIAL, "> ", "At least this much: some calls are missing from the figure."},
-        {SIGN_SCALED, "~ ", "An estimate, from a counter that ran for part of the time."},
-        {SIGN_UNKNOWN, "? ", "Unknown."},
-    };
-    double overhead_ns = page->overview->overhead_ns;
-    const char *cost = overhead_ns > 0 ? pool_printf(&page->pool, "Measuring one region costs %s.",
-                                                     units_time(overhead_ns).text)
-                                       : "The cost of measuring one region is unknown.";
     putc('\n', page->terminal.out);
-    if (!print_paragraph(page, INK_PLAIN, "", cost))
+    if (!print_paragraph(page, INK_PLAIN, "", overview_explain_cost(page->overview, &page->pool)))
         return false;
-    for (size_t i = 0; i < COUNT_OF(legend); i++)
-        if (signs & legend[i].sign)
-            terminal_paragraph(&page->terminal, INK_YELLOW, legend[i].lead, legend[i].text);
+    for (enum sign sign = 0; sign < SIGNS; sign++)
+        if (signs >> sign & 1)
+            terminal_paragraph(&page->terminal, INK_YELLOW,
+                               (char[]){*sign_meanings[sign].sign, ' ', 0},
+                               sign_meanings[sign].meaning);
     return true;
 }
 
 static bool print_tables(struct table_page *page, enum grouping by) {
     struct grid grid = {.pool = {.budget = page->pool.budget}, .title = "Region"};
-    unsigned signs = table_fill_regions(&grid, page->overview, by, &page->terminal);
+    struct table_summary summary =
+        table_fill_regions(&grid, page->overview, by, page->view, &page->terminal);
     grid.failed = grid.failed || !print_headline(page);
-    putc('\n', page->terminal.out);
-    return grid_print(&grid, &page->terminal) && print_ranks(page) && print_legend(page, signs);
+    return print_grid(page, &grid, summary.rows_left_out) && print_ranks(page) &&
+           print_legend(page, summary.signs);
 }
 
 /* Warnings come last, where the eye ends up. */
@@ -106,8 +130,10 @@ static bool print_notes(struct table_page *page, bool warnings) {
 }
 
 bool write_table(const struct report_request *request) {
-    struct table_page page = {
-        {.budget = &request->profile->budget}, terminal_of(request->out), request->overview};
+    struct table_page page = {{.budget = &request->profile->budget},
+                              terminal_of(request->out),
+                              request->overview,
+                              &request->view};
     bool written = (!page.overview->whole.regions.count || print_tables(&page, request->by)) &&
                    print_notes(&page, false) && print_notes(&page, true);
     pool_clear(&page.pool);

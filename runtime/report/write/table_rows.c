@@ -14,212 +14,134 @@ static const double NOTABLE_IMBALANCE = 0.1;
 struct table {
     struct grid *grid;
     const struct overview *overview;
-    const struct profile *profile;
-    bool unicode, shows_abandoned;
+    bool unicode;
     uint32_t deepest_drawn;
-    unsigned signs;
+    struct view view;
+    bool is_last[DEEPEST_DRAWN + 1]; /* by depth, of the line at hand and its ancestors */
+    struct table_summary summary;
 };
 
-static bool is_sampled(const struct table *table) {
-    return table->profile->flags & PROCESS_SAMPLED;
-}
-
-/* add_row fills these in the same order. */
 static void add_columns(struct table *table) {
-    struct grid *grid = table->grid;
-    grid_column(grid, "Calls", 0);
-    grid_column(grid, "Total", COLUMN_JOINED);
-    grid_column(grid, "Share", COLUMN_JOINED | COLUMN_OPTIONAL);
-    grid_column(grid, "Self", COLUMN_JOINED);
-    grid_column(grid, "p50", COLUMN_JOINED);
-    grid_column(grid, "p99", COLUMN_JOINED);
-    grid_column(grid, "Max", COLUMN_JOINED);
-    size_t times = grid->columns.count;
-    if (table->shows_abandoned)
-        grid_column(grid, "Abandoned", 0);
-    if (is_sampled(table))
-        grid_column(grid, "Samples", grid->columns.count > times ? COLUMN_JOINED : 0);
-    const metric_list *metrics = &table->overview->metrics;
-    for (size_t i = 0; i < table->profile->events.count; i++) {
-        const struct profile_event *event = &table->profile->events.items[i];
-        if (event->status == EVENT_OK)
-            grid_column(grid, event->name, grid->columns.count > times ? COLUMN_JOINED : 0);
+    const struct column *before = NULL;
+    for (size_t i = 0; i < table->overview->columns.count; i++) {
+        const struct column *column = &table->overview->columns.items[i];
+        if (column->hidden)
+            continue;
+        grid_column(table->grid, column->title,
+                    before && before->set == column->set ? COLUMN_JOINED
+                    : column->set == SET_ONE_CALL        ? COLUMN_JOINED | COLUMN_YIELDS
+                                                         : 0);
+        before = column;
     }
-    for (size_t i = 0; i < metrics->count; i++)
-        grid_column(grid, metrics->items[i].definition.name, i ? COLUMN_JOINED : 0);
 }
 
-static void add_unknown(struct table *table) {
-    table->signs |= SIGN_UNKNOWN;
-    grid_cell(table->grid, INK_DIM, "?");
+static void add_cell(struct table *table, const struct column *column, const struct row *row) {
+    struct cell cell = column->read(column, row);
+    struct number_text text = cell_text(column, cell);
+    table->summary.signs |= cell_signs(cell);
+    bool faint = isnan(cell.value) || column->unit == UNIT_SHARE ||
+                 (column->unit == UNIT_COUNT && cell.value == 0);
+    grid_number(table->grid, faint ? INK_DIM : column->alarms ? INK_YELLOW : INK_PLAIN, text.text);
 }
 
-static void add_time(struct table *table, bool known, const char *sign, uint64_t ns) {
-    if (known)
-        grid_time(table->grid, INK_PLAIN, sign, (double)ns);
-    else
-        add_unknown(table);
-}
-
-static void add_percentile(struct table *table, const struct row *row, unsigned percent) {
-    uint64_t ns = 0;
-    bool known = row_percentile(row, percent, &ns);
-    add_time(table, known, "", ns);
-}
-
-static void add_number(struct table *table, enum ink ink, const char *sign, uint64_t number) {
-    grid_cell(table->grid, number ? ink : INK_DIM, "%s%s", sign, units_count((double)number).text);
-}
-
-static const char *sign_for(struct table *table, bool partial, bool scaled) {
-    table->signs |= (partial ? SIGN_PARTIAL : 0) | (scaled ? SIGN_SCALED : 0);
-    return partial ? (scaled ? ">~" : ">") : (scaled ? "~" : "");
-}
-
-static void add_times(struct table *table, const struct row *row, double all_ns) {
-    bool known = row_has_time(row);
-    const char *sign = sign_for(table, known && row->timed_calls < row->outermost_calls, false);
-    add_time(table, known, sign, row->total_ns);
-    if (known && all_ns > 0)
-        grid_cell(table->grid, INK_DIM, "%s%%",
-                  units_fixed(100 * (double)row->total_ns / all_ns, 1).text);
-    else
-        add_unknown(table);
-    add_time(table, known, sign, row->self_ns);
-    add_percentile(table, row, 50);
-    add_percentile(table, row, 99);
-    add_time(table, row->timed_calls, "", row->max_ns);
-}
-
-static void add_count(struct table *table, const struct row *row, size_t event) {
-    const struct count *count = &row->counts[event];
-    if (!count->calls) {
-        add_unknown(table);
+static void draw_branch(struct table *table, const struct outline_line *line, char *branch) {
+    static const char *const pieces[2][2][2] = {{{"|  ", "   "}, {"|- ", "`- "}},
+                                                {{"│  ", "   "}, {"├─ ", "└─ "}}};
+    if (line->depth > table->deepest_drawn) {
+        snprintf(branch, BRANCH_SIZE, "%*u: ", 3 * (int)table->deepest_drawn - 2,
+                 line->row->path->depth);
         return;
     }
-    const char *sign =
-        sign_for(table, count->calls < row->outermost_calls, count_coverage(count) < 1);
-    if (table->profile->events.items[event].flags & EVENT_NANOSECONDS)
-        add_time(table, true, sign, count->value);
-    else
-        add_number(table, INK_PLAIN, sign, count->value);
+    table->is_last[line->depth] = line->last;
+    *branch = '\0';
+    for (uint32_t depth = 1; depth <= line->depth; depth++)
+        branch =
+            stpcpy(branch, pieces[table->unicode][depth == line->depth][table->is_last[depth]]);
 }
 
-static void add_metric(struct table *table, const struct row *row, const struct metric *metric) {
-    struct metric_reading reading = metric_read(metric, row);
-    if (isnan(reading.value))
-        add_unknown(table);
-    else
-        grid_cell(table->grid, INK_PLAIN, "%s%s", sign_for(table, false, reading.estimated),
-                  metric_text(metric, reading.value).text);
-}
-
-/* Appends the lines for a row's ancestors below the top, and then its own. */
-static void draw_lines(const struct table *table, const struct row *row, bool own, char *branch) {
-    static const char *const lines[2][2][2] = {{{"|  ", "   "}, {"|- ", "`- "}},
-                                               {{"│  ", "   "}, {"├─ ", "└─ "}}};
-    if (!row->parent)
-        return;
-    draw_lines(table, row->parent, false, branch);
-    size_t length = strlen(branch);
-    snprintf(branch + length, BRANCH_SIZE - length, "%s",
-             lines[table->unicode][own][row->last_child]);
-}
-
-static void draw_branch(const struct table *table, const struct row *row, char *branch) {
-    uint32_t depth = row->path ? row->path->depth : 0;
-    branch[0] = '\0';
-    if (depth <= table->deepest_drawn)
-        draw_lines(table, row, true, branch);
-    else
-        snprintf(branch, BRANCH_SIZE, "%*u: ", 3 * (int)table->deepest_drawn - 2, depth);
-}
-
-static void add_row(struct table *table, const struct row *row, double all_ns) {
+static void add_line(struct table *table, const struct outline_line *line) {
+    struct pool *pool = &table->grid->pool;
     char branch[BRANCH_SIZE];
-    draw_branch(table, row, branch);
-    bool too_short = row_is_too_short(row, table->overview->overhead_ns);
-    table->signs |= too_short ? SIGN_TOO_SHORT : 0;
-    grid_row(table->grid, branch, region_label(&table->grid->pool, row->region),
-             too_short ? " *" : "");
-    grid_cell(table->grid, INK_PLAIN, "%s", units_exact(row->calls).text);
-    add_times(table, row, all_ns);
-    if (table->shows_abandoned)
-        add_number(table, INK_YELLOW, "", row->abandoned);
-    if (is_sampled(table) && !row_has_samples(row))
-        add_unknown(table);
-    else if (is_sampled(table))
-        add_number(table, INK_PLAIN, sign_for(table, row->on_unsampled_thread, false),
-                   row->samples);
-    for (size_t i = 0; i < table->profile->events.count; i++)
-        if (table->profile->events.items[i].status == EVENT_OK)
-            add_count(table, row, i);
-    for (size_t i = 0; i < table->overview->metrics.count; i++)
-        add_metric(table, row, &table->overview->metrics.items[i]);
+    draw_branch(table, line, branch);
+    if (line->folded_levels) {
+        grid_row(table->grid, branch, pool_printf(pool, "(%zu levels)", line->folded_levels), "");
+        return;
+    }
+    unsigned signs = row_signs(line->row, table->overview->overhead_ns);
+    table->summary.signs |= signs;
+    grid_row(table->grid, branch, region_label(pool, line->row->region),
+             signs ? pool_printf(pool, " %s", first_sign(signs)) : "");
+    for (size_t i = 0; i < table->overview->columns.count; i++)
+        if (!table->overview->columns.items[i].hidden)
+            add_cell(table, &table->overview->columns.items[i], line->row);
 }
 
-static double top_level_ns(const struct breakdown *breakdown) {
-    double ns = 0;
-    for (size_t i = 0; i < breakdown->tree.count; i++)
-        ns += breakdown->tree.items[i]->parent ? 0 : (double)breakdown->tree.items[i]->total_ns;
-    return ns;
+static void add_rows(struct table *table, const row_list *rows) {
+    struct pool scratch = {.budget = table->grid->pool.budget};
+    struct outline outline;
+    table->grid->failed |= !outline_build(&outline, &scratch, rows, &table->view);
+    for (size_t i = 0; i < outline.lines.count; i++)
+        add_line(table, &outline.lines.items[i]);
+    table->summary.rows_left_out += outline.rows_left_out;
+    pool_clear(&scratch);
 }
 
-static void add_tree(struct table *table, const struct breakdown *breakdown) {
-    double all_ns = top_level_ns(breakdown);
-    for (size_t i = 0; i < breakdown->tree.count; i++)
-        add_row(table, breakdown->tree.items[i], all_ns);
+static void add_breakdown(struct table *table, const struct breakdown *breakdown) {
+    add_rows(table, table->view.flat ? &breakdown->regions : &breakdown->tree);
 }
 
 /* The tree splits a region that has several parents; its sum is of interest too. */
 static void add_sums(struct table *table, const struct breakdown *breakdown) {
-    double all_ns = top_level_ns(breakdown);
-    bool first = true;
-    for (size_t i = 0; i < breakdown->regions.count; i++) {
-        if (breakdown->regions.items[i]->path_count < 2)
-            continue;
-        if (first)
-            grid_heading(table->grid, "Summed over all their parents");
-        first = false;
-        add_row(table, breakdown->regions.items[i], all_ns);
+    row_list split = {0};
+    for (size_t i = 0; i < breakdown->regions.count; i++)
+        if (breakdown->regions.items[i]->path_count > 1)
+            table->grid->failed |=
+                !ARRAY_PUSH(&table->grid->pool, split, breakdown->regions.items[i]);
+    if (table->view.top && table->grid->rows.count + split.count > table->view.top) {
+        table->summary.rows_left_out += split.count;
+    } else if (split.count) {
+        grid_heading(table->grid, "Summed over all their parents");
+        add_rows(table, &split);
     }
 }
 
 static bool add_group(void *context, const struct group *group) {
     struct table *table = context;
     struct pool *pool = &table->grid->pool;
-    grid_heading(table->grid, group->thread ? thread_label(pool, table->profile, group->thread)
-                                            : process_label(pool, table->profile, group->process));
-    add_tree(table, &group->breakdown);
+    const struct profile *profile = table->overview->profile;
+    grid_heading(table->grid, group->thread ? thread_label(pool, profile, group->thread)
+                                            : process_label(pool, profile, group->process));
+    add_breakdown(table, &group->breakdown);
     return !table->grid->failed;
 }
 
-unsigned table_fill_regions(struct grid *grid, const struct overview *overview, enum grouping by,
-                            const struct terminal *terminal) {
+struct table_summary table_fill_regions(struct grid *grid, const struct overview *overview,
+                                        enum grouping by, const struct view *view,
+                                        const struct terminal *terminal) {
     size_t levels = terminal->width / COLUMNS_PER_DRAWN_LEVEL;
     struct table table = {.grid = grid,
                           .overview = overview,
-                          .profile = overview->profile,
                           .unicode = terminal->unicode,
                           .deepest_drawn =
-                              levels < DEEPEST_DRAWN ? (uint32_t)levels : DEEPEST_DRAWN};
-    for (size_t i = 0; i < overview->whole.regions.count; i++)
-        table.shows_abandoned |= overview->whole.regions.items[i]->abandoned != 0;
+                              levels < DEEPEST_DRAWN ? (uint32_t)levels : DEEPEST_DRAWN,
+                          .view = *view};
     add_columns(&table);
-    if (by == BY_NOTHING) {
-        add_tree(&table, &overview->whole);
-        add_sums(&table, &overview->whole);
-    } else if (!visit_groups(overview->profile, by, add_group, &table)) {
-        grid->failed = true;
+    if (by != BY_NOTHING) {
+        grid->failed |= !visit_groups(overview->profile, by, add_group, &table);
+        return table.summary;
     }
-    return table.signs;
+    add_breakdown(&table, &overview->whole);
+    if (!view->flat && !view->depth)
+        add_sums(&table, &overview->whole);
+    return table.summary;
 }
 
-void table_fill_ranks(struct grid *grid, const struct overview *overview) {
+size_t table_fill_ranks(struct grid *grid, const struct overview *overview, size_t top) {
     static const char *const titles[] = {"Min", "Mean", "Max", "Imbalance", "Fastest", "Slowest"};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_column(grid, titles[i], COLUMN_JOINED);
-    for (size_t i = 0; i < overview->whole.regions.count; i++) {
+    size_t all = overview->whole.regions.count, shown = top && top < all ? top : all;
+    for (size_t i = 0; i < shown; i++) {
         const struct profile_region *region = overview->whole.regions.items[i]->region;
         const struct spread *spread = &overview->ranks.spreads[region->id];
         grid_row(grid, "", region_label(&grid->pool, region), "");
@@ -236,4 +158,5 @@ void table_fill_ranks(struct grid *grid, const struct overview *overview) {
         grid_cell(grid, INK_PLAIN, "rank %d", spread->min_rank);
         grid_cell(grid, INK_PLAIN, "rank %d", spread->max_rank);
     }
+    return all - shown;
 }

@@ -3,15 +3,21 @@
 #define PERFREGION_REPORT_WRITE_TABLE_ROWS_H
 
 #include "report/groups.h"
+#include "report/outline.h"
 #include "report/overview.h"
 #include "report/util/grid.h"
 
-/* Signs that the table used, and that its legend must explain. */
-enum table_sign { SIGN_TOO_SHORT = 1, SIGN_PARTIAL = 2, SIGN_SCALED = 4, SIGN_UNKNOWN = 8 };
+struct table_summary {
+    unsigned signs; /* a bit for each enum sign that the legend must explain */
+    size_t rows_left_out;
+};
 
-/* Fills an empty grid, or marks it as failed. Returns the signs used. */
-unsigned table_fill_regions(struct grid *grid, const struct overview *overview, enum grouping by,
-                            const struct terminal *terminal);
-void table_fill_ranks(struct grid *grid, const struct overview *overview);
+/* These fill an empty grid, or mark it as failed. */
+struct table_summary table_fill_regions(struct grid *grid, const struct overview *overview,
+                                        enum grouping by, const struct view *view,
+                                        const struct terminal *terminal);
+
+/* Takes at most `top` regions, unless that is 0, and returns how many more there are. */
+size_t table_fill_ranks(struct grid *grid, const struct overview *overview, size_t top);
 
 #endif

@@ -1,0 +1,73 @@
+/* Takes the cost of measuring out of each node's time. A call reads part of that cost as its own
+ * time, and all of it falls on the regions around. */
+#include "report/read/assemble.h"
+
+#include "report/util/units.h"
+
+/* What a node's children add up to. */
+struct child_sums {
+    uint64_t calls;        /* at any depth, as far as the tree shows them */
+    uint64_t nested_calls; /* those that the children made */
+    uint64_t net_ns;
+};
+
+static uint64_t less(uint64_t ns, double cost_ns) {
+    return subtract_capped(ns, round_capped(cost_ns));
+}
+
+static void take_cost_out(struct profile_node *node, const struct child_sums *children,
+                          double own_ns, double whole_ns) {
+    uint64_t in_tree =
+        add_capped(children->calls, subtract_capped(node->calls, node->outermost_calls));
+    uint64_t closed = node->knows_nested_calls ? node->nested_calls : in_tree;
+    node->nested_calls = node->open_since && in_tree > closed ? in_tree : closed;
+    node->closed_cost_ns =
+        round_capped(own_ns * (double)node->closed_calls + whole_ns * (double)closed);
+
+    uint64_t net = less(node->total_ns,
+                        own_ns * (double)node->timed_calls + whole_ns * (double)node->nested_calls);
+    /* An estimate that leaves less than the children took is too high. */
+    uint64_t least = children->net_ns < node->total_ns ? children->net_ns : node->total_ns;
+    node->net_ns = net > least ? net : least;
+    uint64_t direct_calls = subtract_capped(node->nested_calls, children->nested_calls);
+    node->net_self_ns = less(node->self_ns, own_ns * (double)node->calls +
+                                                (whole_ns - own_ns) * (double)direct_calls);
+}
+
+static bool assemble_thread(const struct profile_thread *thread,
+                            const struct profile_process *typical, struct pool *scratch) {
+    const struct profile_process *costs =
+        thread->process->overhead_ns > 0 ? thread->process : typical;
+    struct map sums = {0};
+    for (size_t i = thread->nodes.count; i-- > 0;) {
+        struct profile_node *node = thread->nodes.items[i];
+        const struct child_sums *children = map_get(&sums, &node->id, sizeof node->id);
+        take_cost_out(node, children ? children : &(struct child_sums){0}, costs->own_overhead_ns,
+                      costs->overhead_ns);
+        node->cost_known = costs->overhead_ns > 0;
+        if (!node->parent)
+            continue;
+        struct child_sums *around =
+            map_object(scratch, &sums, &node->parent->id, sizeof node->id, sizeof *around);
+        if (!around)
+            return false;
+        around->calls =
+            add_capped(around->calls, add_capped(node->calls, children ? children->calls : 0));
+        around->nested_calls = add_capped(around->nested_calls, node->nested_calls);
+        around->net_ns = add_capped(around->net_ns, node->net_ns);
+    }
+    return true;
+}
+
+bool assemble_costs(struct profile *profile) {
+    const struct profile_process *typical = NULL; /* for those that could not measure their own */
+    for (size_t i = 0; i < profile->processes.count && !(typical && typical->overhead_ns > 0); i++)
+        typical = profile->processes.items[i];
+    bool assembled = true;
+    for (size_t i = 0; assembled && i < profile->threads.count; i++) {
+        struct pool scratch = {.budget = &profile->budget};
+        assembled = assemble_thread(profile->threads.items[i], typical, &scratch);
+        pool_clear(&scratch);
+    }
+    return assembled;
+}
