@@ -257,11 +257,7 @@ def report(bench):
     scaling("samples to unwind", 1e5, sample, "-f", "flamegraph")
 
 
-<<<<<<< HEAD
-GROUPS = (idle, gate, run, threads, jobs, start_up, report, released)
-=======
-GROUPS = (idle, gate, run, net_time, threads, jobs, start_up, report)
->>>>>>> 6e2f7e8 (Rank by net time, and fit the table to a screen)
+GROUPS = (idle, gate, run, net_time, threads, jobs, start_up, report, released)
 
 
 def main():

@@ -25,7 +25,9 @@ struct Mesh {
 };
 
 void Mesh::refine() {
-    auto split = []() __attribute__((always_inline)) { burn_ms(10); };
+    auto split = []() __attribute__((always_inline)) {
+        burn_ms(10);
+    };
     split();
 }
 } // namespace geometry
