@@ -3,8 +3,17 @@
 #include <string.h>
 
 const struct command *const commands[] = {
-    &run_command,    &report_command,      &diff_command,     &stat_command, &record_command,
-    &doctor_command, &exec_helper_command, &complete_command, NULL,
+    &run_command,
+    &report_command,
+    &compare_command,
+    &diff_command,
+    &stat_command,
+    &record_command,
+    &doctor_command,
+    /* Hidden: */
+    &exec_helper_command,
+    &complete_command,
+    NULL,
 };
 
 const struct command *command_named(const char *name) {

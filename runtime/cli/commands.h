@@ -17,6 +17,7 @@ enum { EXIT_REGRESSION = 1, EXIT_ERROR = 2 };
 extern const struct command run_command;
 extern const struct command report_command;
 extern const struct command diff_command;
+extern const struct command compare_command;
 extern const struct command stat_command;
 extern const struct command record_command;
 extern const struct command doctor_command;

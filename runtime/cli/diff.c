@@ -1,4 +1,7 @@
+#include "cli/diff.h"
+
 #include "cli/commands.h"
+#include "cli/metrics.h"
 #include "cli/options/parse.h"
 #include "cli/options/values.h"
 #include "cli/reporting.h"
@@ -8,8 +11,6 @@
 
 #include <string.h>
 
-enum { MAX_LIMITS = FIRST_EVENT_METRIC + PROFILE_MAX_EVENTS };
-
 static const struct diff_format {
     struct choice choice;
     comparison_writer *write;
@@ -18,18 +19,10 @@ static const struct diff_format {
     {{"table", "for the terminal"}, write_comparison_table, true},
     {{"json", "everything, for scripts"}, write_comparison_json, false},
     {{"markdown", "for a pull request or a CI summary"}, write_comparison_markdown, true},
+    {{"flamegraph", "an SVG of the functions that changed (needs --sample)"},
+     write_comparison_flamegraph,
+     false},
     {{NULL, NULL}, NULL, false}};
-
-struct limits {
-    struct limit items[MAX_LIMITS];
-    size_t count;
-};
-
-struct diff_options {
-    const struct diff_format *format;
-    struct limits limits;
-    const char *directories[SIDES];
-};
 
 static struct choice format_choice(size_t index) {
     return formats[index].choice;
@@ -45,15 +38,15 @@ static bool take_format(void *field, const char *text, perfregion_error *error) 
 
 /* The last `=` divides it: an event's name can have others. */
 static bool take_limit(void *field, const char *text, perfregion_error *error) {
-    struct limits *limits = field;
-    if (limits->count == MAX_LIMITS)
+    struct gates *gates = field;
+    if (gates->limit_count == MAX_LIMITS)
         return FAIL(error, "--fail-above can be given at most %d times", MAX_LIMITS);
-    struct limit *limit = &limits->items[limits->count++];
+    struct limit *limit = &gates->limits[gates->limit_count++];
     char *equals = strrchr(text, '=');
     if (!equals || equals == text || !percent_value.take(&limit->percent, equals + 1, error))
         return false;
     *equals = '\0';
-    limit->metric = text;
+    limit->figure = text;
     return true;
 }
 
@@ -64,67 +57,107 @@ static const struct value_type limit_value = {"METRIC=PERCENT", "METRIC=PERCENT,
 
 #define FIELD(name) offsetof(struct diff_options, name)
 
-static const struct option_row option_rows[] = {
+const struct option_row diff_option_rows[] = {
     {"format", 'f', &format_value, FIELD(format), .help = "what to write (default: table)"},
-    {"fail-above", 0, &limit_value, FIELD(limits),
-     .help = "exit with 1 if, in any region, METRIC surely rose by more than PERCENT. METRIC is "
-             "time or an event",
+    {"region", 0, &globs_value, FIELD(region_globs),
+     .help = "only regions whose names match, such as 'parse*,db::*'"},
+    {"fail-above", 0, &limit_value, FIELD(gates),
+     .help =
+         "fail if, in any region, METRIC surely rose by more than PERCENT. METRIC is time or an "
+         "event, per call; calls, total or self, per run; p50, p99, or a metric of -M",
      .shortest = 2},
+    {"fail-unmatched", 0, NULL, FIELD(gates.unmatched),
+     .help = "fail if a region is new or has vanished"},
     {0},
 };
 
-static bool parse_options(struct diff_options *options, int argc, char **argv) {
-    *options = (struct diff_options){.format = formats};
-    char **operands = options_parse(&diff_command, options, argc, argv);
-    if (!operands)
-        return false;
-    if (argv + argc - operands != SIDES)
-        return usage_error(&diff_command, "it takes two directories, BASE_DIR and NEW_DIR");
-    options->directories[BASE] = operands[BASE];
-    options->directories[NEW] = operands[NEW];
-    return true;
+static const struct option_row own_rows[] = {
+    {"metrics", 'M', &metrics_value, FIELD(metrics), .help = "compare these too: " METRICS_HELP},
+    {0},
+};
+
+static const struct diff_format *format_of(const struct diff_options *options) {
+    return options->format ? options->format : formats;
 }
 
-static bool print(const struct diff_options *options, const struct comparison *comparison,
+bool diff_needs_samples(const struct diff_options *options) {
+    return format_of(options)->write == write_comparison_flamegraph;
+}
+
+static bool print(const struct diff_options *options, struct comparison *comparison,
                   perfregion_error *error) {
+    const struct diff_format *format = format_of(options);
+    struct findings findings;
     struct output output;
-    if (!output_open(&output, "/dev/stdout", error))
+    if (!findings_build(&findings, comparison, error) ||
+        !output_open(&output, "/dev/stdout", error) ||
+        !output_close(&output, format->write(output.file, &findings, error), error))
         return false;
-    bool complete = options->format->write(output.file, comparison) ||
-                    fail_for_memory(error, comparison->pool.budget);
-    if (!output_close(&output, complete, error))
-        return false;
-    for (enum side side = BASE; side < SIDES && !options->format->shows_notes; side++)
-        print_warnings(&comparison->sides[side], options->directories[side]);
+    if (!format->shows_notes) {
+        print_warnings(&(struct overview){.notes = findings.doubts}, NULL);
+        for (enum side side = BASE; side < SIDES; side++)
+            print_warnings(&comparison->sides[side], options->directories[side]);
+    }
     return comparison->failures || !comparison->undecided ||
            FAIL(error, "a figure is above its --fail-above limit, but a single run cannot tell "
                        "noise from change; record each side with 'perfregion run -r 10'");
 }
 
-static int compare(const struct diff_options *options, const struct overview sides[SIDES]) {
-    perfregion_error error;
+static bool share_a_region(const struct diff_options *options, const struct overview sides[SIDES],
+                           perfregion_error *error) {
     struct comparison comparison;
-    bool done = comparison_build(&comparison, sides, options->limits.items, options->limits.count,
-                                 &error) &&
-                print(options, &comparison, &error);
+    bool shared =
+        comparison_build(&comparison, sides, &(struct gates){0}, error) &&
+        (comparison.pairs.count || FAIL(error, "the two commands have no region in common"));
+    comparison_clear(&comparison);
+    for (enum side side = BASE; side < SIDES && !shared; side++)
+        print_warnings(&sides[side], options->directories[side]);
+    return shared;
+}
+
+static int judge(const struct diff_options *options, const struct overview sides[SIDES],
+                 bool printing) {
+    perfregion_error error;
+    if (!printing && !share_a_region(options, sides, &error))
+        return print_error(&error);
+    struct comparison comparison;
+    bool done = comparison_build(&comparison, sides, &options->gates, &error) &&
+                (!printing || print(options, &comparison, &error));
     comparison_clear(&comparison);
     return !done ? print_error(&error) : comparison.failures ? EXIT_REGRESSION : 0;
 }
 
-static int diff_main(int argc, char **argv) {
-    struct diff_options options;
-    if (!parse_options(&options, argc, argv))
-        return EXIT_ERROR;
+static int open_and_judge(const struct diff_options *options, bool printing) {
     struct progress progress;
     struct overview sides[SIDES];
-    struct profile *base =
-        open_profile(options.directories[BASE], NULL, NULL, &progress, &sides[BASE]);
-    struct profile *changed =
-        base ? open_profile(options.directories[NEW], NULL, NULL, &progress, &sides[NEW]) : NULL;
-    int status = changed ? compare(&options, sides) : EXIT_ERROR;
-    close_profile(changed, &sides[NEW]);
-    close_profile(base, &sides[BASE]);
+    struct profile *profiles[SIDES] = {NULL, NULL};
+    for (enum side side = BASE; side < SIDES && (side == BASE || profiles[BASE]); side++)
+        profiles[side] = open_profile(options->directories[side], options->region_globs,
+                                      options->metrics, &progress, &sides[side]);
+    int status = profiles[NEW] ? judge(options, sides, printing) : EXIT_ERROR;
+    close_profile(profiles[NEW], &sides[NEW]);
+    close_profile(profiles[BASE], &sides[BASE]);
     return status;
+}
+
+bool diff_check(const struct diff_options *options) {
+    return open_and_judge(options, false) != EXIT_ERROR;
+}
+
+int diff_show(const struct diff_options *options) {
+    return open_and_judge(options, true);
+}
+
+static int diff_main(int argc, char **argv) {
+    struct diff_options options = {0};
+    char **operands = options_parse(&diff_command, &options, argc, argv);
+    if (!operands ||
+        !(argv + argc - operands == SIDES ||
+          usage_error(&diff_command, "it takes two directories, BASE_DIR and NEW_DIR")))
+        return EXIT_ERROR;
+    options.directories[BASE] = operands[BASE];
+    options.directories[NEW] = operands[NEW];
+    return diff_show(&options);
 }
 
 const struct command diff_command = {
@@ -132,11 +165,14 @@ const struct command diff_command = {
     diff_main,
     .summary = "compare two saved profiles, region by region",
     .usage = "[OPTIONS] BASE_DIR NEW_DIR",
-    .description = "Compares two profiles, region by region: time and each counter per call, with "
-                   "a 95% confidence interval across runs. Record each with 'perfregion run -r N'.",
+    .description =
+        "Compares two profiles, region by region, with a 95% confidence interval across "
+        "runs. Record each with 'perfregion run -r N', or both with 'perfregion compare', "
+        "which keeps the machine's drift out of the result.",
+    .remarks = DIFF_EXIT_STATUS,
     .examples = "  perfregion run -r 10 -o base ./app-before\n"
                 "  perfregion run -r 10 -o new ./app\n"
-                "  perfregion diff --fail-above time=5 --fail-above page-faults=0 base new",
-    .tables = {{.rows = option_rows}},
+                "  perfregion diff --fail-above total=5 --fail-above page-faults=0 base new",
+    .tables = {{.rows = diff_option_rows}, {.rows = own_rows}},
     .operands = OFFER_DIRECTORIES,
 };

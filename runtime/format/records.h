@@ -65,6 +65,10 @@ struct record_header {
     uint32_t size; /* of header, fields, tail and padding */
 };
 
+/* Starts the run id, of 16 hexadecimal digits, that `perfregion compare` gives to both its
+ * profiles. Their runs with the same repeat are then a pair. */
+#define PAIRED_RUN_PREFIX "00000002"
+
 /* One launch of PROGRAM by `perfregion run`, alone in its file.
  * Tail: run id, command line, --only, --skip, -e; since 1.1, -M.
  * The ranks of a job share a run id. */

@@ -68,7 +68,7 @@ static int by_name(const void *left, const void *right) {
 }
 
 /* With no recursion, since a tree can be very deep. */
-static bool list_calls(call_list *calls, struct pool *pool, struct call *root) {
+bool call_tree_list(call_list *calls, struct pool *pool, struct call *root) {
     call_list waiting = {0};
     bool fits = ARRAY_PUSH(pool, waiting, root);
     while (fits && waiting.count) {
@@ -95,5 +95,5 @@ bool call_tree_build(call_list *calls, struct stacks *stacks) {
     for (size_t i = 0; i < stacks->list.count; i++)
         if (!add_stack(&builder, root, &stacks->list.items[i]))
             return false;
-    return !stacks->out_of_memory && list_calls(calls, &stacks->pool, root);
+    return !stacks->out_of_memory && call_tree_list(calls, &stacks->pool, root);
 }

@@ -31,4 +31,7 @@ typedef ARRAY(struct call *) call_list;
 /* It lives in the stacks' pool. False for want of memory. */
 bool call_tree_build(call_list *calls, struct stacks *stacks);
 
+/* For a tree made by other means: orders it, and sets each `start`. False for want of memory. */
+bool call_tree_list(call_list *calls, struct pool *pool, struct call *root);
+
 #endif

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.profiles import UNSUPPORTED, Event, Process, write_profile
+from support.profiles import TRACED, UNSUPPORTED, Event, Launch, Process, write_profile
 from support.workspace import by_name
 
 
@@ -95,7 +95,7 @@ def test_figures_are_per_call(work, diff):
     found = diff({"work": [(1000, 3)] * 2}, None, "-f", "json").json
     assert {name: metric["change_percent"]
             for name, metric in found["regions"][0]["metrics"].items()} == {
-        "time": 0, "calls": 100, "page-faults": 0}
+        "time": 0, "calls": 100, "page-faults": 0, "total": 100, "self": 100, "p50": 0, "p99": 0}
 
 
 @pytest.mark.parametrize("base, new, limit, status", [
@@ -188,7 +188,7 @@ parse          1.00 us  1.20 us  +20.0%  +17.5% to +22.5%  slower
   page-faults        4        2  -50.0%          no noise  fewer
 emit            500 ns   501 ns  +0.20%    -2.0% to +2.5%
 
-1 figure rose and 1 fell, beyond the noise.
+Verdict: parse takes 20.0% more time. In all, 1 figure rose and 1 fell, beyond the noise.
 """
 
 
@@ -197,3 +197,116 @@ def test_markdown_leads_with_what_changed(diff):
     assert "| parse | time | 1.00 us | 1.20 us | **+20.0%** | +17.5% to +22.5% | **slower** |\n" \
         in summary
     assert "emit" not in summary and "| emit | time |" in details
+
+
+def write_shapes(directory, calls, inner=100, name="work"):
+    """Three runs of a region whose calls are {ns: count}, with `inner` ns nested in each."""
+    for repeat in range(3):
+        thread = Process(repeat=repeat).thread()
+        thread.node("steady", {500 + repeat: 10})
+        thread.node(name, {ns + repeat: count for ns, count in calls.items()}).node(
+            "inner", {inner: sum(calls.values())})
+        write_profile(directory, thread.process)
+
+
+def failed_figures(diff):
+    limits = [f"--fail-above={name}=10" for name in ("time", "total", "self", "p50", "p99")]
+    document = diff(None, None, "-f", "json", *limits, status=1).json
+    return {name for name, figure in by_name(document["regions"])["work"]["metrics"].items()
+            if figure["fails"]}
+
+
+@pytest.mark.parametrize("calls, inner, failing", [
+    ({1000: 2000}, 100, {"total", "self"}),
+    ({1000: 980, 3000: 20}, 100, {"p99"}),
+    ({1500: 1000}, 600, {"time", "total", "p50", "p99"})], ids=["calls", "tail", "nested"])
+def test_each_kind_of_regression_fails_its_own_gate(work, diff, calls, inner, failing):
+    write_shapes(work / "base", {1000: 1000})
+    write_shapes(work / "new", calls, inner)
+    assert failed_figures(diff) == failing
+
+
+def test_a_worse_tail_is_shown_unasked(work, diff):
+    write_shapes(work / "base", {1000: 1000})
+    write_shapes(work / "new", {1000: 980, 3000: 20})
+    table = diff(None, None).stdout
+    assert "\n  p99 " in table and "p50" not in table and "total per run" not in table
+
+
+def test_a_renamed_region_fails_only_with_fail_unmatched(work, diff):
+    write_shapes(work / "base", {1000: 10})
+    write_shapes(work / "new", {5000: 10}, name="renamed")
+    diff(None, None, "--fail-above", "total=5")
+    assert diff(None, None, "--fail-unmatched", status=1).stdout.splitlines()[-3:] == [
+        "New: renamed", "Vanished: work",
+        "Verdict: Failed: a region is new or has vanished. No change stands out from the noise."]
+    diff(None, None, "--fail-unmatched", "--region", "steady")
+    diff(None, None, "--fail-unmatched", "--fail-above", "time=5", "--region", "work", status=1)
+    assert "nothing to judge" in diff(None, None, "--fail-unmatched", "--region", "typo",
+                                      status=2).stderr
+
+
+def test_region_picks_what_is_shown_and_judged(diff):
+    assert "parse" not in diff(BEFORE, AFTER, "--region", "e*", "--fail-above", "time=5").stdout
+    diff(BEFORE, AFTER, "--region", "x", "--region", "p*", "--fail-above", "time=5", status=1)
+
+
+def test_a_metric_is_compared_and_can_be_limited(work, diff):
+    asked = ("-M", "ns/fault=time/page-faults,spare=1 - page-faults,never=1/0")
+    assert "higher" in diff(BEFORE, AFTER, *asked, "--fail-above", "ns/fault=100", status=1).stdout
+    found = diff(None, None, *asked, "-f", "json").json["regions"][0]["metrics"]
+    assert [found["ns/fault"][side] for side in ("base", "new")] == [250, 600]
+    assert [found["spare"][key] for key in ("base", "new", "verdict")] == [-39, -19, "higher"]
+    assert "has no value" in diff(None, None, *asked, "--fail-above", "never=1", status=2).stderr
+    write_profile(work / "base", Launch(repeat=2, metrics="same=calls,other=1"))
+    write_profile(work / "new", Launch(repeat=2, metrics="same=calls,other=2"))
+    result = diff(None, None, "--fail-above", "same=0")
+    assert "base: other is left out" in result.stdout
+
+
+@pytest.mark.parametrize("format_name", ["table", "markdown"])
+def test_changed_calls_are_shown_even_from_single_runs(work, diff, format_name):
+    write_runs(work / "new", {"work": times(1000)}, calls=11)
+    text = diff({"work": times(1000)}, None, "-f", format_name).stdout
+    assert "calls per run" in text.split("<details>")[0]
+
+
+def test_rows_are_sorted_by_what_matters(diff):
+    base = {"big": times(9000, 9001), "little": times(10, 10), "gated": faults(1, 1),
+            "faster": times(5000, 5000)}
+    new = {**base, "little": times(30, 30), "gated": faults(2, 2), "faster": times(4000, 4000)}
+    lines = diff(base, new, "--fail-above", "page-faults=0", status=1).stdout.splitlines()
+    assert [line.split()[0] for line in lines[3:8]] == \
+        ["gated", "page-faults", "faster", "little", "big"]
+    assert lines[-1].startswith("Verdict: Failed. gated's page-faults rose by 100%.")
+
+
+def test_rare_counts_are_rounded_for_people(work, diff):
+    for name, count in (("base", 0.000036), ("new", 0.000072)):
+        write_runs(work / name, {"work": faults(count, count)}, calls=10**6)
+    assert "1 in 28,000  1 in 14,000   +100%" in diff(None, None).stdout
+
+
+@pytest.mark.parametrize("options, kind, words", [
+    ({"started_ns": 10**12}, "not-interleaved", "may be drift"),
+    ({"host": "other"}, "different-machines", "base ran on host, and new on other"),
+    ({"flags": TRACED}, "different-modes", "Only new was recorded with --trace"),
+    ({"events": [Event("cs")]}, "different-events", "new: cs is left out")])
+def test_it_says_what_else_could_explain_a_difference(work, diff, options, kind, words):
+    assert diff(BEFORE, AFTER, "-f", "json").json["notes"] == []
+    write_runs(work / "new", AFTER, **options)
+    assert {note["kind"] for note in diff(None, None, "-f", "json").json["notes"]} == {kind}
+    assert words in diff(None, None).stdout
+
+
+def test_the_runs_that_the_verdict_advises_are_about_enough(diff):
+    def spread(mean, runs):
+        return {"work": times(*[mean - 100, mean + 100] * (runs // 2))}
+
+    verdict = diff(spread(1000, 10), spread(1100, 10), "--fail-above", "time=5").stdout
+    assert "Not shown to fail" in verdict and "within its limit of 5.0%" in verdict
+    runs = int(verdict.split("about ")[1].split()[0])
+    diff(spread(1000, runs), spread(1100, runs), "--fail-above", "time=5", status=1)
+    diff(spread(1000, runs // 2), spread(1100, runs // 2), "--fail-above", "time=5")
+    assert diff(None, None, "--fail-above", "time=50").stdout.splitlines()[-1].startswith(
+        "Verdict: Passed.")

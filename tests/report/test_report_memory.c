@@ -25,9 +25,11 @@ static size_t open_descriptors(void) {
 static bool write_comparison(const struct report_request *request) {
     const struct overview sides[SIDES] = {*request->overview, *request->overview};
     struct comparison comparison;
-    bool written = comparison_build(&comparison, sides, NULL, 0, request->error) &&
-                   (write_comparison_markdown(request->out, &comparison) ||
-                    fail_for_memory(request->error, comparison.pool.budget));
+    struct findings findings;
+    const struct gates gates = {0};
+    bool written = comparison_build(&comparison, sides, &gates, request->error) &&
+                   findings_build(&findings, &comparison, request->error) &&
+                   write_comparison_markdown(request->out, &findings, request->error);
     comparison_clear(&comparison);
     return written;
 }

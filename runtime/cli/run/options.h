@@ -2,6 +2,7 @@
 #ifndef PERFREGION_CLI_RUN_OPTIONS_H
 #define PERFREGION_CLI_RUN_OPTIONS_H
 
+#include "base/identity.h"
 #include "base/settings.h"
 #include "cli/options/table.h"
 
@@ -10,6 +11,9 @@ struct run_options {
     const char *metrics; /* or NULL */
     int runs;
     char **program;
+    /* For `compare`, which makes a profile one run at a time and prints no table; else 0. */
+    const struct job *job;
+    uint32_t first_repeat;
 };
 
 /* How to measure, which `compare` takes too; and the options of `run` alone. */

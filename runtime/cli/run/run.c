@@ -1,11 +1,12 @@
 /* perfregion run: starts PROGRAM, serves its processes until it ends, and prints the table. */
+#include "cli/run/run.h"
+
 #include "base/clock.h"
 #include "base/warn.h"
 #include "cli/commands.h"
 #include "cli/launch/program.h"
 #include "cli/launch/rendezvous.h"
 #include "cli/run/arena_service.h"
-#include "cli/run/options.h"
 #include "cli/run/sample_service.h"
 #include "format/writer.h"
 #include "report/summary.h"
@@ -174,7 +175,7 @@ static bool launch(struct run *run, uint32_t repeat) {
 /* Returns the exit status. Runs that fail are not worth repeating, or comparing. */
 static int launch_all(struct run *run) {
     for (int done = 0; done < run->options.runs;) {
-        if (!launch(run, (uint32_t)done++))
+        if (!launch(run, run->options.first_repeat + (uint32_t)done++))
             return EXIT_OWN_FAILURE;
         int status = program_exit_status(run->record.wait_status);
         if (status == 0 && !run->launcher.last_interrupt)
@@ -202,16 +203,18 @@ static void show_profile(struct run *run) {
                     run->options.settings.output);
 }
 
-static int run_main(int argc, char **argv) {
+int run_measure(const struct run_options *options) {
     static struct run run;
-    if (!run_options_parse(&run.options, argc, argv))
-        return EXIT_OWN_FAILURE;
+    run.options = *options;
     int status = program_check(run.options.program[0]);
     if (status)
         return status;
 
     clock_init();
-    identity_job(&run.job);
+    if (options->job)
+        run.job = *options->job;
+    else
+        identity_job(&run.job);
     if (!launcher_begin(&run.launcher) || !rendezvous_open(&run.rendezvous, SOCK_DGRAM))
         return EXIT_OWN_FAILURE;
     bool claimed = run_directory_claim(&run.directory, run.options.settings.output, &run.job);
@@ -220,10 +223,15 @@ static int run_main(int argc, char **argv) {
     launcher_end(&run.launcher);
     if (run.samples && !sample_service_finish(run.samples))
         run.incomplete = true;
-    if (claimed)
+    if (claimed && !options->job)
         show_profile(&run);
     /* PROGRAM's own failure says more than ours. */
     return status == 0 && run.incomplete ? EXIT_OWN_FAILURE : status;
+}
+
+static int run_main(int argc, char **argv) {
+    struct run_options options;
+    return run_options_parse(&options, argc, argv) ? run_measure(&options) : EXIT_OWN_FAILURE;
 }
 
 const struct command run_command = {

@@ -1,5 +1,6 @@
 #include "report/diff/comparison.h"
 
+#include "report/diff/paired.h"
 #include "report/util/failure.h"
 
 #include <math.h>
@@ -10,54 +11,65 @@
  * we promise, since real noise is not quite normal. */
 static const double FALSE_ALARM_RATE = 0.025;
 
-static bool find_metrics(struct comparison *comparison) {
-    struct pool *pool = &comparison->pool;
-    if (!ARRAY_PUSH(pool, comparison->metrics, (struct figure){"time", true, {0}, NAN}) ||
-        !ARRAY_PUSH(pool, comparison->metrics, (struct figure){"calls", false, {0}, NAN}))
-        return false;
-    const struct profile *base = comparison->sides[BASE].profile;
-    const struct profile *changed = comparison->sides[NEW].profile;
-    for (size_t i = 0; i < base->events.count; i++) {
-        for (size_t k = 0; k < changed->events.count; k++) {
-            const struct profile_event *a = &base->events.items[i], *b = &changed->events.items[k];
-            struct figure metric = {a->name, a->flags & EVENT_NANOSECONDS, {i, k}, NAN};
-            if (a->status == EVENT_OK && b->status == EVENT_OK && strcmp(a->name, b->name) == 0 &&
-                !((a->flags ^ b->flags) & EVENT_USER_ONLY) &&
-                !ARRAY_PUSH(pool, comparison->metrics, metric))
-                return false;
+/* The runs of a side, if one `compare` made all of both sides; else 0. */
+static size_t count_paired_runs(const struct overview sides[SIDES]) {
+    const char *id = NULL;
+    size_t most = 0;
+    for (enum side side = BASE; side < SIDES; side++) {
+        const struct profile *profile = sides[side].profile;
+        for (size_t i = 0; i < profile->runs.count; i++) {
+            id = id ? id : profile->runs.items[i]->id;
+            if (strncmp(id, PAIRED_RUN_PREFIX, strlen(PAIRED_RUN_PREFIX)) != 0 ||
+                strcmp(id, profile->runs.items[i]->id) != 0)
+                return 0;
         }
+        most = profile->runs.count > most ? profile->runs.count : most;
     }
-    return true;
+    return most;
+}
+
+static size_t count_unmatched(const struct comparison *comparison) {
+    return comparison->unmatched[BASE].count + comparison->unmatched[NEW].count;
 }
 
 static bool set_limit(struct comparison *comparison, const struct limit *limit,
                       perfregion_error *error) {
-    if (!comparison->pairs.count)
-        return FAIL(error, "--fail-above has nothing to judge: the profiles share no region");
+    struct figure *figure = figure_named(&comparison->figures, limit->figure);
+    if (figure) {
+        figure->limit = fmin(figure->limit, limit->percent / 100);
+        return true;
+    }
     char known[160] = "";
-    for (size_t i = 0; i < comparison->metrics.count; i++) {
-        struct figure *metric = &comparison->metrics.items[i];
-        if (strcmp(metric->name, limit->metric) == 0) {
-            metric->limit = fmin(metric->limit, limit->percent / 100);
-            return true;
-        }
+    for (size_t i = 0; i < comparison->figures.count; i++) {
         size_t length = strlen(known);
-        snprintf(known + length, sizeof known - length, "%s%s", i ? ", " : "", metric->name);
+        snprintf(known + length, sizeof known - length, "%s%s", i ? ", " : "",
+                 comparison->figures.items[i].name);
     }
     return FAIL(error, "--fail-above: '%.40s' was not measured in both profiles; they share %s",
-                limit->metric, known);
+                limit->figure, known);
+}
+
+static bool set_gates(struct comparison *comparison, perfregion_error *error) {
+    const struct gates *gates = comparison->gates;
+    comparison->failures = gates->unmatched ? count_unmatched(comparison) : 0;
+    if (!comparison->pairs.count && !comparison->failures &&
+        (gates->limit_count || gates->unmatched))
+        return FAIL(error, "--fail-%s has nothing to judge: the profiles share no region",
+                    gates->limit_count ? "above" : "unmatched");
+    for (size_t i = 0; i < gates->limit_count; i++)
+        if (!set_limit(comparison, &gates->limits[i], error))
+            return false;
+    return true;
 }
 
 static void add_run(const struct comparison *comparison, struct pair *pair, enum side side,
-                    const struct row *row) {
-    series_add(&pair->changes[METRIC_CALLS].runs[side], (double)row->calls);
-    if (row->timed_calls)
-        series_add(&pair->changes[METRIC_TIME].runs[side],
-                   (double)row->total_ns / (double)row->timed_calls);
-    for (size_t i = FIRST_EVENT_METRIC; i < comparison->metrics.count; i++) {
-        const struct count *count = &row->counts[comparison->metrics.items[i].events[side]];
-        if (count->calls)
-            series_add(&pair->changes[i].runs[side], (double)count->value / (double)count->calls);
+                    uint32_t repeat, const struct row *row) {
+    for (size_t i = 0; i < comparison->figures.count; i++) {
+        double value = figure_value(&comparison->figures.items[i], comparison->sides, side, row);
+        if (!isnan(value))
+            series_add(&pair->changes[i].runs[side], value);
+        if (repeat < comparison->paired_runs)
+            pair->changes[i].by_repeat[side][repeat] = value;
     }
 }
 
@@ -75,10 +87,20 @@ static bool add_runs(struct comparison *comparison, enum side side) {
         for (size_t k = 0; going && k < run.regions.count; k++)
             if (pairs[run.regions.items[k]->region->id])
                 add_run(comparison, pairs[run.regions.items[k]->region->id], side,
-                        run.regions.items[k]);
+                        profile->runs.items[i]->repeat, run.regions.items[k]);
         breakdown_clear(&run);
     }
     return going;
+}
+
+static bool make_room_for_repeats(struct comparison *comparison, struct pair *pair) {
+    size_t runs = comparison->paired_runs, count = SIDES * comparison->figures.count * runs;
+    double *values = pool_alloc(&comparison->pool, count * sizeof *values);
+    for (size_t i = 0; values && i < count; i++)
+        values[i] = NAN;
+    for (size_t i = 0; values && i < SIDES * comparison->figures.count; i++)
+        pair->changes[i / SIDES].by_repeat[i % SIDES] = values + i * runs;
+    return values;
 }
 
 static bool place_region(struct comparison *comparison, enum side side,
@@ -90,8 +112,8 @@ static bool place_region(struct comparison *comparison, enum side side,
     if (side == BASE)
         return true;
     struct pair *pair =
-        pool_alloc(pool, sizeof *pair + comparison->metrics.count * sizeof *pair->changes);
-    if (!pair)
+        pool_alloc(pool, sizeof *pair + comparison->figures.count * sizeof *pair->changes);
+    if (!pair || (comparison->paired_runs && !make_room_for_repeats(comparison, pair)))
         return false;
     pair->regions[BASE] = partner;
     pair->regions[NEW] = region;
@@ -113,67 +135,91 @@ static bool find_pairs(struct comparison *comparison) {
     return true;
 }
 
-/* How many chances noise has to look like a change. */
-struct chances {
-    double shown, limited;
-};
-
-static struct chances estimate_all(struct comparison *comparison) {
-    struct chances chances = {0, 0};
-    for (size_t i = 0; i < comparison->pairs.count; i++) {
-        for (size_t k = 0; k < comparison->metrics.count; k++) {
-            struct change *change = &comparison->pairs.items[i]->changes[k];
-            change->estimate = estimate_change(&change->runs[BASE], &change->runs[NEW]);
-            bool noisy = change->estimate.low < change->estimate.high;
-            chances.shown += noisy;
-            chances.limited += noisy && !isnan(comparison->metrics.items[k].limit);
-        }
+/* `scratch` has room for the paired runs. */
+static struct estimate estimate_one(const struct comparison *comparison,
+                                    const struct change *change, struct run_pair *scratch) {
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->paired_runs; i++) {
+        scratch[count] =
+            (struct run_pair){change->by_repeat[BASE][i], .changed = change->by_repeat[NEW][i]};
+        count += !isnan(scratch[count].base) && !isnan(scratch[count].changed);
     }
-    return chances;
+    bool noisy =
+        change->runs[BASE].squared_deviations > 0 || change->runs[NEW].squared_deviations > 0;
+    return count >= 2 && noisy ? estimate_paired_change(scratch, count)
+                               : estimate_change(&change->runs[BASE], &change->runs[NEW], false);
 }
 
-/* Bonferroni's correction: the more that is compared, the stronger the evidence must be. */
-static void judge(struct change *change, double limit, struct chances chances) {
+/* Bonferroni's correction: the more chances noise has, the stronger the evidence must be. */
+static bool estimate_all(struct comparison *comparison) {
+    struct run_pair *scratch =
+        pool_alloc(&comparison->pool, (comparison->paired_runs + 1) * sizeof *scratch);
+    double chances = 0, limited_chances = 0;
+    for (size_t i = 0; scratch && i < comparison->pairs.count; i++) {
+        for (size_t k = 0; k < comparison->figures.count; k++) {
+            struct change *change = &comparison->pairs.items[i]->changes[k];
+            change->estimate = estimate_one(comparison, change, scratch);
+            bool noisy = change->estimate.low < change->estimate.high;
+            chances += noisy;
+            limited_chances += noisy && !isnan(comparison->figures.items[k].limit);
+        }
+    }
+    comparison->p_to_mark = FALSE_ALARM_RATE / fmax(chances, 1);
+    comparison->p_to_fail = FALSE_ALARM_RATE / fmax(limited_chances, 1);
+    return scratch;
+}
+
+static void judge(const struct comparison *comparison, struct change *change, double limit) {
     const struct estimate *estimate = &change->estimate;
     if (isnan(estimate->p_value)) {
         change->verdict = VERDICT_UNKNOWN;
         change->undecided = estimate->change > limit;
         return;
     }
-    change->fails =
-        estimate->low > limit && estimate->p_value * fmax(chances.limited, 1) < FALSE_ALARM_RATE;
-    if (change->fails || estimate->p_value * fmax(chances.shown, 1) < FALSE_ALARM_RATE)
+    change->fails = estimate->low > limit && estimate->p_value < comparison->p_to_fail;
+    if (change->fails || estimate->p_value < comparison->p_to_mark)
         change->verdict = estimate->change > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
     else
         change->verdict =
             estimate->low > 0 || estimate->high < 0 ? VERDICT_POSSIBLE : VERDICT_NO_CHANGE;
 }
 
-static void judge_all(struct comparison *comparison) {
-    struct chances chances = estimate_all(comparison);
+static bool judge_figure(struct comparison *comparison, size_t index, perfregion_error *error) {
+    const struct figure *figure = &comparison->figures.items[index];
+    bool has_value = !comparison->pairs.count;
     for (size_t i = 0; i < comparison->pairs.count; i++) {
-        for (size_t k = 0; k < comparison->metrics.count; k++) {
-            struct change *change = &comparison->pairs.items[i]->changes[k];
-            judge(change, comparison->metrics.items[k].limit, chances);
-            comparison->failures += change->fails;
-            comparison->undecided += change->undecided;
-        }
+        struct change *change = &comparison->pairs.items[i]->changes[index];
+        judge(comparison, change, figure->limit);
+        comparison->failures += change->fails;
+        comparison->undecided += change->undecided;
+        has_value |= !isnan(change->estimate.change);
     }
+    /* Times and counts that are lost have their warnings. */
+    return has_value || isnan(figure->limit) || figure->kind < FIGURE_METRIC ||
+           FAIL(error, "--fail-above: '%.70s' has no value in any region of both profiles",
+                figure->name);
 }
 
 bool comparison_build(struct comparison *comparison, const struct overview sides[SIDES],
-                      const struct limit *limits, size_t limit_count, perfregion_error *error) {
-    *comparison = (struct comparison){{.budget = sides[NEW].profile->pool.budget}, .sides = sides};
-    if (!find_metrics(comparison) || !find_pairs(comparison) || !add_runs(comparison, NEW))
+                      const struct gates *gates, perfregion_error *error) {
+    *comparison = (struct comparison){{.budget = sides[NEW].profile->pool.budget},
+                                      sides,
+                                      gates,
+                                      .paired_runs = count_paired_runs(sides)};
+    if (!figures_find(&comparison->figures, &comparison->pool, sides) || !find_pairs(comparison) ||
+        !add_runs(comparison, NEW))
         return fail_for_memory(error, comparison->pool.budget);
     if (!add_runs(comparison, BASE)) {
         struct budget *of_base = sides[BASE].profile->pool.budget;
         return fail_for_memory(error, of_base->exceeded ? of_base : comparison->pool.budget);
     }
-    for (size_t i = 0; i < limit_count; i++)
-        if (!set_limit(comparison, &limits[i], error))
+    if (!set_gates(comparison, error))
+        return false;
+    if (!estimate_all(comparison))
+        return fail_for_memory(error, comparison->pool.budget);
+    for (size_t i = 0; i < comparison->figures.count; i++)
+        if (!judge_figure(comparison, i, error))
             return false;
-    judge_all(comparison);
     return true;
 }
 

@@ -1,21 +1,11 @@
-/* Two profiles side by side: for each region and metric, the mean per call in each run, and whether
- * the runs show a change. */
+/* Two profiles side by side: for each region and figure, what the runs gave, and whether they show
+ * a change. */
 #ifndef PERFREGION_REPORT_DIFF_COMPARISON_H
 #define PERFREGION_REPORT_DIFF_COMPARISON_H
 
 #include "perfregion/perfregion.h"
-#include "report/diff/matching.h"
+#include "report/diff/figures.h"
 #include "report/diff/statistics.h"
-
-/* The events that both profiles counted follow these. Calls are per run, the rest per call. */
-enum { METRIC_TIME, METRIC_CALLS, FIRST_EVENT_METRIC };
-
-struct figure {
-    const char *name;
-    bool is_time;
-    size_t events[SIDES];
-    double limit; /* from --fail-above, as a fraction; else NAN */
-};
 
 enum diff_verdict {
     VERDICT_UNKNOWN, /* too few runs */
@@ -27,6 +17,7 @@ enum diff_verdict {
 
 struct change {
     struct series runs[SIDES];
+    double *by_repeat[SIDES]; /* only where the runs are paired; NAN for those that lack it */
     struct estimate estimate;
     enum diff_verdict verdict;
     bool fails;     /* the whole interval is above the limit */
@@ -35,26 +26,42 @@ struct change {
 
 struct pair {
     const struct profile_region *regions[SIDES];
-    struct change changes[]; /* by metric */
+    struct change changes[]; /* by figure */
 };
 
 struct limit {
-    const char *metric;
+    const char *figure;
     double percent;
+};
+
+enum { MAX_LIMITS = 128 };
+
+/* What makes a comparison fail. */
+struct gates {
+    struct limit limits[MAX_LIMITS];
+    size_t limit_count;
+    bool unmatched;
 };
 
 struct comparison {
     struct pool pool;
     const struct overview *sides;
-    ARRAY(struct figure) metrics;
+    const struct gates *gates;
+    size_t paired_runs; /* on each side, if `compare` made them; else 0 */
+    figure_list figures;
     ARRAY(struct pair *) pairs;                            /* the longest first */
     ARRAY(const struct profile_region *) unmatched[SIDES]; /* vanished, and new */
-    size_t failures, undecided;
+    double p_to_mark, p_to_fail; /* the p-values that a change must be below */
+    size_t failures, undecided;  /* failures include regions that --fail-unmatched objects to */
 };
 
 /* On failure too, call comparison_clear afterwards. */
 bool comparison_build(struct comparison *comparison, const struct overview sides[SIDES],
-                      const struct limit *limits, size_t limit_count, perfregion_error *error);
+                      const struct gates *gates, perfregion_error *error);
 void comparison_clear(struct comparison *comparison);
+
+static inline bool change_is_marked(const struct change *change) {
+    return change->verdict == VERDICT_HIGHER || change->verdict == VERDICT_LOWER;
+}
 
 #endif

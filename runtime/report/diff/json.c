@@ -11,13 +11,6 @@ static void write_side(struct json *json, const char *key, const struct overview
     json_end_object(json);
 }
 
-static void write_mean(struct json *json, const char *key, const struct series *series) {
-    if (series->count)
-        json_number(json, key, series->mean, 9);
-    else
-        json_null(json, key);
-}
-
 static void write_change(struct json *json, const char *metric, const struct change *change) {
     static const char *const verdicts[] = {[VERDICT_UNKNOWN] = "unknown",
                                            [VERDICT_NO_CHANGE] = "none",
@@ -25,8 +18,8 @@ static void write_change(struct json *json, const char *metric, const struct cha
                                            [VERDICT_HIGHER] = "higher",
                                            [VERDICT_LOWER] = "lower"};
     json_begin_object(json, metric, JSON_INLINE);
-    write_mean(json, "base", &change->runs[BASE]);
-    write_mean(json, "new", &change->runs[NEW]);
+    json_number(json, "base", change->estimate.base, 9);
+    json_number(json, "new", change->estimate.changed, 9);
     json_uint(json, "base_runs", change->runs[BASE].count);
     json_uint(json, "new_runs", change->runs[NEW].count);
     json_number(json, "change_percent", 100 * change->estimate.change, 4);
@@ -42,8 +35,8 @@ static void write_pair(struct json *json, const struct comparison *comparison,
     json_begin_object(json, NULL, JSON_INLINE);
     write_json_region(json, pair->regions[NEW]);
     json_begin_object(json, "metrics", JSON_LINES);
-    for (size_t i = 0; i < comparison->metrics.count; i++)
-        write_change(json, comparison->metrics.items[i].name, &pair->changes[i]);
+    for (size_t i = 0; i < comparison->figures.count; i++)
+        write_change(json, comparison->figures.items[i].name, &pair->changes[i]);
     json_end_object(json);
     json_end_object(json);
 }
@@ -59,13 +52,18 @@ static void write_unmatched(struct json *json, const char *key, const struct com
     json_end_array(json);
 }
 
-bool write_comparison_json(FILE *out, const struct comparison *comparison) {
+bool write_comparison_json(FILE *out, const struct findings *findings, perfregion_error *error) {
+    (void)error;
+    const struct comparison *comparison = findings->comparison;
     struct json json = {.out = out};
     json_begin_object(&json, NULL, JSON_LINES);
     json_uint(&json, "schema", SCHEMA);
     write_side(&json, "base", &comparison->sides[BASE]);
     write_side(&json, "new", &comparison->sides[NEW]);
     json_uint(&json, "failures", comparison->failures);
+    json_bool(&json, "paired", comparison->paired_runs);
+    json_string(&json, "verdict", findings->verdict);
+    write_json_notes(&json, &(struct overview){.notes = findings->doubts});
     json_begin_array(&json, "regions", JSON_LINES);
     for (size_t i = 0; i < comparison->pairs.count; i++)
         write_pair(&json, comparison, comparison->pairs.items[i]);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-static const double INTERVAL_TAILS = 0.05;
-
 void series_add(struct series *series, double value) {
     double before = value - series->mean;
     series->mean += before / (double)++series->count;
@@ -40,11 +38,13 @@ double student_tails(double t, double degrees_of_freedom) {
     return x < (a + 1) / (a + b + 2) ? beta_fraction(a, b, x) : 1 - beta_fraction(b, a, 1 - x);
 }
 
-static double critical_t(double degrees_of_freedom) {
-    double low = 1.9, high = 12.8; /* for infinitely many degrees of freedom, and for one */
-    while (high - low > 1e-6) {
+double critical_t(double tails, double degrees_of_freedom) {
+    double low = 1.9, high = 2; /* the tails are never wider than the interval's */
+    while (student_tails(high, degrees_of_freedom) > tails)
+        low = high, high *= 2;
+    while (high - low > 1e-7 * high) {
         double middle = (low + high) / 2;
-        if (student_tails(middle, degrees_of_freedom) > INTERVAL_TAILS)
+        if (student_tails(middle, degrees_of_freedom) > tails)
             low = middle;
         else
             high = middle;
@@ -52,11 +52,13 @@ static double critical_t(double degrees_of_freedom) {
     return high;
 }
 
-static double variance_of_mean(const struct series *series) {
-    return series->squared_deviations / (double)(series->count - 1) / (double)series->count;
+double variance_of_mean(const struct series *series) {
+    return series->count < 2
+               ? 0
+               : series->squared_deviations / (double)(series->count - 1) / (double)series->count;
 }
 
-/* The ratios r for which `changed - r * base` is within t standard errors of 0. Means are never
+/* The ratios r for which `changed - r * base` is within t standard errors of 0. Neither mean is
  * negative. A base that could itself be 0 leaves the ratio unbounded above. */
 static void bound_ratio(struct estimate *estimate, const struct series *base,
                         const struct series *changed, double t) {
@@ -68,26 +70,51 @@ static void bound_ratio(struct estimate *estimate, const struct series *base,
     estimate->high = square > 0 ? sum / square - 1 : INFINITY;
 }
 
-struct estimate estimate_change(const struct series *base, const struct series *changed) {
-    struct estimate estimate = {NAN, NAN, NAN, NAN};
-    if (!base->count || !changed->count)
-        return estimate;
-    double difference = changed->mean - base->mean;
-    estimate.change = difference == 0 ? 0 : base->mean > 0 ? difference / base->mean : INFINITY;
-    if (base->count < 2 || changed->count < 2)
-        return estimate;
+static double fraction_of(double difference, double base) {
+    return difference == 0 ? 0
+           : base == 0     ? copysign(INFINITY, difference)
+                           : difference / fabs(base);
+}
 
+struct estimate estimate_of(double base, double changed) {
+    return (struct estimate){base, changed, fraction_of(changed - base, base), NAN, NAN, NAN, 0, 0};
+}
+
+double estimate_test(struct estimate *estimate, double difference, double error, double freedom) {
+    if (error == 0) {
+        estimate->p_value = difference == 0;
+        return 0;
+    }
+    estimate->t = fabs(difference) / error;
+    estimate->freedom = freedom;
+    estimate->p_value = student_tails(estimate->t, freedom);
+    return critical_t(INTERVAL_TAILS, freedom) * error;
+}
+
+void estimate_bound_difference(struct estimate *estimate, double margin) {
+    double difference = estimate->changed - estimate->base;
+    estimate->low = fraction_of(difference - margin, estimate->base);
+    estimate->high = fraction_of(difference + margin, estimate->base);
+}
+
+struct estimate estimate_change(const struct series *base, const struct series *changed,
+                                bool exact) {
+    struct estimate estimate =
+        estimate_of(base->count ? base->mean : NAN, changed->count ? changed->mean : NAN);
+    size_t fewest = exact ? 1 : 2;
+    if (!base->count || !changed->count)
+        estimate.change = NAN;
+    if (base->count < fewest || changed->count < fewest)
+        return estimate;
     double of_base = variance_of_mean(base), of_changed = variance_of_mean(changed);
     double variance = of_base + of_changed;
-    if (variance == 0) {
-        estimate.low = estimate.high = estimate.change;
-        estimate.p_value = difference == 0;
-        return estimate;
-    }
-    double freedom = variance * variance /
-                     (of_base * of_base / (double)(base->count - 1) +
-                      of_changed * of_changed / (double)(changed->count - 1));
-    estimate.p_value = student_tails(difference / sqrt(variance), freedom);
-    bound_ratio(&estimate, base, changed, critical_t(freedom));
+    double spread = of_base * of_base / fmax((double)base->count - 1, 1) +
+                    of_changed * of_changed / fmax((double)changed->count - 1, 1);
+    double margin = estimate_test(&estimate, changed->mean - base->mean, sqrt(variance),
+                                  spread > 0 ? variance * variance / spread : 1);
+    if (margin > 0 && base->mean >= 0 && changed->mean >= 0)
+        bound_ratio(&estimate, base, changed, margin / sqrt(variance));
+    else
+        estimate_bound_difference(&estimate, margin);
     return estimate;
 }

@@ -1,6 +1,7 @@
 /* A comparison for people, on a terminal or in Markdown. Both have the same rows and sentences. */
 #include "report/util/text.h"
 #include "report/diff/writers.h"
+#include "report/util/failure.h"
 #include "report/util/grid.h"
 #include "report/util/units.h"
 
@@ -8,23 +9,12 @@
 #include <string.h>
 
 struct diff_page {
+    const struct findings *findings;
     const struct comparison *comparison;
     struct pool pool;
     struct terminal terminal;
     bool markdown, failed;
-    size_t verdicts[VERDICT_LOWER + 1]; /* how many rows have each */
 };
-
-/* Rows that would say nothing are left out. */
-static bool is_shown(size_t metric, const struct change *change) {
-    if (metric == METRIC_CALLS)
-        return change->estimate.change != 0;
-    return metric == METRIC_TIME || change->runs[BASE].mean != 0 || change->runs[NEW].mean != 0;
-}
-
-static bool is_marked(const struct change *change) {
-    return change->verdict == VERDICT_HIGHER || change->verdict == VERDICT_LOWER;
-}
 
 static struct number_text signed_percent(double fraction) {
     struct number_text text = {"+inf"};
@@ -34,29 +24,43 @@ static struct number_text signed_percent(double fraction) {
     return text;
 }
 
-static void add_mean(struct grid *grid, const struct figure *metric, const struct series *series) {
-    if (!series->count)
+/* A count this rare reads better as the calls between two of them. */
+static void add_rare_count(struct grid *grid, double per_call) {
+    double calls = 1 / per_call, step = pow(10, floor(log10(calls)) - 1);
+    grid_cell(grid, INK_PLAIN, "1 in %s", units_count(round(calls / step) * step).text);
+}
+
+static void add_value(const struct diff_page *page, struct grid *grid, const struct figure *figure,
+                      double value) {
+    const metric_list *metrics = &page->comparison->sides[NEW].metrics;
+    if (isnan(value))
         grid_cell(grid, INK_DIM, "?");
-    else if (metric->is_time)
-        grid_time(grid, INK_PLAIN, "", series->mean);
+    else if (figure->kind == FIGURE_METRIC)
+        grid_cell(grid, INK_PLAIN, "%s",
+                  metric_text(&metrics->items[figure->indices[NEW]], value).text);
+    else if (figure->is_time)
+        grid_time(grid, INK_PLAIN, "", value);
+    else if (value > 0 && value < RARE_COUNT)
+        add_rare_count(grid, value);
     else
-        grid_cell(grid, INK_PLAIN, "%s", units_count(series->mean).text);
+        grid_cell(grid, INK_PLAIN, "%s", units_count(value).text);
 }
 
-static const char *verdict_word(const struct figure *metric, const struct change *change) {
-    static const char *const words[2][2] = {{"fewer", "more"}, {"faster", "slower"}};
-    bool worded = is_marked(change) || change->verdict == VERDICT_POSSIBLE;
-    return worded ? words[metric->is_time][change->estimate.change > 0] : "";
+/* Only the user knows whether more of a metric is better. */
+static enum ink ink_of(const struct figure *figure, const struct change *change) {
+    if (!change_is_marked(change))
+        return INK_PLAIN;
+    if (figure->kind == FIGURE_METRIC && !change->fails)
+        return INK_BOLD;
+    return change->verdict == VERDICT_HIGHER ? INK_RED : INK_GREEN;
 }
 
-static void add_change(struct grid *grid, const struct figure *metric,
+static void add_change(const struct diff_page *page, struct grid *grid, const struct figure *figure,
                        const struct change *change) {
     const struct estimate *estimate = &change->estimate;
-    enum ink ink = change->verdict == VERDICT_HIGHER  ? INK_RED
-                   : change->verdict == VERDICT_LOWER ? INK_GREEN
-                                                      : INK_PLAIN;
-    add_mean(grid, metric, &change->runs[BASE]);
-    add_mean(grid, metric, &change->runs[NEW]);
+    enum ink ink = ink_of(figure, change);
+    add_value(page, grid, figure, estimate->base);
+    add_value(page, grid, figure, estimate->changed);
     grid_cell(grid, ink, "%s",
               isnan(estimate->change)   ? "?"
               : isinf(estimate->change) ? "from 0"
@@ -66,34 +70,38 @@ static void add_change(struct grid *grid, const struct figure *metric,
                   signed_percent(estimate->high).text);
     else
         grid_cell(grid, INK_DIM, "%s",
-                  isnan(estimate->low)              ? "?"
-                  : estimate->low == estimate->high ? "no noise"
-                                                    : "");
-    grid_cell(grid, ink, "%s%s", verdict_word(metric, change),
-              change->verdict == VERDICT_POSSIBLE ? "?" : "");
+                  isnan(estimate->low)                                  ? "?"
+                  : estimate->t == 0 && estimate->low == estimate->high ? "no noise"
+                                                                        : "");
+    bool possible = change->verdict == VERDICT_POSSIBLE;
+    grid_cell(grid, ink, "%s%s",
+              possible || change_is_marked(change) ? direction_word(figure, change) : "",
+              possible ? "?" : "");
 }
 
-/* On a terminal a region's own row is its time, and its other metrics hang below. */
+/* On a terminal a region's own row is its first figure, and the others hang below. */
 static void add_pair(const struct diff_page *page, struct grid *grid, const struct pair *pair,
-                     bool marked_only) {
+                     bool changes_only) {
     const char *name = region_label(&grid->pool, pair->regions[NEW]);
-    for (size_t i = 0; i < page->comparison->metrics.count; i++) {
-        const struct figure *metric = &page->comparison->metrics.items[i];
-        const char *title = i == METRIC_CALLS ? "calls per run" : metric->name;
-        if (!is_shown(i, &pair->changes[i]) || (marked_only && !is_marked(&pair->changes[i])))
+    for (size_t i = 0; i < page->comparison->figures.count; i++) {
+        const struct figure *figure = &page->comparison->figures.items[i];
+        const struct change *change = &pair->changes[i];
+        bool is_change =
+            change_is_marked(change) || change->undecided || figure->kind == FIGURE_CALLS;
+        if (!is_worth_a_row(figure, pair, change) || (changes_only && !is_change))
             continue;
         if (page->markdown) {
             grid_row(grid, "", name, "");
-            grid_cell(grid, INK_PLAIN, "%s", title);
+            grid_cell(grid, INK_PLAIN, "%s", figure->title);
         } else {
-            grid_row(grid, i == METRIC_TIME ? "" : "  ", i == METRIC_TIME ? name : title, "");
+            grid_row(grid, i ? "  " : "", i ? figure->title : name, "");
         }
-        add_change(grid, metric, &pair->changes[i]);
+        add_change(page, grid, figure, change);
         name = "";
     }
 }
 
-static void print_grid(struct diff_page *page, bool marked_only) {
+static void print_grid(struct diff_page *page, bool changes_only) {
     static const char *const titles[] = {"Base", "New", "Change", "95% interval"};
     struct grid grid = {.pool = {.budget = page->pool.budget},
                         .title = page->markdown ? "Region" : "Per call"};
@@ -102,8 +110,8 @@ static void print_grid(struct diff_page *page, bool marked_only) {
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_column(&grid, titles[i], COLUMN_JOINED);
     grid_column(&grid, "", COLUMN_JOINED | COLUMN_LEFT);
-    for (size_t i = 0; i < page->comparison->pairs.count; i++)
-        add_pair(page, &grid, page->comparison->pairs.items[i], marked_only);
+    for (size_t i = 0; i < page->findings->ranking.count; i++)
+        add_pair(page, &grid, page->findings->ranking.items[i].pair, changes_only);
     bool empty = !grid.rows.count;
     page->failed |= !(page->markdown ? grid_print_markdown(&grid, page->terminal.out)
                                      : grid_print(&grid, &page->terminal));
@@ -116,10 +124,8 @@ static void say(struct diff_page *page, enum ink ink, const char *lead, const ch
     text =
         text ? text_escape(&page->pool, text, page->markdown ? TEXT_MARKDOWN : TEXT_VISIBLE) : NULL;
     page->failed |= !text;
-    if (text && page->markdown && *lead)
+    if (text && page->markdown)
         fprintf(page->terminal.out, "**%.*s** %s\n\n", (int)strlen(lead) - 1, lead, text);
-    else if (text && page->markdown)
-        fprintf(page->terminal.out, "%s\n\n", text);
     else if (text)
         terminal_paragraph(&page->terminal, ink, lead, text);
 }
@@ -128,124 +134,103 @@ static void say_headline(struct diff_page *page) {
     const struct profile *base = page->comparison->sides[BASE].profile;
     const struct profile *changed = page->comparison->sides[NEW].profile;
     say(page, INK_BOLD, "perfregion diff: ",
-        pool_printf(&page->pool, "from %s (%zu run%s) to %s (%zu run%s)", base->directory,
+        pool_printf(&page->pool, "from %s (%zu run%s) to %s (%zu run%s)%s", base->directory,
                     base->runs.count, plural(base->runs.count), changed->directory,
-                    changed->runs.count, plural(changed->runs.count)));
-}
-
-static void say_verdict(struct diff_page *page) {
-    const struct comparison *comparison = page->comparison;
-    size_t higher = page->verdicts[VERDICT_HIGHER], lower = page->verdicts[VERDICT_LOWER];
-    if (!comparison->pairs.count)
-        say(page, INK_PLAIN, "", "The profiles share no region.");
-    else if (comparison->sides[BASE].profile->runs.count < 2 ||
-             comparison->sides[NEW].profile->runs.count < 2)
-        say(page, INK_PLAIN, "",
-            "A single run cannot tell noise from change: record each side with 'perfregion run -r "
-            "10'.");
-    else if (higher || lower)
-        say(page, INK_PLAIN, "",
-            pool_printf(&page->pool, "%zu figure%s rose and %zu fell, beyond the noise.", higher,
-                        plural(higher), lower));
-    else
-        say(page, INK_PLAIN, "", "No change stands out from the noise.");
+                    changed->runs.count, plural(changed->runs.count),
+                    page->comparison->paired_runs ? ", in pairs" : ""));
 }
 
 static void say_unmatched(struct diff_page *page, enum side side) {
-    for (size_t i = 0; i < page->comparison->unmatched[side].count; i++)
-        say(page, INK_CYAN, side == NEW ? "New: " : "Vanished: ",
-            region_label(&page->pool, page->comparison->unmatched[side].items[i]));
-}
-
-static void say_failures(struct diff_page *page) {
     const struct comparison *comparison = page->comparison;
-    for (size_t i = 0; i < comparison->pairs.count; i++) {
-        const struct pair *pair = comparison->pairs.items[i];
-        for (size_t k = 0; k < comparison->metrics.count; k++) {
-            const struct change *change = &pair->changes[k];
-            if (!change->fails && !change->undecided)
-                continue;
-            const char *name = region_label(&page->pool, pair->regions[NEW]);
-            bool from_zero = isinf(change->estimate.change);
-            say(page, change->fails ? INK_RED : INK_YELLOW,
-                change->fails ? "Failed: " : "Undecided: ",
-                name ? pool_printf(&page->pool, "%s: %s rose %s %s; the limit is %s.", name,
-                                   comparison->metrics.items[k].name, from_zero ? "from" : "by",
-                                   from_zero ? "0" : units_percent(change->estimate.change).text,
-                                   units_percent(comparison->metrics.items[k].limit).text)
-                     : NULL);
-        }
-    }
+    for (size_t i = 0; i < comparison->unmatched[side].count; i++)
+        say(page, comparison->gates->unmatched ? INK_RED : INK_CYAN,
+            side == NEW ? "New: " : "Vanished: ",
+            region_label(&page->pool, comparison->unmatched[side].items[i]));
 }
 
-static bool is_compared(const struct comparison *comparison, enum side side, size_t event) {
-    for (size_t i = FIRST_EVENT_METRIC; i < comparison->metrics.count; i++)
-        if (comparison->metrics.items[i].events[side] == event)
-            return true;
-    return false;
+static void say_failure(struct diff_page *page, const struct pair *pair,
+                        const struct figure *figure, const struct change *change) {
+    const char *name = region_label(&page->pool, pair->regions[NEW]);
+    bool from_zero = isinf(change->estimate.change);
+    say(page, change->fails ? INK_RED : INK_YELLOW, change->fails ? "Failed: " : "Undecided: ",
+        name ? pool_printf(&page->pool, "%s: %s rose %s %s; the limit is %s.", name, figure->name,
+                           from_zero ? "from" : "by",
+                           from_zero ? "0" : units_percent(change->estimate.change).text,
+                           units_percent(figure->limit).text)
+             : NULL);
 }
 
-static void say_doubts(struct diff_page *page, enum side side) {
-    const struct overview *overview = &page->comparison->sides[side];
-    const struct profile *profile = overview->profile;
-    for (size_t i = 0; i < profile->events.count; i++)
-        if (profile->events.items[i].status == EVENT_OK && !is_compared(page->comparison, side, i))
-            say(page, INK_DIM, "Note: ",
-                pool_printf(&page->pool,
-                            "%s: %s is left out: the other profile did not count the same.",
-                            profile->directory, profile->events.items[i].name));
-    for (size_t i = 0; i < overview->notes.count; i++) {
-        const struct report_note *note = &overview->notes.items[i];
-        if (note->warning || note->skews)
-            say(page, note->warning ? INK_YELLOW : INK_DIM, note->warning ? "Warning: " : "Note: ",
-                pool_printf(&page->pool, "%s: %s", profile->directory, note->text));
-    }
-}
-
-static void say_the_rest(struct diff_page *page) {
-    if (page->verdicts[VERDICT_POSSIBLE])
-        say(page, INK_DIM, "Note: ",
-            "A verdict that ends in '?' could be chance, among so many figures. More runs would "
-            "tell.");
+static void say_objections(struct diff_page *page) {
+    const figure_list *figures = &page->comparison->figures;
     say_unmatched(page, NEW);
     say_unmatched(page, BASE);
-    say_doubts(page, BASE);
-    say_doubts(page, NEW);
+    for (size_t i = 0; i < page->findings->ranking.count; i++) {
+        const struct pair *pair = page->findings->ranking.items[i].pair;
+        for (size_t k = 0; k < figures->count; k++)
+            if (pair->changes[k].fails || pair->changes[k].undecided)
+                say_failure(page, pair, &figures->items[k], &pair->changes[k]);
+    }
 }
 
-static struct diff_page begin_page(FILE *out, const struct comparison *comparison, bool markdown) {
-    struct diff_page page = {
-        comparison, {.budget = comparison->pool.budget}, terminal_of(out), .markdown = markdown};
-    for (size_t i = 0; i < comparison->pairs.count; i++)
-        for (size_t k = 0; k < comparison->metrics.count; k++)
-            page.verdicts[comparison->pairs.items[i]->changes[k].verdict]++;
+static void say_note(struct diff_page *page, const struct report_note *note, const char *source) {
+    say(page, note->warning ? INK_YELLOW : INK_DIM, note->warning ? "Warning: " : "Note: ",
+        source ? pool_printf(&page->pool, "%s: %s", source, note->text) : note->text);
+}
+
+static void say_notes(struct diff_page *page) {
+    for (size_t i = 0; i < page->findings->doubts.count; i++)
+        say_note(page, &page->findings->doubts.items[i], NULL);
+    for (enum side side = BASE; side < SIDES; side++) {
+        const struct overview *overview = &page->comparison->sides[side];
+        for (size_t i = 0; i < overview->notes.count; i++)
+            if (overview->notes.items[i].warning || overview->notes.items[i].skews)
+                say_note(page, &overview->notes.items[i], overview->profile->directory);
+    }
+}
+
+static void say_verdict(struct diff_page *page) {
+    say(page, page->comparison->failures ? INK_RED : INK_BOLD,
+        "Verdict: ", page->findings->verdict);
+}
+
+static struct diff_page begin_page(FILE *out, const struct findings *findings, bool markdown) {
+    const struct comparison *comparison = findings->comparison;
+    struct diff_page page = {findings,
+                             comparison,
+                             {.budget = comparison->pool.budget},
+                             terminal_of(out),
+                             .markdown = markdown};
     say_headline(&page);
     return page;
 }
 
-bool write_comparison_table(FILE *out, const struct comparison *comparison) {
-    struct diff_page page = begin_page(out, comparison, false);
+static bool end_page(struct diff_page *page, perfregion_error *error) {
+    pool_clear(&page->pool);
+    return !page->failed || fail_for_memory(error, page->pool.budget);
+}
+
+bool write_comparison_table(FILE *out, const struct findings *findings, perfregion_error *error) {
+    struct diff_page page = begin_page(out, findings, false);
     putc('\n', out);
     print_grid(&page, false);
+    say_notes(&page);
+    say_objections(&page);
     say_verdict(&page);
-    say_the_rest(&page);
-    say_failures(&page);
-    pool_clear(&page.pool);
-    return !page.failed;
+    return end_page(&page, error);
 }
 
 /* A reviewer gets the outcome first, and the unchanged rows only on request. */
-bool write_comparison_markdown(FILE *out, const struct comparison *comparison) {
-    struct diff_page page = begin_page(out, comparison, true);
-    say_failures(&page);
+bool write_comparison_markdown(FILE *out, const struct findings *findings,
+                               perfregion_error *error) {
+    struct diff_page page = begin_page(out, findings, true);
     say_verdict(&page);
+    say_objections(&page);
     print_grid(&page, true);
-    if (comparison->pairs.count) {
+    if (findings->ranking.count) {
         fputs("<details><summary>All regions</summary>\n\n", out);
         print_grid(&page, false);
         fputs("</details>\n\n", out);
     }
-    say_the_rest(&page);
-    pool_clear(&page.pool);
-    return !page.failed;
+    say_notes(&page);
+    return end_page(&page, error);
 }

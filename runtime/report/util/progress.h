@@ -14,12 +14,15 @@ struct progress {
     uint64_t done, total;
     uint64_t next_draw_ns;
     bool drawn;
+    bool shows_time_left; /* for steps of about equal length */
+    uint64_t begun_ns, advanced_ns;
 };
 
 void progress_begin(struct progress *progress, const char *task, uint64_t total);
 void progress_advance(struct progress *progress, uint64_t amount);
 
-/* Erases the line. */
+/* Both erase the line. After the first, the next advance draws it again. */
+void progress_hide(struct progress *progress);
 void progress_end(struct progress *progress);
 
 #endif

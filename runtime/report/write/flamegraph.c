@@ -42,9 +42,12 @@ static const struct palette palettes[CALL_KINDS] = {
 
 struct graph {
     FILE *out;
-    struct stacks *stacks;
+    struct pool *pool;
+    const struct stacks *stacks; /* NULL if there is a painter */
+    const struct flamegraph_painter *painter;
     const struct flamegraph_style *style;
     call_list calls;
+    uint64_t samples;
     uint64_t fewest_samples; /* of a frame that is drawn */
     uint32_t rows;
     unsigned top, span; /* of the frames */
@@ -56,7 +59,7 @@ static void choose_frames(struct graph *graph) {
         size_t drawn = 0;
         for (size_t i = 0; i < graph->calls.count; i++)
             drawn += graph->calls.items[i]->total >= graph->fewest_samples;
-        if (drawn <= MOST_FRAMES || 2 * graph->fewest_samples > graph->stacks->samples)
+        if (drawn <= MOST_FRAMES || 2 * graph->fewest_samples > graph->samples)
             break;
     }
     graph->rows = 1;
@@ -92,8 +95,13 @@ static void write_note(void *context, bool warning, const char *kind, const char
 /* Moves the frames' top down past the notes. */
 static void place_notes(struct graph *graph, note_taker *take) {
     graph->top = HEADING;
-    sampling_explain(graph->stacks->sampling, take, graph);
-    stacks_explain(graph->stacks, take, graph);
+    if (graph->painter) {
+        for (const char *const *warning = graph->painter->warnings; *warning; warning++)
+            take(graph, true, "", *warning);
+    } else {
+        sampling_explain(graph->stacks->sampling, take, graph);
+        stacks_explain(graph->stacks, take, graph);
+    }
     if (graph->fewest_samples > 1) {
         char text[80];
         snprintf(text, sizeof text, "Frames with fewer than %" PRIu64 " samples are not drawn.",
@@ -105,12 +113,13 @@ static void place_notes(struct graph *graph, note_taker *take) {
 static void write_heading(struct graph *graph) {
     const struct stacks *stacks = graph->stacks;
     char summary[160] = "No samples were taken.";
-    if (stacks->samples)
+    if (stacks && stacks->samples)
         snprintf(summary, sizeof summary, "%s sample%s, %s of CPU time",
                  units_exact(stacks->samples).text, plural(stacks->samples),
                  units_time(stacks->cpu_ns).text);
     write_text(graph, "fg-title", MARGIN, 26, graph->style->title);
-    write_text(graph, "fg-note fg-summary", MARGIN, HEADING + 4 - ROW, summary);
+    write_text(graph, "fg-note fg-summary", MARGIN, HEADING + 4 - ROW,
+               graph->painter ? graph->painter->summary : summary);
     place_notes(graph, write_note);
 
     unsigned right = MARGIN + graph->span;
@@ -122,36 +131,48 @@ static void write_heading(struct graph *graph) {
 }
 
 /* Inlined frames are paler. */
-static void write_fill(FILE *out, enum call_kind kind, bool inlined, const char *name) {
+static uint32_t usual_colour(enum call_kind kind, bool inlined, const char *name) {
     unsigned blend = (unsigned)(hash_bytes(HASH_START, name, strlen(name)) >> 24) % 101;
-    fputs(" fill=\"#", out);
+    uint32_t colour = 0;
     for (int i = 0; i < 3; i++) {
         unsigned value =
             (palettes[kind].from[i] * (100 - blend) + palettes[kind].to[i] * blend) / 100;
-        fprintf(out, "%02x", inlined ? (value + 255) / 2 : value);
+        colour = colour << 8 | (inlined ? (value + 255) / 2 : value);
     }
-    fputs("\"/>", out);
+    return colour;
+}
+
+static void write_fill(FILE *out, uint32_t colour) {
+    fprintf(out, " fill=\"#%06" PRIx32 "\"/>", colour);
+}
+
+static void write_samples(const struct graph *graph, const struct call *call) {
+    fprintf(graph->out, "%s, %s sample%s",
+            units_percent((double)call->total / (double)graph->samples).text,
+            units_exact(call->total).text, plural(call->total));
+    if (call->self && call->self < call->total)
+        fprintf(graph->out, ", %s of them its own", units_exact(call->self).text);
 }
 
 static void write_tooltip(const struct graph *graph, const struct call *call) {
     fputs("<title>", graph->out);
     text_write(graph->out, call->name, TEXT_XML);
-    fprintf(graph->out, "%s\n%s, %s sample%s", call->inlined ? " (inlined)" : "",
-            units_percent((double)call->total / (double)graph->stacks->samples).text,
-            units_exact(call->total).text, plural(call->total));
-    if (call->self && call->self < call->total)
-        fprintf(graph->out, ", %s of them its own", units_exact(call->self).text);
+    fputs(call->inlined ? " (inlined)\n" : "\n", graph->out);
+    if (graph->painter)
+        graph->painter->describe(graph->painter->context, call, graph->out);
+    else
+        write_samples(graph, call);
     fputs("</title>", graph->out);
 }
 
 static bool write_frame(const struct graph *graph, const struct call *call) {
     FILE *out = graph->out;
-    double scale = graph->span / (double)graph->stacks->samples;
+    double scale = graph->span / (double)graph->samples;
     double x = MARGIN + (double)call->start * scale, width = (double)call->total * scale;
     unsigned row = graph->style->root_at_top ? call->depth : graph->rows - 1 - call->depth;
     unsigned y = graph->top + row * ROW;
     size_t columns = width > 2 * PADDING ? (size_t)((width - 2 * PADDING) / CHAR_WIDTH) : 0;
-    const char *label = flamegraph_label(&graph->stacks->pool, call->name, columns);
+    const char *label = flamegraph_label(graph->pool, call->name, columns);
     if (!label)
         return false;
 
@@ -160,19 +181,19 @@ static bool write_frame(const struct graph *graph, const struct call *call) {
     write_tooltip(graph, call);
     fprintf(out, "<rect x=\"%s\" y=\"%u\" width=\"%s\" height=\"%d\" rx=\"2\"",
             units_fixed(x, 2).text, y, units_fixed(width, 2).text, ROW - 1);
-    write_fill(out, call->kind, call->inlined, call->name);
+    write_fill(out, graph->painter ? graph->painter->colour(graph->painter->context, call)
+                                   : usual_colour(call->kind, call->inlined, call->name));
     fprintf(out, "<text x=\"%s\" y=\"%u\">", units_fixed(x + PADDING, 2).text, y + BASELINE);
     text_write(out, label, TEXT_XML);
     fputs("</text></g>\n", out);
     return true;
 }
 
-static void write_key(const struct graph *graph, unsigned *x, unsigned y, enum call_kind kind,
-                      bool inlined) {
-    const char *legend = inlined ? "inlined" : palettes[kind].legend;
+static void write_key(const struct graph *graph, unsigned *x, unsigned y,
+                      struct flamegraph_key key) {
     fprintf(graph->out, "<rect x=\"%u\" y=\"%u\" width=\"12\" height=\"12\" rx=\"2\"", *x, y - 10);
-    write_fill(graph->out, kind, inlined, "");
-    write_text(graph, "fg-note", *x + 17, y, legend);
+    write_fill(graph->out, key.colour);
+    write_text(graph, "fg-note", *x + 17, y, key.legend);
     *x += KEY;
 }
 
@@ -180,11 +201,16 @@ static void write_footing(const struct graph *graph, unsigned y) {
     write_text(graph, "fg-details", MARGIN, y, "");
     fputs("<g class=\"fg-legend\">\n", graph->out);
     unsigned x = MARGIN;
-    for (enum call_kind kind = CALL_REGION; kind < CALL_KINDS; kind++) {
+    for (size_t i = 0; graph->painter && graph->painter->keys[i].legend; i++)
+        write_key(graph, &x, y, graph->painter->keys[i]);
+    for (enum call_kind kind = CALL_REGION; !graph->painter && kind < CALL_KINDS; kind++) {
         if (graph->has_kind[kind])
-            write_key(graph, &x, y, kind, false);
+            write_key(
+                graph, &x, y,
+                (struct flamegraph_key){palettes[kind].legend, usual_colour(kind, false, "")});
         if (kind == CALL_LIBRARY && graph->has_inlined)
-            write_key(graph, &x, y, CALL_PROGRAM, true);
+            write_key(graph, &x, y,
+                      (struct flamegraph_key){"inlined", usual_colour(CALL_PROGRAM, true, "")});
     }
     fputs("</g>\n", graph->out);
 }
@@ -199,10 +225,9 @@ static void write_start(const struct graph *graph, unsigned height) {
             PADDING, asset_flamegraph_css);
 }
 
-bool flamegraph_write(FILE *out, struct stacks *stacks, const struct flamegraph_style *style) {
-    struct graph graph = {out, stacks, style, .span = style->width - 2 * MARGIN};
-    if (!call_tree_build(&graph.calls, stacks))
-        return false;
+static bool draw(struct graph graph) {
+    graph.span = graph.style->width - 2 * MARGIN;
+    graph.samples = graph.calls.items[0]->total;
     choose_frames(&graph);
     place_notes(&graph, count_note);
     unsigned height = graph.top + graph.rows * ROW + FOOTING;
@@ -215,6 +240,18 @@ bool flamegraph_write(FILE *out, struct stacks *stacks, const struct flamegraph_
             return false;
     }
     write_footing(&graph, height - 14);
-    fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", asset_flamegraph_js);
+    fprintf(graph.out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", asset_flamegraph_js);
     return true;
+}
+
+bool flamegraph_write(FILE *out, struct stacks *stacks, const struct flamegraph_style *style) {
+    call_list calls;
+    return call_tree_build(&calls, stacks) &&
+           draw((struct graph){out, &stacks->pool, stacks, .style = style, .calls = calls});
+}
+
+bool flamegraph_paint(FILE *out, struct pool *pool, const call_list *calls,
+                      const struct flamegraph_style *style,
+                      const struct flamegraph_painter *painter) {
+    return draw((struct graph){out, pool, .painter = painter, .style = style, .calls = *calls});
 }

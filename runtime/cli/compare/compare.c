@@ -1,0 +1,166 @@
+/* perfregion compare: runs two commands in shuffled pairs, and then does what `diff` does. */
+#include "base/environment.h"
+#include "base/identity.h"
+#include "base/warn.h"
+#include "cli/commands.h"
+#include "cli/compare/trial.h"
+#include "cli/diff.h"
+#include "cli/options/parse.h"
+#include "cli/options/values.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+enum { DEFAULT_RUNS = 30, DEFAULT_WARMUPS = 1 };
+
+struct contest {
+    struct run_options run;
+    struct diff_options diff;
+    struct job job;
+    int runs, warmups;
+    const char *directory, *texts[SIDES];
+    wordexp_t words[SIDES];
+    char directories[SIDES][PATH_MAX];
+    struct launcher_state launcher;
+    struct progress *progress;
+};
+
+static bool take_warmups(void *field, const char *text, perfregion_error *error) {
+    (void)error;
+    return parse_count(text, field);
+}
+
+static const struct value_type warmups_value = {"WARMUPS", "a number of runs",
+                                                .take = take_warmups};
+
+#define FIELD(name) offsetof(struct contest, name)
+
+static const struct option_row option_rows[] = {
+    {"repeat", 'r', &runs_value, FIELD(runs),
+     .help = "measured runs of each command (default: 30)"},
+    {"warmup", 'w', &warmups_value, FIELD(warmups),
+     .help = "runs of each before those, not measured (default: 1)"},
+    {"output", 'o', &directory_value, FIELD(directory),
+     .help = "keep the profiles in DIR/base and DIR/new (default: perfregion-compare)"},
+    {0},
+};
+
+static bool split_command(struct contest *contest, enum side side) {
+    const char *text = contest->texts[side];
+    int problem = wordexp(text, &contest->words[side], WRDE_NOCMD);
+    if (problem == WRDE_BADCHAR || problem == WRDE_CMDSUB)
+        return usage_error(
+            &compare_command,
+            "'%.200s' needs a shell, and commands run without one; write sh -c '...'", text);
+    if (problem || !contest->words[side].we_wordc)
+        return usage_error(&compare_command, "'%.200s' is not a command; check its quotes", text);
+    const char *program = contest->words[side].we_wordv[0];
+    if (program[strcspn(program, "=/")] == '=')
+        return usage_error(&compare_command, "to set a variable, write 'env %.200s'", text);
+    return program_check(program) == 0;
+}
+
+static bool parse_options(struct contest *contest, int argc, char **argv) {
+    static const char *const names[SIDES] = {"base", "new"};
+    *contest = (struct contest){
+        .runs = DEFAULT_RUNS, .warmups = DEFAULT_WARMUPS, .directory = "perfregion-compare"};
+    char **operands = options_parse(&compare_command, contest, argc, argv);
+    if (!operands)
+        return false;
+    if (argv + argc - operands != SIDES)
+        return usage_error(&compare_command,
+                           "it takes two commands, each in quotes if it has arguments");
+    for (enum side side = BASE; side < SIDES; side++) {
+        contest->texts[side] = operands[side];
+        contest->diff.directories[side] = contest->directories[side];
+        if (snprintf(contest->directories[side], PATH_MAX, "%s/%s", contest->directory,
+                     names[side]) >= PATH_MAX)
+            return usage_error(&compare_command, "the directory's name is too long");
+        if (!split_command(contest, side))
+            return false;
+    }
+    if (diff_needs_samples(&contest->diff) && !contest->run.settings.sample_hz)
+        contest->run.settings.sample_hz = DEFAULT_SAMPLE_HZ;
+    contest->run.runs = 1;
+    contest->job.rank = -1;
+    snprintf(contest->job.run_id, sizeof contest->job.run_id, PAIRED_RUN_PREFIX "%08" PRIx32,
+             (uint32_t)identity_nonce());
+    contest->run.job = &contest->job;
+    return run_options_complete(&contest->run);
+}
+
+/* `repeat` is negative for a warm-up. */
+static bool run_pair(struct contest *contest, enum side first, int repeat) {
+    for (int turn = 0; turn < SIDES; turn++) {
+        enum side side = turn ? !first : first;
+        struct run_options run = contest->run;
+        run.program = contest->words[side].we_wordv;
+        run.settings.output = contest->directories[side];
+        run.first_repeat = (uint32_t)repeat;
+        struct trial trial = {contest->texts[side], &run, repeat >= 0, repeat == 0};
+        if (!trial_run(&trial, &contest->launcher, contest->progress))
+            return false;
+        progress_advance(contest->progress, 1);
+    }
+    return true;
+}
+
+/* Each side goes first in half of the pairs, in a random order. A mistake in the options shows
+ * after the first pair, not after the last. */
+static bool run_pairs(struct contest *contest) {
+    for (int repeat = -contest->warmups; repeat < 0; repeat++)
+        if (!run_pair(contest, BASE, repeat))
+            return false;
+    uint64_t base_firsts = ((uint64_t)contest->runs + identity_nonce() % 2) / 2;
+    for (int repeat = 0; repeat < contest->runs; repeat++) {
+        bool base_first = identity_nonce() % (uint64_t)(contest->runs - repeat) < base_firsts;
+        base_firsts -= base_first;
+        if (!run_pair(contest, base_first ? BASE : NEW, repeat))
+            return false;
+        if (repeat == 0) {
+            progress_hide(contest->progress);
+            if (!diff_check(&contest->diff))
+                return false;
+        }
+    }
+    return true;
+}
+
+static int compare_main(int argc, char **argv) {
+    static struct contest contest;
+    static struct progress progress;
+    if (!parse_options(&contest, argc, argv) || !launcher_begin(&contest.launcher))
+        return EXIT_ERROR;
+    progress = (struct progress){.terminal = stderr, .shows_time_left = true};
+    contest.progress = isatty(STDERR_FILENO) ? &progress : NULL;
+    progress_begin(contest.progress, "Comparing",
+                   SIDES * ((uint64_t)contest.runs + (uint64_t)contest.warmups));
+    bool finished = run_pairs(&contest);
+    progress_end(contest.progress);
+    launcher_end(&contest.launcher);
+    if (contest.launcher.last_interrupt) {
+        warn_always("interrupted; 'perfregion diff %s %s' shows the runs so far",
+                    contest.directories[BASE], contest.directories[NEW]);
+        return 128 + contest.launcher.last_interrupt;
+    }
+    return finished ? diff_show(&contest.diff) : EXIT_ERROR;
+}
+
+const struct command compare_command = {
+    "compare",
+    compare_main,
+    .summary = "run two commands in turn, and say whether a region changed",
+    .usage = "[OPTIONS] 'BASE COMMAND' 'NEW COMMAND'",
+    .description = "Runs the two commands in shuffled pairs, so that a noisy machine slows both "
+                   "alike, and compares them region by region. A command is split into words as a "
+                   "shell would, and runs without one. Its output is hidden unless it fails.",
+    .remarks = DIFF_EXIT_STATUS,
+    .examples = "  perfregion compare --fail-above total=5 './app-before in.json' './app in.json'",
+    .tables = {{.rows = option_rows},
+               {diff_option_rows, FIELD(diff)},
+               {measuring_option_rows, FIELD(run)}},
+    .operands = OFFER_FILES,
+};

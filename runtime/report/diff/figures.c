@@ -1,0 +1,105 @@
+#include "report/diff/figures.h"
+
+#include <math.h>
+#include <string.h>
+
+struct figure *figure_named(const figure_list *figures, const char *name) {
+    for (size_t i = 0; i < figures->count; i++)
+        if (strcmp(figures->items[i].name, name) == 0)
+            return &figures->items[i];
+    return NULL;
+}
+
+/* The first figure of a name keeps it: a user can call an event `total`. */
+static bool add(figure_list *figures, struct pool *pool, struct figure figure) {
+    figure.title = figure.title ? figure.title : figure.name;
+    figure.limit = NAN;
+    return figure_named(figures, figure.name) || ARRAY_PUSH(pool, *figures, figure);
+}
+
+static bool count_the_same(const struct profile_event *a, const struct profile_event *b) {
+    return a->status == EVENT_OK && b->status == EVENT_OK && strcmp(a->name, b->name) == 0 &&
+           !((a->flags ^ b->flags) & EVENT_USER_ONLY);
+}
+
+static bool add_events(figure_list *figures, struct pool *pool, const struct profile *base,
+                       const struct profile *changed) {
+    for (size_t i = 0; i < base->events.count; i++) {
+        const struct profile_event *event = &base->events.items[i];
+        for (size_t k = 0; k < changed->events.count; k++)
+            if (count_the_same(event, &changed->events.items[k]) &&
+                !add(figures, pool,
+                     (struct figure){event->name, .kind = FIGURE_EVENT,
+                                     .is_time = event->flags & EVENT_NANOSECONDS,
+                                     .indices = {i, k}}))
+                return false;
+    }
+    return true;
+}
+
+static bool mean_the_same(const figure_list *figures, const struct metric *a,
+                          const struct metric *b) {
+    if (a->problem || b->problem || strcmp(a->definition.name, b->definition.name) != 0 ||
+        strcmp(a->definition.text, b->definition.text) != 0)
+        return false;
+    for (size_t i = 0; i < a->definition.formula.names.count; i++)
+        if (a->inputs[i].kind == INPUT_EVENT &&
+            !figure_named(figures, a->definition.formula.names.items[i].text))
+            return false;
+    return true;
+}
+
+static bool add_metrics(figure_list *figures, struct pool *pool, const metric_list *base,
+                        const metric_list *changed) {
+    for (size_t i = 0; i < base->count; i++)
+        for (size_t k = 0; k < changed->count; k++)
+            if (mean_the_same(figures, &base->items[i], &changed->items[k]) &&
+                !add(figures, pool,
+                     (struct figure){base->items[i].definition.name, .kind = FIGURE_METRIC,
+                                     .indices = {i, k}}))
+                return false;
+    return true;
+}
+
+bool figures_find(figure_list *figures, struct pool *pool, const struct overview sides[SIDES]) {
+    return add(figures, pool, (struct figure){"time", .kind = FIGURE_TIME, .is_time = true}) &&
+           add(figures, pool, (struct figure){"calls", "calls per run", .kind = FIGURE_CALLS}) &&
+           add_events(figures, pool, sides[BASE].profile, sides[NEW].profile) &&
+           add_metrics(figures, pool, &sides[BASE].metrics, &sides[NEW].metrics) &&
+           add(figures, pool,
+               (struct figure){"total", "total per run", FIGURE_TOTAL, .is_time = true}) &&
+           add(figures, pool,
+               (struct figure){"self", "self per run", FIGURE_SELF, .is_time = true}) &&
+           add(figures, pool, (struct figure){"p50", .kind = FIGURE_P50, .is_time = true}) &&
+           add(figures, pool, (struct figure){"p99", .kind = FIGURE_P99, .is_time = true});
+}
+
+static double per_call(uint64_t sum, uint64_t calls) {
+    return calls ? (double)sum / (double)calls : NAN;
+}
+
+static double percentile(const struct row *row, unsigned percent) {
+    uint64_t ns;
+    return row_percentile(row, percent, &ns) ? (double)ns : NAN;
+}
+
+double figure_value(const struct figure *figure, const struct overview sides[SIDES], enum side side,
+                    const struct row *row) {
+    size_t index = figure->indices[side];
+    switch (figure->kind) {
+    case FIGURE_TIME:
+        return per_call(row->total_ns, row->timed_calls);
+    case FIGURE_CALLS:
+        return (double)row->calls;
+    case FIGURE_EVENT:
+        return per_call(row->counts[index].value, row->counts[index].calls);
+    case FIGURE_METRIC:
+        return metric_read(&sides[side].metrics.items[index], row).value;
+    case FIGURE_TOTAL:
+        return row->timed_calls ? (double)row->total_ns : NAN;
+    case FIGURE_SELF:
+        return row->timed_calls ? (double)row->self_ns : NAN;
+    default:
+        return percentile(row, figure->kind == FIGURE_P50 ? 50 : 99);
+    }
+}

@@ -1,0 +1,231 @@
+#include "report/diff/findings.h"
+
+#include "report/diff/doubts.h"
+#include "report/util/failure.h"
+#include "report/util/units.h"
+
+#include <math.h>
+
+/* A change that people usually care about. */
+static const double NOTABLE = 0.05;
+
+enum { MOST_RUNS_ADVISED = 1000 };
+
+struct spot {
+    const struct pair *pair;
+    const struct figure *figure;
+    const struct change *change;
+};
+
+/* The rows that the verdict speaks of. */
+struct spots {
+    struct spot leading;   /* the first that failed, or else the first that changed */
+    struct spot unsettled; /* the highest whose interval reaches above its limit */
+    struct spot possible;  /* the surest that may be chance */
+    size_t unsettled_count;
+};
+
+static bool differs_from_time(const struct pair *pair, const struct change *change) {
+    const struct estimate *time = &pair->changes[FIGURE_TIME].estimate, *own = &change->estimate;
+    return fabs(own->change - time->change) > NOTABLE &&
+           !(own->change >= time->low && own->change <= time->high);
+}
+
+bool is_worth_a_row(const struct figure *figure, const struct pair *pair,
+                    const struct change *change) {
+    const struct estimate *estimate = &change->estimate;
+    bool limited = !isnan(figure->limit);
+    if (figure->kind == FIGURE_TIME || change->fails || change->undecided)
+        return true;
+    if (figure->kind == FIGURE_CALLS)
+        return estimate->change != 0;
+    if (figure->kind == FIGURE_METRIC)
+        return !isnan(estimate->base) || !isnan(estimate->changed);
+    if (figure->kind == FIGURE_EVENT)
+        return change_is_marked(change) || estimate->base >= RARE_COUNT ||
+               estimate->changed >= RARE_COUNT;
+    return limited || ((change_is_marked(change) || change->verdict == VERDICT_UNKNOWN) &&
+                       differs_from_time(pair, change));
+}
+
+const char *direction_word(const struct figure *figure, const struct change *change) {
+    static const char *const words[][2] = {
+        {"fewer", "more"}, {"faster", "slower"}, {"lower", "higher"}};
+    return words[figure->kind == FIGURE_METRIC ? 2 : figure->is_time][change->estimate.change > 0];
+}
+
+/* How much time a run gained or lost there, or failing that the largest share by which anything
+ * moved. */
+static struct ranked_pair rank_pair(const struct comparison *comparison, size_t place) {
+    struct ranked_pair ranked = {comparison->pairs.items[place], .place = place};
+    for (size_t i = 0; i < comparison->figures.count; i++) {
+        const struct figure *figure = &comparison->figures.items[i];
+        const struct change *change = &ranked.pair->changes[i];
+        if (!is_worth_a_row(figure, ranked.pair, change))
+            continue;
+        if (change->fails || change->undecided)
+            ranked.rank = RANK_FAILED;
+        else if (ranked.rank == RANK_UNCHANGED && change_is_marked(change))
+            ranked.rank = RANK_CHANGED;
+        if (change_is_marked(change))
+            ranked.weight = fmax(ranked.weight, fmin(fabs(change->estimate.change), 1));
+    }
+    for (size_t i = 0; ranked.rank != RANK_UNCHANGED && i < comparison->figures.count; i++) {
+        const struct estimate *estimate = &ranked.pair->changes[i].estimate;
+        if (comparison->figures.items[i].kind == FIGURE_TOTAL)
+            ranked.weight = fmax(ranked.weight, fabs(estimate->changed - estimate->base));
+    }
+    return ranked;
+}
+
+static int by_importance(const void *left, const void *right) {
+    const struct ranked_pair *a = left, *b = right;
+    return a->rank != b->rank       ? COMPARE(b->rank, a->rank)
+           : a->weight != b->weight ? COMPARE(b->weight, a->weight)
+                                    : COMPARE(a->place, b->place);
+}
+
+static void consider(struct spots *spots, struct spot spot) {
+    const struct estimate *estimate = &spot.change->estimate;
+    if (change_is_marked(spot.change) &&
+        (!spots->leading.pair || (spot.change->fails && !spots->leading.change->fails)))
+        spots->leading = spot;
+    if (spot.change->verdict == VERDICT_POSSIBLE &&
+        (!spots->possible.pair || estimate->p_value < spots->possible.change->estimate.p_value))
+        spots->possible = spot;
+    if (!spot.change->fails && estimate->high > spot.figure->limit &&
+        (!spots->unsettled_count++ || estimate->change > spots->unsettled.change->estimate.change))
+        spots->unsettled = spot;
+}
+
+static struct spots survey_rows(struct findings *findings) {
+    const figure_list *figures = &findings->comparison->figures;
+    struct spots spots = {0};
+    for (size_t i = 0; i < findings->ranking.count; i++) {
+        const struct pair *pair = findings->ranking.items[i].pair;
+        for (size_t k = 0; k < figures->count; k++) {
+            if (!is_worth_a_row(&figures->items[k], pair, &pair->changes[k]))
+                continue;
+            findings->verdicts[pair->changes[k].verdict]++;
+            consider(&spots, (struct spot){pair, &figures->items[k], &pair->changes[k]});
+        }
+    }
+    return spots;
+}
+
+/* An interval narrows with the root of the runs. `narrowing` is how many times it has to. */
+static const char *advise_runs(struct pool *pool, const struct change *change, double narrowing) {
+    double made = fmin((double)change->runs[BASE].count, (double)change->runs[NEW].count);
+    double runs = fmax(made * narrowing * narrowing, 1.5 * made);
+    if (!(runs <= MOST_RUNS_ADVISED))
+        return pool_printf(pool, "that would take over %s runs",
+                           units_exact(MOST_RUNS_ADVISED).text);
+    double step = runs > 100 ? 50 : 10;
+    return pool_printf(pool, "about %s runs would tell",
+                       units_count(ceil(runs / step) * step).text);
+}
+
+/* With more runs, t itself need not be so large. */
+static double narrowing_for(const struct estimate *estimate, double p_value) {
+    return critical_t(p_value, fmax(estimate->freedom, 10)) / estimate->t;
+}
+
+static double narrowing_to_settle(const struct comparison *comparison, const struct spot *spot) {
+    const struct estimate *estimate = &spot->change->estimate;
+    double beyond = estimate->change - spot->figure->limit;
+    return beyond <= 0 ? (estimate->high - estimate->change) / fabs(beyond)
+                       : fmax((estimate->change - estimate->low) / beyond,
+                              narrowing_for(estimate, comparison->p_to_fail));
+}
+
+/* "parse", or "parse's page-faults". */
+static const char *subject_of(struct pool *pool, const struct spot *spot) {
+    const char *label = region_label(pool, spot->pair->regions[NEW]);
+    if (!label || spot->figure->kind == FIGURE_TIME)
+        return label;
+    return pool_printf(pool, "%s's %s", label, spot->figure->title);
+}
+
+static const char *describe_change(struct pool *pool, const struct spot *spot) {
+    const char *subject = subject_of(pool, spot);
+    double change = spot->change->estimate.change;
+    if (!subject)
+        return NULL;
+    if (isinf(change))
+        return pool_printf(pool, "%s %s from 0", subject, change > 0 ? "rose" : "fell");
+    if (spot->figure->kind == FIGURE_TIME)
+        return pool_printf(pool, "%s takes %s %s time", subject, units_percent(fabs(change)).text,
+                           change > 0 ? "more" : "less");
+    return pool_printf(pool, "%s %s by %s", subject, change > 0 ? "rose" : "fell",
+                       units_percent(fabs(change)).text);
+}
+
+static const char *tell_changes(const struct findings *findings, struct pool *pool,
+                                const struct spots *spots) {
+    const struct comparison *comparison = findings->comparison;
+    size_t higher = findings->verdicts[VERDICT_HIGHER], lower = findings->verdicts[VERDICT_LOWER];
+    if (!comparison->pairs.count)
+        return "The profiles share no region.";
+    if (!spots->leading.pair)
+        return findings->verdicts[VERDICT_NO_CHANGE] || spots->possible.pair
+                   ? "No change stands out from the noise."
+                   : "A single run cannot tell noise from change: use 'perfregion compare', or "
+                     "record each side with 'perfregion run -r 10'.";
+    const char *leading = describe_change(pool, &spots->leading);
+    if (!leading || higher + lower == 1)
+        return leading ? pool_printf(pool, "%s.", leading) : NULL;
+    return pool_printf(pool, "%s. In all, %zu figure%s rose and %zu fell, beyond the noise.",
+                       leading, higher, plural(higher), lower);
+}
+
+/* Starts with a space, unless it is empty. */
+static const char *tell_what_is_open(const struct comparison *comparison, struct pool *pool,
+                                     const struct spots *spots) {
+    const struct spot *spot = spots->unsettled.pair ? &spots->unsettled : &spots->possible;
+    if (comparison->failures || !spot->pair || (spot == &spots->possible && spots->leading.pair))
+        return "";
+    const char *subject =
+        spot == &spots->unsettled ? subject_of(pool, spot) : describe_change(pool, spot);
+    const char *advice = advise_runs(
+        pool, spot->change,
+        spot == &spots->unsettled ? narrowing_to_settle(comparison, spot)
+                                  : narrowing_for(&spot->change->estimate, comparison->p_to_mark));
+    if (!subject || !advice)
+        return NULL;
+    if (spot == &spots->possible)
+        return pool_printf(pool, " It may be that %s; %s.", subject, advice);
+    return pool_printf(pool, " These runs cannot tell whether %s is within its limit of %s%s; %s.",
+                       subject, units_percent(spot->figure->limit).text,
+                       spots->unsettled_count > 1 ? ", nor settle some other limits" : "", advice);
+}
+
+static const char *tell_outcome(const struct comparison *comparison, const struct spots *spots) {
+    const struct gates *gates = comparison->gates;
+    if (comparison->failures)
+        return spots->leading.pair && spots->leading.change->fails
+                   ? "Failed. "
+                   : "Failed: a region is new or has vanished. ";
+    if (!gates->limit_count && !gates->unmatched)
+        return "";
+    return comparison->undecided   ? "Undecided. "
+           : spots->unsettled.pair ? "Not shown to fail. "
+                                   : "Passed. ";
+}
+
+bool findings_build(struct findings *findings, struct comparison *comparison,
+                    perfregion_error *error) {
+    struct pool *pool = &comparison->pool;
+    *findings = (struct findings){.comparison = comparison};
+    for (size_t i = 0; i < comparison->pairs.count; i++)
+        if (!ARRAY_PUSH(pool, findings->ranking, rank_pair(comparison, i)))
+            return fail_for_memory(error, pool->budget);
+    ARRAY_SORT(findings->ranking, by_importance);
+    struct spots spots = survey_rows(findings);
+    const char *changes = tell_changes(findings, pool, &spots);
+    const char *open = tell_what_is_open(comparison, pool, &spots);
+    if (changes && open)
+        findings->verdict =
+            pool_printf(pool, "%s%s%s", tell_outcome(comparison, &spots), changes, open);
+    return (findings->verdict && doubts_find(&findings->doubts, comparison, spots.possible.pair)) ||
+           fail_for_memory(error, pool->budget);
+}

@@ -1,0 +1,213 @@
+/* The stacks of both profiles in one flame graph. A frame is as wide as the larger of its two
+ * sides, so that code which has gone is still there to see, and its colour is its change. */
+#include "report/diff/writers.h"
+#include "report/util/failure.h"
+#include "report/util/units.h"
+#include "report/write/flamegraph_label.h"
+#include "report/write/stack_formats.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { UNCHANGED = 0xe1e5ea, SLOWER = 0xf4705f, FASTER = 0x5fa8f4, NAME_COLUMNS = 60 };
+
+/* A change is coloured from so many standard deviations of the sampling on. */
+static const double BEYOND_CHANCE = 3;
+
+struct merged_call {
+    struct call call;                   /* first, so that the painter can get here from it */
+    uint64_t total[SIDES], self[SIDES]; /* in samples */
+};
+
+struct merger {
+    const struct comparison *comparison;
+    struct pool pool;
+    struct map calls, new_labels;
+    ARRAY(struct merged_call *) made; /* each before those under it */
+    double ns_per_sample[SIDES];      /* of one run */
+    ARRAY(const char *) warnings;
+    const char *source; /* of the warnings now being taken */
+    bool failed;
+};
+
+static void take_warning(void *context, bool warning, const char *kind, const char *text) {
+    (void)warning, (void)kind;
+    struct merger *merger = context;
+    text = merger->source ? pool_printf(&merger->pool, "%s: %s", merger->source, text) : text;
+    merger->failed |= !text || !ARRAY_PUSH(&merger->pool, merger->warnings, text);
+}
+
+/* A region's label can hold a line that has moved. */
+static bool map_labels(struct merger *merger) {
+    for (size_t i = 0; i < merger->comparison->pairs.count; i++) {
+        const struct pair *pair = merger->comparison->pairs.items[i];
+        const char *before = region_label(&merger->pool, pair->regions[BASE]);
+        const char *after = region_label(&merger->pool, pair->regions[NEW]);
+        if (!before || !after ||
+            !map_put(&merger->pool, &merger->new_labels, before, strlen(before), (void *)after))
+            return false;
+    }
+    return true;
+}
+
+static struct merged_call *find_merged(struct merger *merger, struct merged_call *parent,
+                                       const struct call *call, enum side side) {
+    struct pool *pool = &merger->pool;
+    const char *name = side == BASE && call->kind == CALL_REGION
+                           ? map_get(&merger->new_labels, call->name, strlen(call->name))
+                           : NULL;
+    name = name ? name : call->name;
+    char *key = pool_printf(pool, "%p %d %s", (void *)parent, call->kind == CALL_REGION, name);
+    struct merged_call *merged =
+        key ? map_object(pool, &merger->calls, key, strlen(key), sizeof *merged) : NULL;
+    if (!merged || merged->call.name)
+        return merged;
+    merged->call = (struct call){parent ? &parent->call : NULL, pool_string(pool, name), call->kind,
+                                 call->inlined, .depth = call->depth};
+    bool linked = merged->call.name && ARRAY_PUSH(pool, merger->made, merged) &&
+                  (!parent || ARRAY_PUSH(pool, parent->call.children, &merged->call));
+    return linked ? merged : NULL;
+}
+
+static bool merge_calls(struct merger *merger, const call_list *calls, enum side side) {
+    ARRAY(struct merged_call *) chain = {0}; /* by depth */
+    for (size_t i = 0; i < calls->count; i++) {
+        const struct call *call = calls->items[i];
+        chain.count = call->depth;
+        struct merged_call *merged =
+            find_merged(merger, chain.count ? chain.items[chain.count - 1] : NULL, call, side);
+        if (!merged || !ARRAY_PUSH(&merger->pool, chain, merged))
+            return false;
+        merged->call.inlined &= call->inlined;
+        merged->total[side] += call->total;
+        merged->self[side] += call->self;
+    }
+    return true;
+}
+
+static bool add_side(struct merger *merger, enum side side, perfregion_error *error) {
+    struct profile *profile = (struct profile *)merger->comparison->sides[side].profile;
+    struct stacks stacks;
+    call_list calls;
+    bool added =
+        stacks_load(&stacks, profile, error) &&
+        (stacks.samples || FAIL(error,
+                                "%.100s has no samples to draw; record it with --sample, for long "
+                                "enough",
+                                profile->directory)) &&
+        (call_tree_build(&calls, &stacks) || fail_for_memory(error, &profile->budget)) &&
+        (merge_calls(merger, &calls, side) || fail_for_memory(error, merger->pool.budget));
+    if (added) {
+        merger->ns_per_sample[side] =
+            fmax(stacks.cpu_ns, 1) / (double)stacks.samples / (double)profile->runs.count;
+        merger->source = profile->directory;
+        sampling_explain(stacks.sampling, take_warning, merger);
+        stacks_explain(&stacks, take_warning, merger);
+    }
+    pool_clear(&stacks.pool);
+    return added;
+}
+
+static double ns_of(const struct merger *merger, const uint64_t samples[SIDES], enum side side) {
+    return (double)samples[side] * merger->ns_per_sample[side];
+}
+
+/* In nanoseconds a run; 0 if the sampling alone could have made the difference. */
+static double clear_change(const struct merger *merger, const uint64_t samples[SIDES]) {
+    double change = ns_of(merger, samples, NEW) - ns_of(merger, samples, BASE);
+    double variance = (double)(samples[BASE] + samples[NEW]) * merger->ns_per_sample[BASE] *
+                      merger->ns_per_sample[NEW];
+    return change * change > BEYOND_CHANCE * BEYOND_CHANCE * variance ? change : 0;
+}
+
+/* Widths are in the finer side's samples. */
+static void set_widths(struct merger *merger) {
+    double unit = fmin(merger->ns_per_sample[BASE], merger->ns_per_sample[NEW]);
+    for (size_t i = merger->made.count; i-- > 0;) {
+        struct merged_call *merged = merger->made.items[i];
+        struct call *call = &merged->call;
+        call->self = round_capped(
+            fmax(ns_of(merger, merged->self, BASE), ns_of(merger, merged->self, NEW)) / unit);
+        call->total = add_capped(call->total, call->self);
+        if (call->parent)
+            call->parent->total = add_capped(call->parent->total, call->total);
+    }
+}
+
+/* The colour is full where the time has doubled or halved. */
+static uint32_t colour_of(const void *context, const struct call *call) {
+    const uint64_t *total = ((const struct merged_call *)call)->total;
+    double change = clear_change(context, total);
+    double least = fmin(ns_of(context, total, BASE), ns_of(context, total, NEW));
+    double strength = change == 0 ? 0 : fabs(change) >= least ? 1 : sqrt(fabs(change) / least);
+    uint32_t full = change > 0 ? SLOWER : FASTER, colour = 0;
+    for (int shift = 0; shift < 24; shift += 8)
+        colour |= (uint32_t)lround((UNCHANGED >> shift & 255) * (1 - strength) +
+                                   (full >> shift & 255) * strength)
+                  << shift;
+    return colour;
+}
+
+static void describe(const void *context, const struct call *call, FILE *out) {
+    const struct merged_call *merged = (const struct merged_call *)call;
+    double base = ns_of(context, merged->total, BASE), changed = ns_of(context, merged->total, NEW);
+    fprintf(out, "%s to %s a run", units_time(base).text, units_time(changed).text);
+    if (clear_change(context, merged->total) == 0)
+        fputs(", which may be chance", out);
+    else if (base > 0)
+        fprintf(out, ", %s%s", changed > base ? "+" : "", units_percent(changed / base - 1).text);
+}
+
+static const char *summarise(struct merger *merger) {
+    const struct merged_call *all = merger->made.items[0], *most = all;
+    for (size_t i = 1; i < merger->made.count; i++)
+        if (fabs(clear_change(merger, merger->made.items[i]->self)) >
+            fabs(clear_change(merger, most->self)))
+            most = merger->made.items[i];
+    const char *name = flamegraph_label(&merger->pool, most->call.name, NAME_COLUMNS);
+    double change = clear_change(merger, most->self);
+    const char *finding =
+        most == all ? "No function's own time changed beyond chance."
+        : name      ? pool_printf(&merger->pool, "The largest change is in %s: %s %s.", name,
+                                  units_time(fabs(change)).text, change > 0 ? "more" : "less")
+                    : NULL;
+    return finding ? pool_printf(&merger->pool, "CPU time went from %s to %s a run. %s",
+                                 units_time(ns_of(merger, all->total, BASE)).text,
+                                 units_time(ns_of(merger, all->total, NEW)).text, finding)
+                   : NULL;
+}
+
+static bool paint(struct merger *merger, FILE *out, const note_list *doubts) {
+    static const struct flamegraph_key keys[] = {
+        {"slower", SLOWER}, {"faster", FASTER}, {"no clear change", UNCHANGED}, {0}};
+    const struct overview *sides = merger->comparison->sides;
+    merger->source = NULL;
+    for (size_t i = 0; i < doubts->count; i++)
+        if (doubts->items[i].warning)
+            take_warning(merger, true, doubts->items[i].kind, doubts->items[i].text);
+    set_widths(merger);
+    struct flamegraph_style style = {pool_printf(&merger->pool, "From %s to %s",
+                                                 sides[BASE].profile->directory,
+                                                 sides[NEW].profile->directory),
+                                     .width = FLAMEGRAPH_DEFAULT_WIDTH};
+    const char *summary = summarise(merger);
+    call_list calls = {0};
+    return style.title && summary && !merger->failed &&
+           ARRAY_PUSH(&merger->pool, merger->warnings, NULL) &&
+           call_tree_list(&calls, &merger->pool, &merger->made.items[0]->call) &&
+           flamegraph_paint(out, &merger->pool, &calls, &style,
+                            &(struct flamegraph_painter){summary, merger->warnings.items, keys,
+                                                         merger, colour_of, describe});
+}
+
+bool write_comparison_flamegraph(FILE *out, const struct findings *findings,
+                                 perfregion_error *error) {
+    struct merger merger = {findings->comparison,
+                            .pool = {.budget = findings->comparison->pool.budget}};
+    bool written =
+        (map_labels(&merger) || fail_for_memory(error, merger.pool.budget)) &&
+        add_side(&merger, BASE, error) && add_side(&merger, NEW, error) &&
+        (paint(&merger, out, &findings->doubts) || fail_for_memory(error, merger.pool.budget));
+    pool_clear(&merger.pool);
+    return written;
+}
