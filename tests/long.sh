@@ -6,7 +6,8 @@ set -euo pipefail
 source "$(dirname "$0")/../cmake/setup.sh"
 
 install_test_packages
-install_packages googletest duktape-dev debootstrap
+install_packages googletest duktape-dev debootstrap qemu-user \
+    {g++,gcc-12-plugin-dev}-aarch64-linux-gnu
 build_project -DBUILD_TESTING=ON
 cd "$root/tests"
 PERFREGION_BUILD=$build /usr/bin/python3 -B -m pytest long/long_*.py "$@"

@@ -1,12 +1,13 @@
 # Finds the compilers that want a plugin, and what they are.
 
-# Every gcc, gcc-N, clang and clang-N on PATH, the plain names first.
+# Every gcc, clang and cross GCC on PATH, with or without -N, the plain names first.
 function(perfregion_drivers_on_path result)
   string(REPLACE ":" ";" directories "$ENV{PATH}")
   set(drivers)
   foreach(suffix IN ITEMS "" "-[0-9]" "-[0-9][0-9]")
     foreach(directory IN LISTS directories)
-      file(GLOB found "${directory}/gcc${suffix}" "${directory}/clang${suffix}")
+      file(GLOB found "${directory}/gcc${suffix}" "${directory}/clang${suffix}"
+                      "${directory}/*-linux-*-gcc${suffix}")
       list(APPEND drivers ${found})
     endforeach()
   endforeach()
@@ -29,6 +30,18 @@ function(perfregion_identify driver)
     set(family gcc PARENT_SCOPE)
   endif()
   set(major "${CMAKE_MATCH_1}" PARENT_SCOPE)
+endfunction()
+
+# The target of a GCC that makes code for another system, or else "". The loader reads the same
+# two options of GCC's configuration.
+function(perfregion_cross_target result driver)
+  execute_process(COMMAND ${driver} -v OUTPUT_QUIET ERROR_VARIABLE configuration)
+  string(REGEX MATCH "--host=([^ \n]+)" ignored "${configuration}")
+  set(host "${CMAKE_MATCH_1}")
+  set(${result} "" PARENT_SCOPE)
+  if(configuration MATCHES "--target=([^ \n]+)" AND NOT CMAKE_MATCH_1 STREQUAL host)
+    set(${result} ${CMAKE_MATCH_1} PARENT_SCOPE)
+  endif()
 endfunction()
 
 # Sets `cc` and `cxx`, given either. One that is not installed is left empty.
@@ -70,7 +83,7 @@ endfunction()
 
 # Sets `gcc_drivers` and `clang_drivers`.
 function(perfregion_find_compilers)
-  if(PERFREGION_COMPILERS STREQUAL "none")
+  if(PERFREGION_COMPILERS STREQUAL "none" OR TARGET perfregion_host_plugins)
     set(wanted)
   elseif(PERFREGION_COMPILERS)
     set(wanted ${PERFREGION_COMPILERS})

@@ -1,8 +1,14 @@
 # What the two plugins' folders share: each builds one lib/perfregion/FAMILY-MAJOR.so per compiler.
 include(${CMAKE_CURRENT_LIST_DIR}/Compilers.cmake)
 
-perfregion_find_compilers()
+if(NOT DEFINED PERFREGION_PLUGIN_DIRECTORY) # as it is in the inner build of Host.cmake
+  set(PERFREGION_PLUGIN_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endif()
 add_custom_target(perfregion_plugins ALL)
+if(CMAKE_CROSSCOMPILING AND NOT PERFREGION_COMPILERS STREQUAL "none")
+  include(${CMAKE_CURRENT_LIST_DIR}/Host.cmake)
+endif()
+perfregion_find_compilers()
 
 # The compilers' headers are huge: more optimisation or debug information would cost minutes.
 set(plugin_flags -std=gnu++17 -O1 -fPIC -fno-rtti -fno-exceptions ${PERFREGION_WARNINGS}
@@ -17,7 +23,7 @@ endfunction()
 
 function(perfregion_add_plugin name source builder flags)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
-  set(plugin ${PROJECT_BINARY_DIR}/lib/perfregion/${name}.so)
+  set(plugin ${PERFREGION_PLUGIN_DIRECTORY}/perfregion/${name}.so)
   add_custom_command(
     OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d
     COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${builder} ${plugin_flags} ${flags}
@@ -25,7 +31,7 @@ function(perfregion_add_plugin name source builder flags)
     COMMENT "Building the plugin for ${name}" COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_command(
     OUTPUT ${plugin} DEPENDS ${object} perfregion_plugin_common
-    COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/lib/perfregion
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${PERFREGION_PLUGIN_DIRECTORY}/perfregion
     COMMAND ${builder} -shared -Wl,--as-needed ${object} $<TARGET_FILE:perfregion_plugin_common>
             -o ${plugin}
     COMMENT "Linking the plugin for ${name}" VERBATIM)
@@ -44,8 +50,8 @@ function(perfregion_describe_sources family sources flags)
 endfunction()
 
 # Builds the calling folder's sources for each compiler of the family, from version `oldest` on.
-# The function `find_headers` takes a driver and its major version. It sets `flags`, for compiling
-# against that compiler's headers, or `missing`, to why there are none.
+# The function `find_headers` takes a driver, its major version and any cross target. It sets
+# `flags`, for compiling against that compiler's headers, or `missing`, to why there are none.
 function(perfregion_add_plugins family oldest find_headers)
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
   set(joined ${CMAKE_CURRENT_BINARY_DIR}/joined.cc)
@@ -54,14 +60,15 @@ function(perfregion_add_plugins family oldest find_headers)
   set(seen)
   foreach(driver IN LISTS ${family}_drivers)
     perfregion_identify(${driver})
-    set(name ${family}-${major})
+    perfregion_cross_target(cross ${driver})
+    string(JOIN - name ${family} ${major} ${cross})
     set(missing "")
     if(TARGET perfregion_plugin_${name})
       continue()
     elseif(major LESS oldest)
       set(missing "is older than ${family} ${oldest}")
     else()
-      cmake_language(CALL ${find_headers} ${driver} ${major})
+      cmake_language(CALL ${find_headers} ${driver} ${major} ${cross})
     endif()
     if(missing)
       if(NOT name IN_LIST seen)
@@ -72,15 +79,20 @@ function(perfregion_add_plugins family oldest find_headers)
     endif()
 
     message(STATUS "perfregion: plugin for ${name} (${driver})")
-    # A plugin is built by the compiler it serves, the only one sure to understand its headers.
+    # The compiler served is the only one sure to understand its headers, so it builds its plugin,
+    # unless it makes code for another system.
     perfregion_pair_drivers(${driver})
     if(NOT cxx)
       set(cxx ${CMAKE_CXX_COMPILER})
     endif()
-    perfregion_add_plugin(${name} ${joined} ${cxx} "${flags}")
+    set(builder ${cxx})
+    if(cross)
+      set(builder ${CMAKE_CXX_COMPILER})
+    endif()
+    perfregion_add_plugin(${name} ${joined} ${builder} "${flags}")
     perfregion_describe_sources(${family} "${sources}" "${flags}")
     set_property(GLOBAL APPEND_STRING PROPERTY PERFREGION_LISTING
-                 "${family}\t${major}\t${cc}\t${cxx}\n")
+                 "${family}\t${major}\t${cc}\t${cxx}\t${cross}\n")
   endforeach()
 endfunction()
 

@@ -13,11 +13,14 @@ target_link_options(perfregion PRIVATE LINKER:--version-script=${version_script}
 
 # The archive has a member for regions and one for the counter API, so that a program links only
 # what it can reach. Their inner names are local, so that none can clash with the program's.
+# LLVM's linker learns the target only from an object, so it is given one that both members need.
+set(first_object $<FILTER:$<TARGET_OBJECTS:perfregion_runtime>,INCLUDE,/base/memory[.]c[.]o>)
 foreach(root IN ITEMS perfregion_begin perfregion_counter_open)
   list(APPEND members ${CMAKE_CURRENT_BINARY_DIR}/${root}.o)
   add_custom_command(
     OUTPUT ${root}.o DEPENDS perfregion_internal VERBATIM
-    COMMAND ${CMAKE_LINKER} -r -u ${root} -o ${root}.o $<TARGET_FILE:perfregion_internal>
+    COMMAND ${CMAKE_LINKER} -r -u ${root} -o ${root}.o ${first_object}
+            $<TARGET_FILE:perfregion_internal>
     COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${root}.o)
 endforeach()
 add_library(perfregion_static STATIC ${members})

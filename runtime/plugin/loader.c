@@ -11,11 +11,14 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+enum { TRIPLE_SIZE = 63 };
+
 struct compiler {
     const char *title;  /* as in messages */
     const char *family; /* as in file names */
     char version[32];
-    char packages[64]; /* Debian's, with the headers that a build needs */
+    char cross[TRIPLE_SIZE + 1]; /* "-TARGET" for a GCC that makes code for another system */
+    char packages[128];          /* Debian's, with the headers that a build needs */
 };
 
 static long major_of(const struct compiler *compiler) {
@@ -39,13 +42,13 @@ static bool find_own_directory(char directory[PATH_MAX]) {
 }
 
 static void *open_build(const struct compiler *compiler) {
-    char directory[PATH_MAX], path[PATH_MAX + 64];
+    char directory[PATH_MAX], path[PATH_MAX + 128];
     if (!find_own_directory(directory)) {
         refuse(compiler, "perfregion.so cannot find its own directory");
         return NULL;
     }
-    snprintf(path, sizeof path, "%s/perfregion/%s-%ld.so", directory, compiler->family,
-             major_of(compiler));
+    snprintf(path, sizeof path, "%s/perfregion/%s-%ld%s.so", directory, compiler->family,
+             major_of(compiler), compiler->cross);
     void *build = dlopen(path, RTLD_NOW);
     if (!build)
         refuse(compiler, dlerror());
@@ -60,13 +63,19 @@ struct gcc_version {
 
 EXPORTED int plugin_is_GPL_compatible;
 
+/* The value of an option with which GCC was configured, or "". */
+static void find_option(char *value, size_t size, const struct gcc_version *gcc, const char *name) {
+    const char *option = strstr(gcc->configuration_arguments, name);
+    const char *text = option ? option + strlen(name) : "";
+    snprintf(value, size, "%.*s", (int)strcspn(text, " "), text);
+}
+
 /* What must agree between GCC and its plugin. GCC's own check compares all the configuration,
  * whose paths change when a compiler is relocated. */
 static void describe_gcc(char *text, size_t size, const struct gcc_version *gcc) {
-    const char *option = strstr(gcc->configuration_arguments, "--target=");
-    const char *target = option ? strchr(option, '=') + 1 : "native";
-    snprintf(text, size, "%s (%s, %.*s)", gcc->basever, gcc->datestamp, (int)strcspn(target, " "),
-             target);
+    char target[TRIPLE_SIZE];
+    find_option(target, sizeof target, gcc, "--target=");
+    snprintf(text, size, "%s (%s, %s)", gcc->basever, gcc->datestamp, *target ? target : "native");
 }
 
 static bool build_fits_gcc(void *build, const struct compiler *compiler,
@@ -86,8 +95,15 @@ static bool build_fits_gcc(void *build, const struct compiler *compiler,
 EXPORTED int plugin_init(void *arguments, const struct gcc_version *gcc) {
     struct compiler compiler = {.title = "GCC", .family = "gcc"};
     snprintf(compiler.version, sizeof compiler.version, "%s", gcc->basever);
-    snprintf(compiler.packages, sizeof compiler.packages, "gcc-%ld-plugin-dev",
-             major_of(&compiler));
+    char host[TRIPLE_SIZE], target[TRIPLE_SIZE];
+    find_option(host, sizeof host, gcc, "--host=");
+    find_option(target, sizeof target, gcc, "--target=");
+    if (*target && strcmp(target, host) != 0)
+        snprintf(compiler.cross, sizeof compiler.cross, "-%s", target);
+    snprintf(compiler.packages, sizeof compiler.packages, "gcc-%ld-plugin-dev%s",
+             major_of(&compiler), compiler.cross);
+    for (char *underscore; (underscore = strchr(compiler.packages, '_'));)
+        *underscore = '-';
     void *build = open_build(&compiler);
     if (!build || !build_fits_gcc(build, &compiler, gcc))
         return 1;

@@ -4,6 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
+from support.cross import emulator
+
 PROGRAMS = Path(__file__).parent / "programs"
 
 
@@ -27,6 +29,16 @@ def build_project(work, *options, target="all"):
 def assert_measured(run, perfregion, app):
     """The project's app, under this perfregion command, shows all its regions."""
     assert run(perfregion, "run", "-e", "none", "--", app).stdout == "12\n"
+    assert_all_regions(run, perfregion)
+
+
+def assert_measured_on_aarch64(work, app):
+    settings = {"PERFREGION_OUTPUT": "perfregion.data", "PERFREGION_EVENTS": "none"}
+    assert work.run(*emulator(), app, env=settings).stdout == "12\n"
+    assert_all_regions(work.run, work.perfregion)
+
+
+def assert_all_regions(run, perfregion):
     regions = json.loads(run(perfregion, "report", "-f", "json").stdout)["regions"]
     assert {region["name"]: region["calls"] for region in regions} == \
         {"scope": 1, "loop": 1, "twice": 3}

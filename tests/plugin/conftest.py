@@ -1,19 +1,12 @@
 """To run these tests for one compiler: pytest plugin plugin-gcc plugin-clang -k gcc-12"""
-import subprocess
-
 import pytest
 
-from plugin.corpus import EVERY_COMPILER, PROGRAMS, Toolchain, served
-from support.compilers import SOURCE
+from plugin.corpus import EVERY_COMPILER, Toolchain, build_recorder, served
 
 
 @pytest.fixture(scope="session")
 def recorder(tmp_path_factory):
-    """Built apart and without LTO, so that no compiler under test can see into it."""
-    path = tmp_path_factory.mktemp("recorder") / "recorder.o"
-    subprocess.run(["cc", "-O1", "-fPIC", "-D_GNU_SOURCE", f"-I{SOURCE}/runtime/include", "-c",
-                    PROGRAMS / "recorder.c", "-o", path], check=True)
-    return path
+    return build_recorder("cc", tmp_path_factory.mktemp("recorder"))
 
 
 @pytest.fixture

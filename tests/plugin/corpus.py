@@ -10,12 +10,13 @@ programs/recorder.h, a paragraph can ask for a diagnostic on one of its lines:
 A compiler is named as `gcc`, `gcc-11`, `gcc-11/c` or `gcc/c++`; several are separated by spaces.
 """
 import re
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from support.compilers import COMPILERS
+from support.compilers import COMPILERS, SOURCE
 from support.needs import need_that
 
 HERE = Path(__file__).parent
@@ -47,6 +48,14 @@ def over_the_matrix(test):
     return pytest.mark.parametrize("toolchain, level", matrix, indirect=["toolchain"])(test)
 
 
+def build_recorder(driver, directory):
+    """Built apart and without LTO, so that no compiler under test can see into it."""
+    path = directory / "recorder.o"
+    subprocess.run([driver, "-O1", "-fPIC", "-D_GNU_SOURCE", f"-I{SOURCE}/runtime/include", "-c",
+                    PROGRAMS / "recorder.c", "-o", path], check=True)
+    return path
+
+
 def plugin_arguments(*arguments):
     return [f"-fplugin-arg-perfregion-{argument}" for argument in arguments]
 
@@ -70,7 +79,7 @@ class Fixture:
     def __init__(self, name, compiler, language):
         self.name = name
         self.paragraphs = (FIXTURES / name).read_text().split("\n\n")
-        names = (compiler.family, str(compiler)) if compiler else ()
+        names = (compiler.family, f"{compiler.family}-{compiler.major}") if compiler else ()
         self.aliases = {who + suffix for who in names for suffix in ("", f"/{language}")}
 
     def error_in(self, text):
@@ -93,10 +102,11 @@ class Fixture:
 class Toolchain:
     """One compiler with its plugin, in a workspace."""
 
-    def __init__(self, compiler, work, recorder):
+    def __init__(self, compiler, work, recorder, emulator=()):
         self.compiler = compiler
         self.work = work
         self.recorder = recorder
+        self.emulator = emulator
         self.plugin_flag = f"-fplugin={work.plugin}"
         self.includes = [f"-I{PROGRAMS}", f"-I{FIXTURES}", f"-I{work.prefix}/include"]
 
@@ -133,7 +143,8 @@ class Toolchain:
     def check_cases(self, runner=()):
         """Each case must leave the expected trace. When idle it must take the same steps, and
         enter no region unless its name says that it activates collection."""
-        rows = [line.split("\t") for line in self.work.run(*runner, "./cases").stdout.splitlines()]
+        output = self.work.run(*runner, *self.emulator, "./cases").stdout
+        rows = [line.split("\t") for line in output.splitlines()]
         assert rows, "the program has no cases"
         faults = []
         for active, idle in zip(rows[0::2], rows[1::2]):

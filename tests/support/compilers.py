@@ -14,19 +14,21 @@ class Compiler:
     major: int
     cc: str
     cxx: str
+    cross: str = ""  # the target of a GCC that makes code for another system
 
     def __str__(self):
-        return f"{self.family}-{self.major}"
+        return f"{self.family}-{self.major}{self.cross and '-'}{self.cross}"
 
 
 def _served():
     listing = BUILD / "compilers.tsv"
     rows = listing.read_text().splitlines() if listing.exists() else []
-    return [Compiler(family, int(major), cc, cxx)
-            for family, major, cc, cxx in (row.split("\t") for row in rows)]
+    return [Compiler(family, int(major), *rest)
+            for family, major, *rest in (row.split("\t") for row in rows)]
 
 
-COMPILERS = _served()
+COMPILERS = [compiler for compiler in _served() if not compiler.cross]
+CROSS_COMPILERS = [compiler for compiler in _served() if compiler.cross]
 
 
 def default_compiler(family):

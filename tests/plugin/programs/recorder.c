@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <unwind.h>
 
 enum { MAX_CASES = 1024, MAX_DEPTH = 256, MAX_TEXT = 1 << 16, SECONDS_PER_CASE = 60 };
 
@@ -238,6 +239,21 @@ void check_frame(const void *frame) {
     if (innermost() && innermost()->frame != frame)
         complain("WRONG-FRAME", "");
 }
+
+#ifdef __aarch64__
+/* Each context holds the address of the frame that it called. */
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *data) {
+    uintptr_t *seen = data;
+    seen[1] = _Unwind_GetCFA(context);
+    return ++seen[0] == 3 ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+void *frame_of_caller(void) {
+    uintptr_t seen[2] = {0};
+    _Unwind_Backtrace(visit_frame, seen);
+    return (void *)seen[1];
+}
+#endif
 
 void step(const char *word) {
     record(word, "", true);

@@ -39,6 +39,12 @@ void set_active(int active);
 void check_site(int named, const char *function, const char *file, int line);
 void check_frame(const void *frame);
 
+/* There Clang's builtin gives the frame pointer, so the unwinder is asked instead. */
+#if defined(__clang__) && defined(__aarch64__)
+void *frame_of_caller(void);
+#define __builtin_dwarf_cfa frame_of_caller
+#endif
+
 /* On any thread: complains, unless idle, if work done here would not count for this path, such as
  * "outer/inner". The path of a task starts with its origin; "" is no region. */
 void check_path(const char *expected);
