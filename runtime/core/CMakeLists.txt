@@ -15,13 +15,15 @@ target_link_options(perfregion PRIVATE LINKER:--version-script=${version_script}
 # what it can reach. Their inner names are local, so that none can clash with the program's.
 # LLVM's linker learns the target only from an object, so it is given one that both members need.
 set(first_object $<FILTER:$<TARGET_OBJECTS:perfregion_runtime>,INCLUDE,/base/memory[.]c[.]o>)
-foreach(root IN ITEMS perfregion_begin perfregion_counter_open)
-  list(APPEND members ${CMAKE_CURRENT_BINARY_DIR}/${root}.o)
+set(regions_roots -u perfregion_begin -u perfregion_task_create)
+set(counter_api_roots -u perfregion_counter_open)
+foreach(member IN ITEMS regions counter_api)
+  list(APPEND members ${CMAKE_CURRENT_BINARY_DIR}/${member}.o)
   add_custom_command(
-    OUTPUT ${root}.o DEPENDS perfregion_internal VERBATIM
-    COMMAND ${CMAKE_LINKER} -r -u ${root} -o ${root}.o ${first_object}
+    OUTPUT ${member}.o DEPENDS perfregion_internal VERBATIM
+    COMMAND ${CMAKE_LINKER} -r ${${member}_roots} -o ${member}.o ${first_object}
             $<TARGET_FILE:perfregion_internal>
-    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${root}.o)
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${member}.o)
 endforeach()
 add_library(perfregion_static STATIC ${members})
 target_include_directories(perfregion_static INTERFACE ${public_headers})

@@ -6,6 +6,7 @@
 #include "core/profile.h"
 #include "core/self_trace.h"
 #include "core/slow_path.h"
+#include "core/tasks.h"
 
 #include <stdio.h>
 
@@ -81,7 +82,10 @@ const struct entry_points own_entry_points = {.size = sizeof own_entry_points,
                                               .name_thread = name_thread,
                                               .trace_start = self_trace_start,
                                               .trace_stop = self_trace_stop,
-                                              .trace_take = self_trace_take};
+                                              .trace_take = self_trace_take,
+                                              .task_origin = tasks_origin,
+                                              .task_make = tasks_make,
+                                              .task_act = tasks_act};
 
 const struct entry_points *perfregion_private_entry_points(void) {
     lifetime_prepare();

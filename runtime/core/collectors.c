@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define AS_ROW(name, NAME, type, in_profile)                                                       \
+#define AS_ROW(name, NAME, type, traits)                                                           \
     {&name##_collector, COLLECT_##NAME, offsetof(struct collector_states, name), sizeof(type)},
 
 static const struct collector_row {

@@ -7,18 +7,23 @@
 #include "sampling/collector.h"
 #include "trace/collector.h"
 
-/* The last column says whether it writes to the profile, and so runs only beside the statistics. */
-#define FOR_EACH_COLLECTOR(ROW)                                                                    \
-    ROW(trace, TRACE, struct thread_tracer, true)                                                  \
-    ROW(sampling, SAMPLING, struct thread_sampler, true)                                           \
-    ROW(gate, GATE, struct thread_gate, false)                                                     \
-    ROW(self_trace, SELF_TRACE, struct thread_tracer, false)                                       \
-    ROW(counters, COUNTERS, struct thread_counters, true)
+enum collector_trait {
+    IN_PROFILE = 1, /* it writes to the profile, and so runs only beside the statistics */
+    KEEPS_SPANS = 2 /* it has use for EDGE_SPAN */
+};
 
-#define AS_INDEX(name, NAME, type, in_profile) NAME##_INDEX,
-#define AS_BIT(name, NAME, type, in_profile) COLLECT_##NAME = 1 << NAME##_INDEX,
-#define AS_PROFILE_BIT(name, NAME, type, in_profile) | (in_profile) << NAME##_INDEX
-#define AS_STATE(name, NAME, type, in_profile) type name;
+#define FOR_EACH_COLLECTOR(ROW)                                                                    \
+    ROW(trace, TRACE, struct thread_tracer, IN_PROFILE | KEEPS_SPANS)                              \
+    ROW(sampling, SAMPLING, struct thread_sampler, IN_PROFILE)                                     \
+    ROW(gate, GATE, struct thread_gate, 0)                                                         \
+    ROW(self_trace, SELF_TRACE, struct thread_tracer, KEEPS_SPANS)                                 \
+    ROW(counters, COUNTERS, struct thread_counters, IN_PROFILE)
+
+#define AS_INDEX(name, NAME, type, traits) NAME##_INDEX,
+#define AS_BIT(name, NAME, type, traits) COLLECT_##NAME = 1 << NAME##_INDEX,
+#define AS_PROFILE_BIT(name, NAME, type, traits) | (((traits)&IN_PROFILE) != 0) << NAME##_INDEX
+#define AS_SPANS_BIT(name, NAME, type, traits) | (((traits)&KEEPS_SPANS) != 0) << NAME##_INDEX
+#define AS_STATE(name, NAME, type, traits) type name;
 
 enum { FOR_EACH_COLLECTOR(AS_INDEX) COLLECTOR_COUNT };
 
@@ -29,13 +34,15 @@ enum {
     COLLECT_STATISTICS = 1 << COLLECTOR_COUNT,
     COLLECT_ALL = 2 * COLLECT_STATISTICS - 1,
     COLLECT_PROFILE = COLLECT_STATISTICS FOR_EACH_COLLECTOR(AS_PROFILE_BIT),
+    COLLECT_SPANS = 0 FOR_EACH_COLLECTOR(AS_SPANS_BIT),
     COLLECT_TIMED = COLLECT_ALL & ~COLLECT_GATE,
 
     /* No collectors, but in the same word, since they too choose the code that runs: */
     USES_KERNEL_CLOCK = COLLECT_STATISTICS << 1,
     THREAD_OUT_OF_DATE = COLLECT_STATISTICS << 2, /* the process's set has changed */
     FRAME_REENTRY = COLLECT_STATISTICS << 3,      /* its region was open already */
-    FRAME_FLAGS = USES_KERNEL_CLOCK | FRAME_REENTRY
+    FRAME_RESUMED = COLLECT_STATISTICS << 4,      /* its task has been suspended since its entry */
+    FRAME_FLAGS = USES_KERNEL_CLOCK | FRAME_REENTRY | FRAME_RESUMED
 };
 
 struct collector_states {
@@ -47,7 +54,7 @@ struct collector_states {
 SPECIALISED unsigned collectors_edge(struct collector_states *states, unsigned set, unsigned outer,
                                      struct edge *edge, enum edge_phase phase) {
     unsigned full = 0;
-#define AS_CALL(name, NAME, type, in_profile)                                                      \
+#define AS_CALL(name, NAME, type, traits)                                                          \
     edge->outermost = !(outer & COLLECT_##NAME);                                                   \
     if ((set & COLLECT_##NAME) && UNLIKELY(!name##_edge(&states->name, edge, phase)))              \
         full |= COLLECT_##NAME;

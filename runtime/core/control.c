@@ -19,6 +19,22 @@ enum { STORES_ARE_VISIBLE_NS = 500 * 1000 };
 
 static _Atomic uint64_t stopped_at_ns;
 static atomic_bool is_settling;
+static uint32_t epoch;                                 /* rises with each change of collectors */
+static _Atomic uint32_t added_in[COLLECTOR_COUNT + 1]; /* for each, the epoch of its last start */
+
+static void note_added(unsigned set) {
+    epoch++;
+    for (unsigned index = 0; index <= COLLECTOR_COUNT; index++)
+        if (set >> index & 1)
+            added_in[index] = epoch;
+}
+
+unsigned control_added_since(uint32_t since) {
+    unsigned set = 0;
+    for (unsigned index = 0; index <= COLLECTOR_COUNT; index++)
+        set |= (unsigned)(added_in[index] > since) << index;
+    return set;
+}
 
 /* Under the lock. */
 static void update_flag(void) {
@@ -35,6 +51,7 @@ void control_update_flag(void) {
 /* Under the lock. */
 static void change_to(unsigned set) {
     const unsigned removed = process.collectors & ~set;
+    note_added(set & ~process.collectors);
     process.collectors = set;
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         thread->collectors |= THREAD_OUT_OF_DATE;
@@ -108,6 +125,7 @@ void control_update_thread(struct thread *thread) {
     process_lock();
     const unsigned new = process.collectors & ~thread->started;
     thread->started |= new;
+    thread->epoch = epoch;
     process_unlock();
     if (new &COLLECT_STATISTICS) {
         const unsigned started = start_profile_in_thread(thread, new &COLLECT_PROFILE);
@@ -186,5 +204,6 @@ void control_stop(void) {
 }
 
 void control_forget(void) {
+    note_added(COLLECT_ALL);
     is_settling = false;
 }

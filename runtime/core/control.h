@@ -21,6 +21,9 @@ bool control_settle(void);
 void control_add(unsigned set);
 void control_remove(unsigned set);
 
+/* The collectors that have been started since a thread had this epoch. Needs no blocked signals. */
+unsigned control_added_since(uint32_t since);
+
 /* Sets the flag that compiled code tests. */
 void control_update_flag(void);
 

@@ -8,6 +8,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum task_action {
+    TASK_ENTER,
+    TASK_LEAVE,
+    TASK_DESTROY,
+    TASK_RESUME, /* enter, unless this thread runs it */
+    TASK_END     /* destroy, whether or not this thread runs it */
+};
+
 struct entry_points {
     size_t size;
     uint64_t (*enter_site)(struct perfregion_site *site, void *cfa, void *pc);
@@ -23,6 +31,11 @@ struct entry_points {
     void (*trace_stop)(void);
     /* Adds the calls that finished since the last take to a raw file, or to an empty one. */
     int (*trace_take)(int file);
+
+    /* Since 0.2.0. */
+    uint64_t (*task_origin)(void *stack);
+    perfregion_task *(*task_make)(uint64_t origin, unsigned kind);
+    void (*task_act)(perfregion_task *task, enum task_action action);
 };
 
 /* Those of the copy that does the work. Not for programs. */

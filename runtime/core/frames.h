@@ -5,8 +5,6 @@
 
 #include "core/clocking.h"
 
-enum { COLLECT_SPANS = COLLECT_TIMED & ~(COLLECT_STATISTICS | COLLECT_COUNTERS) };
-
 /* For any set. frame_push_any releases the thread. */
 uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
                         struct node *node, unsigned set);
@@ -14,6 +12,18 @@ void frame_pop_any(struct thread *thread, bool abandoned);
 
 /* Finds room for what the collectors in `full` could not keep of the call that has just closed. */
 COLD void frame_make_room(struct thread *thread, unsigned full, uint64_t now, bool abandoned);
+
+/* Gives the collectors in `set` a span that is not a call's, whatever room that takes. */
+void frame_add_span(struct thread *thread, unsigned set, struct edge *edge);
+
+/* For the call that is closing, if it was suspended before: accounts for that, and gives the
+ * collectors its last piece and its whole span. */
+void frame_close_resumed(struct thread *thread, unsigned set, struct edge *edge);
+
+/* The node whose self time runs while this frame is on top. */
+static inline struct node *frame_running_node(const struct frame *frame) {
+    return frame->collectors & COLLECT_STATISTICS ? frame->node : frame->path;
+}
 
 static inline struct trace_event frame_span(const struct frame *frame, uint64_t now,
                                             bool abandoned) {
@@ -95,7 +105,12 @@ SPECIALISED unsigned frame_pop(struct thread *thread, uint64_t *now, bool abando
         UNLIKELY(!frame_close_call(thread, frame, &edge, abandoned, set)))
         full = COLLECT_STATISTICS;
     edge.span = frame_span(frame, edge.ticks, abandoned);
-    full |= collectors_edge(&thread->states, set, set, &edge, EDGE_SPAN);
+    if (set & FRAME_RESUMED) {
+        struct edge whole = edge;
+        frame_close_resumed(thread, set, &whole);
+    } else {
+        full |= collectors_edge(&thread->states, set, set, &edge, EDGE_SPAN);
+    }
     collectors_edge(&thread->states, set, frame[-1].collectors, &edge, EDGE_AFTER_EXIT);
     return full;
 }

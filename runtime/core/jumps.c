@@ -2,6 +2,7 @@
 
 #include "core/copies.h"
 #include "core/frames.h"
+#include "core/task.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -32,9 +33,19 @@ static bool is_on_higher_stack(uintptr_t lower, uintptr_t higher) {
            is_beyond_signal_stack(lower);
 }
 
+void jumps_cut(struct thread *thread, const struct frame *by) {
+    const struct frame *top = thread->stack.top;
+    if (top->collectors & thread_collectors(thread) & COLLECT_STATISTICS) {
+        const bool has_node = by && (by->collectors & COLLECT_STATISTICS);
+        statistics_note_cut(&thread->statistics, top->node,
+                            (struct cut){top->token, has_node ? by->node->record : NULL});
+    }
+    frame_pop_any(thread, true);
+}
+
 void jumps_close_since(struct thread *thread, uint64_t token) {
     while (thread->stack.top->token > token)
-        frame_pop_any(thread, true);
+        jumps_cut(thread, NULL);
 }
 
 /* One function's frame can hold several open regions, but not the same one twice. */
@@ -56,7 +67,7 @@ static bool is_dead(const struct frame *frame, uintptr_t cfa, uintptr_t pc) {
 
 void jumps_close_dead_frames(struct thread *thread, uintptr_t cfa, uintptr_t pc) {
     while (is_dead(thread->stack.top, cfa, pc))
-        frame_pop_any(thread, true);
+        jumps_cut(thread, NULL);
 }
 
 /* A live function's frame lies above the stack pointer, and no frame has an odd address. */
@@ -68,6 +79,12 @@ void jumps_close_below(struct thread *thread, uintptr_t stack) {
 static void repair(struct thread *thread) {
     const struct frame *top = thread->stack.top;
     const unsigned set = thread_collectors(thread);
+    struct perfregion_task *task = thread->stack.task;
+    if (task && task->base > top) {
+        thread->stack.last_token = task->covered_token;
+        thread->stack.task = task->covered;
+        task->base = NULL;
+    }
     collectors_recover(&thread->states, thread->switching_gate ? set : set & ~top->collectors);
     thread->switching_gate = false;
     if (!(set & COLLECT_STATISTICS))
@@ -76,8 +93,7 @@ static void repair(struct thread *thread) {
     if (interrupted && interrupted->parent == top->path)
         interrupted->record->open_since = 0;
     struct edge edge = {.ticks = clock_ticks()};
-    bool has_node = top->collectors & COLLECT_STATISTICS;
-    statistics_switch(&thread->statistics, (has_node ? top->node : top->path)->record, edge.ticks);
+    statistics_switch(&thread->statistics, frame_running_node(top)->record, edge.ticks);
     edge_move(thread, set, &edge, top->path->id);
 }
 
@@ -120,7 +136,9 @@ void jumps_land(uint64_t mark) {
         return;
     struct thread *thread = jumps_take_over();
     if (thread) {
-        jumps_close_since(thread, mark);
+        /* A mark that was taken outside the running task says nothing of its regions. */
+        if (!thread->stack.task || mark >= thread->stack.task->first_token)
+            jumps_close_since(thread, mark);
         thread_release(thread);
     }
 }

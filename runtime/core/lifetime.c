@@ -8,6 +8,7 @@
 #include "core/jumps.h"
 #include "core/profile.h"
 #include "core/slow_path.h"
+#include "core/turns.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -86,7 +87,7 @@ static void at_thread_end(void *unused) {
     struct thread *thread = lifetime_prepare() ? jumps_take_over() : NULL;
     if (!thread)
         return;
-    jumps_close_since(thread, 0);
+    turns_abandon_all(thread);
     if (thread_postpone_end(thread)) {
         thread_release(thread);
         return;
@@ -185,7 +186,7 @@ static void finish(void *unused) {
         return;
     struct thread *thread = jumps_take_over();
     if (thread) {
-        jumps_close_since(thread, 0);
+        turns_abandon_all(thread);
         thread_release(thread);
     }
     struct slow_path slow;

@@ -152,6 +152,13 @@ bool profile_add_branch(struct thread *thread, struct node *from, uint32_t regio
     return true;
 }
 
+struct node *profile_find_child(struct thread *thread, struct node *from, uint32_t region) {
+    if (!statistics_follow(&thread->statistics, from, region) &&
+        thread->statistics.node_count < FORMAT_MAX_NODES)
+        profile_add_branch(thread, from, region);
+    return statistics_follow(&thread->statistics, from, region);
+}
+
 bool profile_add_octave(struct thread *thread, struct node *node, uint64_t duration) {
     struct histogram_record *record =
         storage_reserve(&thread->records, record_header(RECORD_HISTOGRAM, sizeof *record, 0));

@@ -24,6 +24,9 @@ void profile_stop_thread(struct thread *thread);
 bool profile_add_branch(struct thread *thread, struct node *from, uint32_t region);
 bool profile_add_octave(struct thread *thread, struct node *node, uint64_t duration);
 
+/* Where entering a region leads, made if need be. NULL if there is no room. */
+struct node *profile_find_child(struct thread *thread, struct node *from, uint32_t region);
+
 /* Makes it complete. If no thread uses it any more, `for_good` gives up its memory too. */
 void profile_finish(unsigned collectors, bool for_good);
 

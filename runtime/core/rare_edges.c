@@ -6,6 +6,7 @@
 #include "core/lifetime.h"
 #include "core/profile.h"
 #include "core/slow_path.h"
+#include "core/task.h"
 #include "core/tokens.h"
 
 /* Why a call can have no node, or LOSS_KINDS if it may yet get one. */
@@ -52,7 +53,8 @@ static unsigned make_ready(struct thread *thread, uint32_t region, struct node *
 
 /* `node` is an open one, or NULL. */
 static uint64_t enter_without_frame(struct thread *thread, struct node *node) {
-    struct frameless_call call = {.depth = (uint32_t)stack_depth(&thread->stack)};
+    struct frameless_call call = {.depth =
+                                      (uint32_t)(thread->stack.top - stack_base(&thread->stack))};
     if (node) {
         call.region = node->record->region;
         call.resumes = thread->statistics.running->region;
@@ -66,10 +68,10 @@ static uint64_t enter_without_frame(struct thread *thread, struct node *node) {
 
 static bool exit_without_frame(struct thread *thread, struct frameless_call call) {
     struct region_stack *stack = &thread->stack;
-    if (call.depth > stack_depth(stack))
+    if (call.depth > stack->top - stack_base(stack))
         return false;
-    while (stack_depth(stack) > call.depth)
-        frame_pop_any(thread, true);
+    while (call.depth < stack->top - stack_base(stack))
+        jumps_cut(thread, NULL);
     /* Its profile may have been stopped since. */
     if (!call.region || !(thread_collectors(thread) & COLLECT_STATISTICS) ||
         !stack->top->path->parent)
@@ -190,9 +192,13 @@ static bool unwind_to(struct thread *thread, uint64_t token) {
     const struct frame *frame = thread->stack.top;
     while (frame->token > token)
         frame--;
-    if (!token || frame->token != token)
+    if (!token || frame->token != token) {
+        if (token && (thread_collectors(thread) & COLLECT_STATISTICS))
+            statistics_note_late_end(&thread->statistics, token);
         return false;
-    jumps_close_since(thread, token);
+    }
+    while (thread->stack.top->token > token)
+        jumps_cut(thread, frame);
     if (!nested)
         frame_pop_any(thread, false);
     return true;
@@ -210,6 +216,6 @@ void edge_exit_slowly(uint64_t token) {
     bool closed = thread && unwind_to(thread, token);
     if (thread)
         thread_release(thread);
-    if (!closed && process.collectors && !threads_inherited_token(token))
+    if (!closed && process.collectors && !threads_inherited(token_tag(token)))
         process_count_loss(LOSS_BAD_TOKENS);
 }

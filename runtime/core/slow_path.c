@@ -32,11 +32,21 @@ static void leave_out(struct thread *thread, unsigned collectors, uint64_t start
     thread->record->last_edge += ticks;
 }
 
-void slow_path_end(const struct slow_path *slow) {
+static void resume_collectors(const struct slow_path *slow) {
     struct thread *thread = slow->thread;
     if (thread && (slow->collectors & thread_collectors(thread) & COLLECT_STATISTICS))
         leave_out(thread, slow->collectors, slow->start);
     this_thread.on_slow_path = false;
+}
+
+void slow_path_end_claimed(const struct slow_path *slow) {
+    resume_collectors(slow);
+    signal_guard_end(&slow->guard);
+}
+
+void slow_path_end(const struct slow_path *slow) {
+    struct thread *thread = slow->thread;
+    resume_collectors(slow);
     if (thread)
         thread_release(thread);
     signal_guard_end(&slow->guard);

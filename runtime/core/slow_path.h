@@ -20,4 +20,7 @@ COLD void slow_path_begin(struct slow_path *slow, struct thread *thread);
  * state must be whole. It is claimed again on return, and its collectors may have changed. */
 COLD void slow_path_end(const struct slow_path *slow);
 
+/* For when the state is not whole: regions in those signals' handlers are counted as lost. */
+COLD void slow_path_end_claimed(const struct slow_path *slow);
+
 #endif

@@ -34,7 +34,8 @@ struct region_stack {
     struct frame *top;
     struct frame *last_easy; /* frames up to here are touched, and may be had by any call */
     uint64_t last_token;
-    struct frame *frames; /* MAX_FRAMES of them; the first is a base */
+    struct perfregion_task *task; /* whose regions are on top, or NULL for the thread's own */
+    struct frame *frames;         /* MAX_FRAMES of them; the first is a base */
     size_t touched;
     uint32_t slot_count;
     uint64_t *readings; /* `slot_count` for each frame */

@@ -76,6 +76,34 @@ void statistics_add_branch(struct thread_statistics *statistics, struct node *fr
         from->near_children[region % NEAR_CHILDREN] = to;
 }
 
+bool statistics_add_shared(struct thread_statistics *statistics, struct node *node) {
+    if (!statistics_make_room_for_branch(statistics))
+        return false;
+    uint64_t key = shared_path_key(node->shared_path);
+    *branch_slot(statistics, key) = (struct branch){key, node};
+    statistics->branch_count++;
+    return true;
+}
+
+void statistics_note_cut(struct thread_statistics *statistics, struct node *node, struct cut cut) {
+    if (!node->cut_count) {
+        node->next_with_cuts = statistics->first_with_cuts;
+        statistics->first_with_cuts = node;
+    }
+    node->cuts[node->cut_count++ % REMEMBERED_CUTS] = cut;
+}
+
+void statistics_note_late_end(struct thread_statistics *statistics, uint64_t token) {
+    for (struct node *node = statistics->first_with_cuts; node; node = node->next_with_cuts)
+        for (const struct cut *cut = node->cuts; cut < node->cuts + REMEMBERED_CUTS; cut++) {
+            if (cut->token != token)
+                continue;
+            node->record->flags |= NODE_CUT_SHORT;
+            if (cut->by)
+                cut->by->flags |= NODE_CUT_OTHERS;
+        }
+}
+
 void statistics_add_octave(struct node *node, uint64_t duration, struct histogram_record *record) {
     record->thread = node->record->thread;
     record->node = node->id;

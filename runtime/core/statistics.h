@@ -7,15 +7,25 @@
 
 #include <stdbool.h>
 
-enum { NEAR_CHILDREN = 8 };
+enum { NEAR_CHILDREN = 8, REMEMBERED_CUTS = 4 };
+
+/* A call that was closed as abandoned. If its own end comes after all, the regions overlapped. */
+struct cut {
+    uint64_t token;
+    struct node_record *by; /* the outer call whose end closed it, or NULL */
+};
 
 struct node {
     struct node_record *record;
     struct node *parent;
     uint32_t id, region;
     uint32_t depth;                            /* in the tree */
+    uint32_t shared_path;                      /* see paths.h; 0 until a task needs it */
     struct node *near_children[NEAR_CHILDREN]; /* by region; the root where there is none */
     uint64_t *octaves[HISTOGRAM_OCTAVES]; /* the counts of its histogram records; NULL until used */
+    struct cut cuts[REMEMBERED_CUTS];     /* the last few */
+    uint64_t cut_count;
+    struct node *next_with_cuts;
 };
 
 /* Where entering a region leads from a node: to a child, or back to an ancestor. */
@@ -31,6 +41,7 @@ struct thread_statistics {
     struct thread_record *thread;
     uint32_t node_count;
     struct slab memory;
+    struct node *first_with_cuts;
     struct node *root; /* stands for "in no region"; its record is in no file */
 };
 
@@ -51,6 +62,16 @@ static inline struct branch *branch_slot(const struct thread_statistics *statist
 static inline struct node *statistics_follow(const struct thread_statistics *statistics,
                                              const struct node *from, uint32_t region) {
     return branch_slot(statistics, branch_key(from, region))->node;
+}
+
+static inline uint64_t shared_path_key(uint32_t path) {
+    return (uint64_t)UINT32_MAX << 32 | path;
+}
+
+/* NULL if no task has brought this thread there before. */
+static inline struct node *statistics_find_shared(const struct thread_statistics *statistics,
+                                                  uint32_t path) {
+    return branch_slot(statistics, shared_path_key(path))->node;
 }
 
 /* Quicker, but the answer counts only if it has this region. */
@@ -100,6 +121,11 @@ static inline uint64_t *node_slots(struct node_record *record) {
     return (uint64_t *)(record + 1);
 }
 
+void statistics_note_cut(struct thread_statistics *statistics, struct node *node, struct cut cut);
+
+/* Flags the nodes concerned, if this is the token of a call that was cut. */
+void statistics_note_late_end(struct thread_statistics *statistics, uint64_t token);
+
 /* The rest is for slow paths. Each fails only for want of memory. */
 
 bool statistics_start(struct thread_statistics *statistics, struct thread_record *thread);
@@ -115,6 +141,9 @@ struct node *statistics_add_node(struct thread_statistics *statistics, struct no
 bool statistics_make_room_for_branch(struct thread_statistics *statistics);
 void statistics_add_branch(struct thread_statistics *statistics, struct node *from, uint32_t region,
                            struct node *to);
+
+/* For a node that has its `shared_path`. */
+bool statistics_add_shared(struct thread_statistics *statistics, struct node *node);
 
 /* Fills in the zeroed `record`, and counts the duration in it. */
 void statistics_add_octave(struct node *node, uint64_t duration, struct histogram_record *record);

@@ -79,7 +79,8 @@ static void enlist(struct thread *thread) {
         (struct thread_record){.header = record_header(RECORD_THREAD, sizeof thread->identity, 0),
                                .tid = (int32_t)syscall(SYS_gettid)};
     process_lock();
-    thread->identity.index = ++thread_count - thread_count_at_fork;
+    thread->number = ++thread_count;
+    thread->identity.index = thread_count - thread_count_at_fork;
     stack_init(&thread->stack, thread->frames, token_before_first(thread_count));
     thread->next = first_thread;
     thread->link = &first_thread;
@@ -114,6 +115,7 @@ bool thread_postpone_end(struct thread *thread) {
 void thread_destroy(struct thread *thread) {
     this_thread.generation = NO_GENERATION;
     this_thread.ended = true;
+    block_cache_empty(&thread->blocks);
     process_lock();
     *thread->link = thread->next;
     if (thread->next)
@@ -122,8 +124,8 @@ void thread_destroy(struct thread *thread) {
     memory_unmap(thread, sizeof *thread);
 }
 
-bool threads_inherited_token(uint64_t token) {
-    return token_tag(token) <= thread_count_at_fork;
+bool threads_inherited(uint32_t number) {
+    return number && number <= thread_count_at_fork;
 }
 
 void threads_forget(void) {
@@ -139,4 +141,5 @@ void threads_forget(void) {
         memory_unmap(thread, sizeof *thread);
     }
     thread_count_at_fork = thread_count;
+    block_pool_forget();
 }

@@ -2,6 +2,7 @@
 #ifndef PERFREGION_CORE_THREAD_H
 #define PERFREGION_CORE_THREAD_H
 
+#include "base/block_pool.h"
 #include "core/collectors.h"
 #include "core/process.h"
 #include "core/stack.h"
@@ -16,6 +17,11 @@ struct thread {
     struct collector_states states;
     uint64_t slots[FORMAT_MAX_SLOTS];              /* counted in the call that is closing */
     uint64_t slow_path_slots[2][FORMAT_MAX_SLOTS]; /* read before and after a slow path */
+
+    uint32_t number; /* counts on across forks, unlike its record's index */
+    uint32_t epoch;  /* of the process's collectors when it last caught up */
+    uint32_t tasks_made;
+    struct block_cache blocks; /* for tasks */
 
     _Atomic unsigned started; /* the collectors that have state here */
     atomic_bool changing;     /* someone starts or stops them, or ends the thread */
@@ -92,8 +98,8 @@ void threads_refresh_names(void);
 /* Under the lock: the first of all threads that have state. */
 struct thread *threads_first(void);
 
-/* Whether a token was given out before the fork that made this process. */
-bool threads_inherited_token(uint64_t token);
+/* Whether a thread with this number is from before the fork that made this process. */
+bool threads_inherited(uint32_t number);
 
 /* In a new child. */
 void threads_forget(void);

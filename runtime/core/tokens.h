@@ -18,13 +18,21 @@ enum {
 #define TOKEN_NESTED (UINT64_C(1) << 62)
 
 struct frameless_call {
-    uint32_t depth;   /* of the frames beneath it */
+    uint32_t depth;   /* of the frames beneath it, above its base */
     uint32_t region;  /* 0 if no node counts it */
     uint32_t resumes; /* the region whose self time goes on afterwards */
 };
 
 static inline uint64_t token_before_first(uint32_t thread_number) {
     return (uint64_t)((thread_number - 1) % TOKEN_LAST_TAG + 1) << TOKEN_TAG_SHIFT;
+}
+
+/* A task numbers its own calls. Its tokens are in the upper half of its maker's, and differ from
+ * those of other tasks well enough to catch most mistakes. */
+static inline uint64_t token_before_task(uint32_t thread_number, uint32_t task_number) {
+    enum { CALL_BITS = 24, TASK_BITS = TOKEN_TAG_SHIFT - CALL_BITS - 2 };
+    return token_before_first(thread_number) | UINT64_C(1) << (TOKEN_TAG_SHIFT - 1) |
+           (uint64_t)(task_number % (1u << TASK_BITS)) << CALL_BITS;
 }
 
 static inline uint32_t token_tag(uint64_t token) {

@@ -116,6 +116,7 @@ struct process_record {
     uint64_t losses[LOSS_KINDS];
     /* Since 1.1: */
     uint64_t own_ticks; /* what those empty regions read as their own total */
+    uint64_t task_misuses;
 };
 
 /* Times are in ticks. The earliest and latest of a process's clock records give their rate. */
@@ -179,6 +180,12 @@ struct thread_record {
     char name[64]; /* ends in NUL */
 };
 
+/* Regions that did not end in the order they began. */
+enum node_flag {
+    NODE_CUT_SHORT = 1, /* a call was closed as abandoned, and its own end came later */
+    NODE_CUT_OTHERS = 2 /* by the end of one of this node's calls */
+};
+
 /* One path of distinct regions on one thread. A re-entry adds to the `calls`, `returns` and `self`
  * of the ancestor with its region. `calls - returns` were abandoned. If `open_since` is not 0, one
  * outermost call never closed: it is in the counts, but in no time, histogram or slot.
@@ -195,6 +202,16 @@ struct node_record {
     uint64_t open_since;
     /* Since 1.1: */
     uint64_t nested_calls; /* made inside the closed outermost calls: any depth, re-entries too */
+    /* A suspended call can go on in another thread. It is in `calls` where it began, and in
+     * `returns` and the times where it ended. These are the calls that were resumed here, less
+     * those that were suspended here. */
+    int64_t moved_calls, moved_outermost_calls;
+    uint64_t suspended; /* the part of `total` */
+    /* This thread worked on the path for total + lent - away ticks. */
+    uint64_t lent, away;
+    uint64_t task_calls;     /* made by tasks beneath it: their cost is in the slots only */
+    uint64_t covering_calls; /* made by tasks that ran while it was open: in the times only */
+    uint64_t flags;          /* enum node_flag */
 };
 
 enum { HISTOGRAM_BUCKETS = 32, HISTOGRAM_OCTAVES = 60 };
@@ -216,7 +233,18 @@ struct trace_record {
     uint32_t reserved;
 };
 
-enum trace_flag { TRACE_ABANDONED = 1 };
+/* With none but the first, an event is a call that ran on its thread from start to end. The others
+ * are of tasks, and have a number above TRACE_FLOW_SHIFT that links those of one task. */
+enum trace_flag {
+    TRACE_ABANDONED = 1,
+    TRACE_SUSPENDED = 2,    /* a whole call that was suspended on the way */
+    TRACE_PIECE = 4,        /* a stretch of such a call in which this thread ran it */
+    TRACE_TURN = 8,         /* this thread ran a task; `region` is the one it began beneath, or 0 */
+    TRACE_FLOW_BEGINS = 16, /* the instant at which tasks were made */
+    TRACE_FLOW_GOES_ON = 32, /* with a turn: the next one of this number is of the same task */
+    TRACE_FLOW_SHIFT = 8,
+    TRACE_LAST_FLOW = (1 << (32 - TRACE_FLOW_SHIFT)) - 1
+};
 
 struct trace_event {
     uint64_t start, end;

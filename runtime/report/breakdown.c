@@ -30,8 +30,21 @@ static void add_counts(const struct breakdown_builder *builder, struct row *row,
             count->value = add_capped(count->value, value);
             count->net_value = add_capped(count->net_value, subtract_capped(value, cost));
             count->calls = add_capped(count->calls, node->closed_calls);
+            count->known |= node->closed_calls || node->in_tasks;
         }
     }
+}
+
+static void add_to_team(struct team *team, const struct profile_thread *thread,
+                        const struct profile_node *node) {
+    if (!node->busy_ns)
+        return;
+    team->threads += team->last != thread;
+    team->last_ns = add_capped(team->last == thread ? team->last_ns : 0, node->busy_ns);
+    team->last = thread;
+    team->busy_ns = add_capped(team->busy_ns, node->busy_ns);
+    team->busiest_ns = team->last_ns > team->busiest_ns ? team->last_ns : team->busiest_ns;
+    team->in_tasks |= node->in_tasks;
 }
 
 static bool add_node(const struct breakdown_builder *builder, struct row *row,
@@ -46,13 +59,16 @@ static bool add_node(const struct breakdown_builder *builder, struct row *row,
     row->net_ns = add_capped(row->net_ns, node->net_ns);
     row->net_self_ns = add_capped(row->net_self_ns, node->net_self_ns);
     row->cost_known |= node->cost_known;
+    row->suspended_ns = add_capped(row->suspended_ns, node->suspended_ns);
+    add_to_team(&row->team, thread, node);
     row->min_ns = node->min_ns < row->min_ns ? node->min_ns : row->min_ns;
     row->max_ns = node->max_ns > row->max_ns ? node->max_ns : row->max_ns;
     row->samples = add_capped(row->samples, node->samples);
     row->self_samples = add_capped(row->self_samples, node->self_samples);
     row->on_sampled_thread |= thread->sample_period_ns != 0;
     row->on_unsampled_thread |=
-        !thread->sample_period_ns && thread->process->flags & PROCESS_SAMPLED;
+        (!thread->sample_period_ns || node->region->overlaps & NODE_CUT_SHORT) &&
+        thread->process->flags & PROCESS_SAMPLED;
     add_counts(builder, row, thread, node);
     for (size_t i = 0; i < node->durations.bins.count; i++) {
         const struct duration_bin *bin = &node->durations.bins.items[i];
@@ -173,6 +189,21 @@ bool row_percentile(const struct row *row, unsigned percent, uint64_t *ns) {
     *ns = durations_percentile(&row->durations, percent);
     *ns = *ns < row->min_ns ? row->min_ns : *ns > row->max_ns ? row->max_ns : *ns;
     return true;
+}
+
+static bool has_team(const struct row *row) {
+    return row->team.in_tasks && row->team.threads > 1;
+}
+
+double row_busy_threads(const struct row *row) {
+    const bool outlived = row->team.busiest_ns - row->team.busiest_ns / 100 > row->total_ns;
+    return has_team(row) && !outlived ? (double)row->team.busy_ns / (double)row->total_ns : NAN;
+}
+
+double row_imbalance(const struct row *row) {
+    const struct team *team = &row->team;
+    return has_team(row) ? (double)team->busiest_ns * (double)team->threads / (double)team->busy_ns
+                         : NAN;
 }
 
 double count_coverage(const struct count *count) {

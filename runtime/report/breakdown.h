@@ -8,8 +8,17 @@
 struct count {
     uint64_t value;     /* scaled where multiplexed */
     uint64_t net_value; /* the same, but CPU time is less the cost of measuring */
-    uint64_t calls;     /* the outermost calls that are in it; 0 means that it is unknown */
+    uint64_t calls;     /* the outermost calls that are in it */
+    bool known;         /* it can be, with no call: a thread that ran the region's tasks has none */
     uint64_t enabled_ns, running_ns;
+};
+
+/* The threads that worked on a region. */
+struct team {
+    uint64_t threads, busy_ns, busiest_ns;
+    bool in_tasks;
+    const struct profile_thread *last; /* that was added, and its time so far */
+    uint64_t last_ns;
 };
 
 struct row {
@@ -25,6 +34,8 @@ struct row {
     uint64_t total_ns, self_ns, min_ns, max_ns;
     uint64_t net_ns, net_self_ns; /* less the cost of measuring, as far as that is known */
     bool cost_known;
+    uint64_t suspended_ns;
+    struct team team;
     double share; /* of the net time in all top-level regions; NAN if unknown */
     uint64_t samples, self_samples;
     bool on_sampled_thread, on_unsampled_thread; /* of a process that asked for samples */
@@ -51,6 +62,12 @@ bool row_has_time(const struct row *row);
 
 /* False if unknown. */
 bool row_percentile(const struct row *row, unsigned percent, uint64_t *ns);
+
+/* For a region that several threads worked in through tasks; else NAN. How many were busy on
+ * average while it was open, which is also NAN if the work went on afterwards; and the busiest
+ * one's time over the mean. */
+double row_busy_threads(const struct row *row);
+double row_imbalance(const struct row *row);
 
 /* The share of the time that a counter ran: below 1 if it was multiplexed. */
 double count_coverage(const struct count *count);

@@ -42,6 +42,9 @@ READER(read_total, sum_of_times(row, true, row->total_ns))
 READER(read_net, sum_of_times(row, row->cost_known, row->net_ns))
 READER(read_share, (struct cell){.value = row->share})
 READER(read_self, sum_of_times(row, true, row->net_self_ns))
+READER(read_suspended, sum_of_times(row, true, row->suspended_ns))
+READER(read_busy, (struct cell){row_busy_threads(row), .absent = isnan(row_busy_threads(row))})
+READER(read_imbalance, (struct cell){row_imbalance(row), .absent = isnan(row_imbalance(row))})
 READER(read_p50, percentile(row, 50))
 READER(read_p99, percentile(row, 99))
 READER(read_max, cell_if(row->timed_calls, row->max_ns, false))
@@ -50,8 +53,8 @@ READER(read_samples, cell_if(row_has_samples(row), row->samples, row->on_unsampl
 
 static struct cell read_event(const struct column *column, const struct row *row) {
     const struct count *count = &row->counts[column->event];
-    struct cell cell = cell_if(count->calls, count->net_value, count->calls < row->outermost_calls);
-    cell.estimated = count->calls && count_coverage(count) < 1;
+    struct cell cell = cell_if(count->known, count->net_value, count->calls < row->outermost_calls);
+    cell.estimated = count->known && count_coverage(count) < 1;
     return cell;
 }
 
@@ -66,10 +69,12 @@ static struct cell read_metric(const struct column *column, const struct row *ro
 
 static bool add_fixed(column_list *columns, const struct profile *profile,
                       struct breakdown *whole) {
-    bool abandons = false, costs = false;
+    bool abandons = false, costs = false, suspends = false, teams = false;
     for (size_t i = 0; i < whole->tree.count; i++) {
         const struct row *row = whole->tree.items[i];
         abandons |= row->abandoned != 0;
+        suspends |= row->suspended_ns != 0;
+        teams |= !isnan(row_imbalance(row));
         costs |= row->total_ns - row->net_ns > row->total_ns / VISIBLE_COST_FACTOR;
     }
     const struct column fixed[] = {
@@ -78,6 +83,9 @@ static bool add_fixed(column_list *columns, const struct profile *profile,
         COLUMN("Net", read_net, UNIT_TIME, SET_TIMES, .hidden = !costs),
         COLUMN("Share", read_share, UNIT_SHARE, SET_TIMES, ),
         COLUMN("Self", read_self, UNIT_TIME, SET_TIMES, ),
+        COLUMN("Suspended", read_suspended, UNIT_TIME, SET_TIMES, .hidden = !suspends),
+        COLUMN("Busy", read_busy, UNIT_RATIO, SET_TIMES, .hidden = !teams),
+        COLUMN("Imbalance", read_imbalance, UNIT_RATIO, SET_TIMES, .hidden = !teams),
         COLUMN("p50", read_p50, UNIT_TIME, SET_ONE_CALL, ),
         COLUMN("p99", read_p99, UNIT_TIME, SET_ONE_CALL, ),
         COLUMN("Max", read_max, UNIT_TIME, SET_ONE_CALL, ),
@@ -133,6 +141,8 @@ static struct number_text value_text(const struct column *column, double value) 
         return units_time(value);
     case UNIT_SHARE:
         return units_fixed(100 * value, 1);
+    case UNIT_RATIO:
+        return units_fixed(value, 2);
     default:
         return metric_text(column->metric, value);
     }
@@ -140,6 +150,8 @@ static struct number_text value_text(const struct column *column, double value) 
 
 struct number_text cell_text(const struct column *column, struct cell cell) {
     struct number_text number = {"?"};
+    if (cell.absent)
+        return (struct number_text){"-"};
     if (!isnan(cell.value))
         snprintf(number.text, sizeof number.text, "%s%s%.36s%s", cell.partial ? ">" : "",
                  cell.estimated ? "~" : "", value_text(column, cell.value).text,
@@ -153,7 +165,7 @@ unsigned row_signs(const struct row *row, double overhead_ns) {
 }
 
 unsigned cell_signs(struct cell cell) {
-    return isnan(cell.value) ? 1u << SIGN_UNKNOWN
+    return isnan(cell.value) ? (unsigned)!cell.absent << SIGN_UNKNOWN
                              : (unsigned)cell.partial << SIGN_PARTIAL | (unsigned)cell.estimated
                                                                             << SIGN_ESTIMATED;
 }

@@ -9,9 +9,10 @@ struct cell {
     double value;   /* NAN if unknown */
     bool partial;   /* a lower bound, shown with `>` */
     bool estimated; /* shown with `~` */
+    bool absent;    /* with NAN: it does not apply to this row, and is shown as `-` */
 };
 
-enum column_unit { UNIT_CALLS, UNIT_COUNT, UNIT_TIME, UNIT_SHARE, UNIT_METRIC };
+enum column_unit { UNIT_CALLS, UNIT_COUNT, UNIT_TIME, UNIT_SHARE, UNIT_RATIO, UNIT_METRIC };
 
 /* Columns of one set stay side by side. */
 enum column_set { SET_TIMES, SET_ONE_CALL, SET_COUNTS, SET_METRICS };

@@ -34,6 +34,7 @@ struct profile_region {
     bool homonym;         /* another region has the same name */
     bool needs_directory; /* and the same line of a file with the same name */
     bool selected;        /* by --region */
+    uint64_t overlaps;    /* enum node_flag, of all its nodes */
     ARRAY(struct site) sites;
 };
 
@@ -53,18 +54,24 @@ struct profile_node {
     /* Ends with this region if it is selected, else with the nearest around it that is.
      * NULL if --region leaves out the node and all around it. */
     const struct path *path;
+    /* A call that moved between threads is in these where it ended. */
     uint64_t calls, outermost_calls, abandoned;
-    uint64_t closed_calls; /* the outermost calls that are in `slots` */
-    uint64_t timed_calls;  /* those that are in the times */
-    uint64_t open_since;   /* in ticks; 0 unless a call never closed */
+    int64_t moved_calls, moved_outermost_calls; /* as in its record */
+    uint64_t closed_calls;                      /* the outermost calls that are in `slots` */
+    uint64_t timed_calls;                       /* those that are in the times */
+    uint64_t open_since;                        /* in ticks; 0 unless a call never closed */
     uint64_t total_ns, self_ns, min_ns, max_ns;
-    bool knows_nested_calls;      /* else they are worked out from the tree */
-    uint64_t nested_calls;        /* made inside its timed calls, at any depth */
-    bool cost_known;              /* of measuring; else the three below count it as 0 */
-    uint64_t net_ns, net_self_ns; /* the times less that cost */
-    uint64_t closed_cost_ns;      /* how much of it is in the slots' CPU time */
-    uint64_t self_samples;        /* taken while this was the innermost region */
-    uint64_t samples;             /* with those of the nodes inside it; summed after loading */
+    uint64_t suspended_ns;
+    uint64_t busy_ns; /* for which this thread worked on it, in calls of its own or in tasks */
+    bool in_tasks;    /* some of that was in tasks */
+    uint64_t task_calls, covering_calls; /* as in its record */
+    bool knows_nested_calls;             /* else they are worked out from the tree */
+    uint64_t nested_calls;               /* made inside its timed calls, at any depth */
+    bool cost_known;                     /* of measuring; else the three below count it as 0 */
+    uint64_t net_ns, net_self_ns;        /* the times less that cost */
+    uint64_t closed_cost_ns;             /* how much of it is in the slots' CPU time */
+    uint64_t self_samples;               /* taken while this was the innermost region */
+    uint64_t samples; /* with those of the nodes inside it; summed after loading */
     struct durations durations;
     const uint64_t *slots;
     uint32_t slot_count;
@@ -110,6 +117,7 @@ struct profile_process {
     uint32_t flags; /* enum process_flag */
     uint32_t skipped_sites;
     uint64_t losses[LOSS_KINDS];
+    uint64_t task_misuses;
     double overhead_ns;     /* of one region; 0 if unknown */
     double own_overhead_ns; /* the part of it that the region reads as its own time */
     struct process_clock clock;

@@ -198,13 +198,43 @@ static void note_abandoned(struct note_writer *writer) {
     }
     if (abandoned)
         add(writer, CAUTION, "abandoned",
-            "%s call%s %s abandoned: left by longjmp, exit or a crash.",
+            "%s call%s %s abandoned: left by longjmp, exit or a crash, or never ended.",
             units_exact(abandoned).text, plural(abandoned), was(abandoned));
     if (open)
         add(writer, CAUTION, "open-calls",
             "%s call%s %s still open at the end. Time is counted up to there, if that is known%s.",
             units_exact(open).text, plural(open), was(open),
             writer->profile->events.count ? "; counters are missing" : "");
+}
+
+static void note_overlaps(struct note_writer *writer) {
+    enum { MOST_NAMED = 6 };
+    char names[NOTE_SIZE / 2] = "";
+    size_t count = 0;
+    for (size_t i = 0; i < writer->profile->regions.count; i++) {
+        const struct profile_region *region = writer->profile->regions.items[i];
+        size_t length = strlen(names);
+        if (region->overlaps && count++ < MOST_NAMED)
+            snprintf(names + length, sizeof names - length, "%s'%.70s'", length ? ", " : "",
+                     region->name);
+    }
+    if (count)
+        add(writer, WARNING, "overlapping",
+            "Calls of %s%s did not end in the order they began. Where one was cut short, the "
+            "region's times and counts are unknown. Give each request or fiber a task of its own "
+            "(perfregion_task_create), and compile coroutines with the plugin.",
+            names, count > MOST_NAMED ? " and others" : "");
+}
+
+static void note_misused_tasks(struct note_writer *writer) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < writer->profile->processes.count; i++)
+        count = add_capped(count, writer->profile->processes.items[i]->task_misuses);
+    if (count)
+        add(writer, WARNING, "misused-tasks",
+            "A task was entered on two threads at once, left out of turn or destroyed while "
+            "entered, %s time%s. Its work may count for the wrong region.",
+            units_exact(count).text, plural(count));
 }
 
 static bool share_a_cause(const struct profile_event *a, const struct profile_event *b) {
@@ -266,6 +296,8 @@ bool notes_build(note_list *notes, const struct profile *profile, struct breakdo
     sampling_explain(&writer.profile->sampling, add_sampling_note, &writer);
     note_runs(&writer);
     note_abandoned(&writer);
+    note_overlaps(&writer);
+    note_misused_tasks(&writer);
     for (size_t i = 0; i < writer.profile->events.count; i++)
         note_event(&writer, i);
     return !writer.failed;

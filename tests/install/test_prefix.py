@@ -18,7 +18,8 @@ def test_the_tree(installed):
         "lib/libperfregion.so", "lib/libperfregion.so.1", "lib/libperfregion.a",
         "lib/libperfregion-profile.so", "lib/libperfregion-profile.so.1",
         *(f"include/perfregion/{name}.h"
-          for name in ("perfregion", "counter", "profile", "benchmark", "plugin", "site")),
+          for name in ("perfregion", "counter", "profile", "benchmark", "plugin", "site",
+                       "task")),
         "lib/pkgconfig/perfregion.pc", "lib/pkgconfig/perfregion-profile.pc",
         *(f"lib/cmake/perfregion/perfregion-{name}.cmake"
           for name in ("config", "config-version", "targets")),

@@ -13,6 +13,7 @@ CALLS_PER_ROUND = {
     "later_call": {"victim": 2},
     "nested_call": {"around": 1, "victim": 2},
     "resumes": {},
+    "task_turns": {"victim": 1},
 }
 # The others hold something that only the program can end.
 STRETCHES_TO_JUMP_FROM = ("first_call", "later_call", "nested_call")

@@ -37,7 +37,9 @@ class Program:
 
 
 def complete_events(trace):
-    return [event for event in json.loads(trace)["traceEvents"] if event["ph"] == "X"]
+    """One for each call: of a call that was suspended, the first of its pair."""
+    return [event for event in json.loads(trace)["traceEvents"]
+            if event["ph"] in "Xb" and event["cat"] == "region"]
 
 
 class Outcome:

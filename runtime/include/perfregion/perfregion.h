@@ -61,6 +61,18 @@ PERFREGION_API void perfregion_resume(void);
 /* Names the calling thread in reports. Without it, a thread has the name the kernel knows. */
 PERFREGION_API void perfregion_name_thread(const char *name);
 
+/* A task is a stack of regions that belongs to no thread. It begins beneath the regions that are
+ * open where it is made, and what a thread does inside it counts as their nested work. One thread
+ * runs it at a time, and tokens of its regions stay valid as it moves. While nothing collects,
+ * create gives NULL, which the others accept. */
+PERFREGION_API perfregion_task *perfregion_task_create(void);
+/* This thread now runs the task. Entries may nest. */
+PERFREGION_API void perfregion_task_enter(perfregion_task *task);
+/* Its open regions are suspended. */
+PERFREGION_API void perfregion_task_leave(perfregion_task *task);
+/* Regions still open are abandoned. */
+PERFREGION_API void perfregion_task_destroy(perfregion_task *task);
+
 PERFREGION_INLINE_ void perfregion_scope_end_(const perfregion_token *token) {
     if (__builtin_expect(*token != 0, 0))
         perfregion_exit_v1(*token);
@@ -116,6 +128,18 @@ PERFREGION_INLINE_ void perfregion_pause(void) {}
 PERFREGION_INLINE_ void perfregion_resume(void) {}
 PERFREGION_INLINE_ void perfregion_name_thread(const char *name) {
     (void)name;
+}
+PERFREGION_INLINE_ perfregion_task *perfregion_task_create(void) {
+    return (perfregion_task *)0;
+}
+PERFREGION_INLINE_ void perfregion_task_enter(perfregion_task *task) {
+    (void)task;
+}
+PERFREGION_INLINE_ void perfregion_task_leave(perfregion_task *task) {
+    (void)task;
+}
+PERFREGION_INLINE_ void perfregion_task_destroy(perfregion_task *task) {
+    (void)task;
 }
 
 #define PERFREGION_SCOPE(name) (void)0

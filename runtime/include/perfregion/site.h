@@ -76,7 +76,7 @@ PERFREGION_API void perfregion_land_v1(uint64_t mark) PERFREGION_HOOK_;
 typedef struct perfregion_task perfregion_task;
 
 #define PERFREGION_TASK_WORK 0u
-#define PERFREGION_TASK_COROUTINE 1u /* its regions outlive the machine's stack frame */
+#define PERFREGION_TASK_COROUTINE 1u /* may be suspended, and go on elsewhere */
 #define PERFREGION_TASK_WAIT 2u      /* counts for no region */
 
 /* Names the regions that are open now. It is a plain number, which needs no freeing. */

@@ -14,10 +14,18 @@ bool assemble_process(struct profile *profile, struct profile_process *process,
 bool assemble_threads(struct profile *profile, struct profile_process *process,
                       struct staging *staging);
 
+/* For assemble_threads: a call that was suspended and never resumed is abandoned on a thread that
+ * ran it. */
+bool assemble_moves(struct profile_process *process, struct pool *scratch);
+
 /* After the last process: puts everything in order, and works out what depends on all of them. */
 bool assemble_finish(struct profile *profile);
 
-/* After that: the net times. */
+/* After that: makes unknown the figures of regions whose calls were cut short by
+ * overlapping. */
+void assemble_overlaps(struct profile *profile);
+
+/* Last of all: the net times. */
 bool assemble_costs(struct profile *profile);
 
 #endif

@@ -21,11 +21,12 @@ static void take_cost_out(struct profile_node *node, const struct child_sums *ch
         add_capped(children->calls, subtract_capped(node->calls, node->outermost_calls));
     uint64_t closed = node->knows_nested_calls ? node->nested_calls : in_tree;
     node->nested_calls = node->open_since && in_tree > closed ? in_tree : closed;
-    node->closed_cost_ns =
-        round_capped(own_ns * (double)node->closed_calls + whole_ns * (double)closed);
+    node->closed_cost_ns = round_capped(own_ns * (double)node->closed_calls +
+                                        whole_ns * (double)add_capped(closed, node->task_calls));
 
-    uint64_t net = less(node->total_ns,
-                        own_ns * (double)node->timed_calls + whole_ns * (double)node->nested_calls);
+    uint64_t net = less(node->total_ns, own_ns * (double)node->timed_calls +
+                                            whole_ns * (double)add_capped(node->nested_calls,
+                                                                          node->covering_calls));
     /* An estimate that leaves less than the children took is too high. */
     uint64_t least = children->net_ns < node->total_ns ? children->net_ns : node->total_ns;
     node->net_ns = net > least ? net : least;

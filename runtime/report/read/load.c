@@ -103,7 +103,10 @@ static bool load_files(struct profile *profile) {
         pool_clear(&staging.pool);
     }
     progress_end(profile->progress);
-    return loaded && count_samples(profile) && assemble_finish(profile) && assemble_costs(profile);
+    if (!loaded || !count_samples(profile) || !assemble_finish(profile))
+        return false;
+    assemble_overlaps(profile);
+    return assemble_costs(profile);
 }
 
 static bool read_memory_limit(size_t *limit, perfregion_error *error) {

@@ -79,6 +79,7 @@ static bool assemble_identity(struct profile *profile, struct profile_process *p
     process->flags = record->flags;
     process->skipped_sites = record->skipped_sites;
     memcpy(process->losses, record->losses, sizeof process->losses);
+    process->task_misuses = record->task_misuses;
     if (record->overhead_calls) {
         double scale = process->clock.ns_per_tick / (double)record->overhead_calls;
         process->overhead_ns = scale * (double)record->overhead_ticks;

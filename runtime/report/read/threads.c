@@ -57,15 +57,31 @@ static bool find_path(struct profile *profile, struct profile_node *node) {
     return path != NULL;
 }
 
+/* Bounded, so that no sum of a damaged profile's moves overflows. */
+static int64_t bounded(int64_t moved) {
+    const int64_t most = INT64_C(1) << 40;
+    return moved > most ? most : moved < -most ? -most : moved;
+}
+
+static uint64_t after_moves(uint64_t calls, int64_t moved) {
+    return moved < 0 ? subtract_capped(calls, (uint64_t)-moved)
+                     : add_capped(calls, (uint64_t)moved);
+}
+
 static void set_counts(struct profile_node *node, const struct node_record *record) {
     node->id = record->id;
-    node->calls = record->calls;
-    node->outermost_calls = record->outermost_calls;
-    node->abandoned = subtract_capped(record->calls, record->returns);
+    node->moved_calls = bounded(record->moved_calls);
+    node->moved_outermost_calls = bounded(record->moved_outermost_calls);
+    node->calls = after_moves(record->calls, node->moved_calls);
+    node->outermost_calls = after_moves(record->outermost_calls, node->moved_outermost_calls);
+    node->in_tasks = record->lent != 0;
+    node->task_calls = record->task_calls;
+    node->covering_calls = record->covering_calls;
+    node->abandoned = subtract_capped(node->calls, record->returns);
     node->open_since = record->open_since;
     node->nested_calls = record->nested_calls;
     node->knows_nested_calls = RECORD_HAS(record, nested_calls);
-    node->closed_calls = subtract_capped(record->outermost_calls, record->open_since != 0);
+    node->closed_calls = subtract_capped(node->outermost_calls, record->open_since != 0);
 }
 
 /* A call that never closed lasted until the end of its process, if that is known. */
@@ -82,6 +98,9 @@ static bool set_times(struct assembly *assembly, struct profile_node *node,
         self = add_capped(self, subtract_capped(process->end_ticks, thread->last_edge));
     node->self_ns = to_ns(process, self);
     node->total_ns = to_ns(process, record->total);
+    node->suspended_ns = to_ns(process, record->suspended);
+    node->busy_ns =
+        to_ns(process, subtract_capped(add_capped(record->total, record->lent), record->away));
     if (record->min != UINT64_MAX) {
         node->timed_calls = node->closed_calls;
         node->min_ns = to_ns(process, record->min);
@@ -111,6 +130,7 @@ static bool assemble_node(struct assembly *assembly, const struct node_record *r
         return true;
     }
     set_counts(&node, record);
+    ((struct profile_region *)node.region)->overlaps |= record->flags;
     size_t slots = record_tail_size(&record->header) / sizeof *node.slots;
     node.slot_count = (uint32_t)(slots < FORMAT_MAX_SLOTS ? slots : FORMAT_MAX_SLOTS);
     node.slots =
@@ -184,5 +204,5 @@ bool assemble_threads(struct profile *profile, struct profile_process *process,
         if (!assemble_histogram(&assembly, (void *)staging->records[RECORD_HISTOGRAM].items[i]))
             return false;
     ARRAY_SORT(process->threads, by_index);
-    return true;
+    return assemble_moves(process, &staging->pool);
 }

@@ -39,7 +39,7 @@ static void write_header(const struct report_request *request) {
           out);
     for (size_t i = 0; i < request->profile->events.count; i++)
         write_text(out, ",", request->profile->events.items[i].name);
-    fputs(",notes,net_ns", out);
+    fputs(",notes,net_ns,suspended_ns", out);
     for (size_t i = 0; i < request->overview->metrics.count; i++)
         write_text(out, ",", request->overview->metrics.items[i].definition.name);
     putc('\n', out);
@@ -72,7 +72,7 @@ static void write_measurements(FILE *out, const struct profile *profile, const s
     write_number(out, row->timed_calls, row->max_ns);
     write_number(out, profile->flags & PROCESS_SAMPLED && row_has_samples(row), row->samples);
     for (size_t i = 0; i < profile->events.count; i++)
-        write_number(out, row->counts[i].calls, row->counts[i].value);
+        write_number(out, row->counts[i].known, row->counts[i].value);
 }
 
 static void begin_caveat(FILE *out, bool *first, const char *lead, const char *subject) {
@@ -94,6 +94,8 @@ static void write_caveats(FILE *out, const struct overview *overview, const stru
     fputs(",\"", out);
     if (row_is_too_short(row, overview->overhead_ns))
         begin_caveat(out, &first, "too short to trust", "");
+    if (row->region->overlaps)
+        begin_caveat(out, &first, "overlaps other calls", "");
     if (row_is_distorted(row))
         begin_caveat(out, &first, "distorted by the cost of measuring", "");
     write_if_partial(out, &first, "time", row->timed_calls, row);
@@ -134,6 +136,7 @@ static bool write_group(void *context, const struct group *group) {
         write_measurements(out, request->profile, row);
         write_caveats(out, request->overview, row);
         write_number(out, row_has_time(row) && row->cost_known, row->net_ns);
+        write_number(out, row_has_time(row), row->suspended_ns);
         write_metrics(out, &request->overview->metrics, row);
         putc('\n', out);
     }

@@ -52,7 +52,7 @@ static void write_counters(struct document *document, const struct row *row) {
     size_t count = document->profile->events.count;
     json_begin_object(json, "counters", JSON_INLINE);
     for (size_t i = 0; i < count; i++)
-        json_uint_if(json, events[i].name, row->counts[i].calls, row->counts[i].value);
+        json_uint_if(json, events[i].name, row->counts[i].known, row->counts[i].value);
     json_end_object(json);
 
     json_begin_object(json, "counted_calls", JSON_INLINE);
@@ -125,12 +125,18 @@ static void write_measurements(struct document *document, const struct row *row)
     json_uint_if(json, "total_ns", row_has_time(row), row->total_ns);
     json_uint_if(json, "net_ns", row_has_time(row) && row->cost_known, row->net_ns);
     json_uint_if(json, "self_ns", row_has_time(row), row->self_ns);
+    json_uint_if(json, "suspended_ns", row_has_time(row), row->suspended_ns);
     json_uint_if(json, "min_ns", row->timed_calls, row->min_ns);
     write_percentile(json, "p50_ns", row, 50);
     write_percentile(json, "p99_ns", row, 99);
     json_uint_if(json, "max_ns", row->timed_calls, row->max_ns);
     json_bool(json, "too_short", row_is_too_short(row, document->overview->overhead_ns));
     json_bool(json, "distorted", row_is_distorted(row));
+    if (!isnan(row_imbalance(row))) {
+        json_uint(json, "threads", row->team.threads);
+        json_number(json, "busy_threads", row_busy_threads(row), 3);
+        json_number(json, "imbalance", row_imbalance(row), 3);
+    }
     write_counters(document, row);
     write_metrics(document, row);
     json_uint_if(json, "samples", row_has_samples(row), row->samples);

@@ -22,7 +22,7 @@ struct stream {
     const struct profile_process *process;
     struct trace_place place;
     struct pool pool;
-    struct map openings;                 /* by region id: up to the end of the name */
+    struct map openings;                 /* by region id: the name, as a member */
     struct span keys[FORMAT_MAX_EVENTS]; /* of the process's counters */
     const struct profile_thread *thread;
     char ids[IDS_SIZE]; /* the thread's pid and tid, up to the start time */
@@ -110,8 +110,7 @@ static bool make_span(struct stream *stream, struct span *span, const char *befo
 static bool make_opening(struct stream *stream, struct span *span,
                          const struct profile_region *region) {
     const char *label = region ? region_label(&stream->pool, region) : "(name lost)";
-    return label &&
-           make_span(stream, span, ",\n{\"ph\":\"X\",\"cat\":\"region\",\"name\":\"", label, "\"");
+    return label && make_span(stream, span, ",\"name\":\"", label, "\"");
 }
 
 /* Empty for a region that --region leaves out. NULL for want of memory. */
@@ -146,16 +145,8 @@ static void put_counters(struct stream *stream, const uint64_t *slots, uint32_t 
     }
 }
 
-static void put_event(struct stream *stream, const struct span *opening,
-                      const struct trace_event *event, const uint64_t *slots, uint32_t slot_count,
-                      bool end_is_shared) {
-    uint64_t start_ns = time_ns(stream, event->start);
-    put(stream, opening->text, opening->size);
-    put(stream, stream->ids, stream->ids_size);
-    put_microseconds(stream, start_ns);
-    PUT_LITERAL(stream, ",\"dur\":");
-    put_duration(stream, start_ns, time_ns(stream, event->end),
-                 end_is_shared || (event->flags & TRACE_ABANDONED));
+static void put_arguments(struct stream *stream, const struct trace_event *event,
+                          const uint64_t *slots, uint32_t slot_count) {
     PUT_LITERAL(stream, ",\"args\":{");
     put_counters(stream, slots, slot_count);
     if (event->flags & TRACE_ABANDONED) {
@@ -164,6 +155,75 @@ static void put_event(struct stream *stream, const struct span *opening,
         PUT_LITERAL(stream, "\"abandoned\":true");
     }
     PUT_LITERAL(stream, "}}");
+}
+
+static void put_name_and_time(struct stream *stream, const struct span *opening, uint64_t ns) {
+    put(stream, opening->text, opening->size);
+    put(stream, stream->ids, stream->ids_size);
+    put_microseconds(stream, ns);
+}
+
+/* Unique in the whole timeline. */
+static void put_flow(struct stream *stream, const struct trace_event *event) {
+    put_number(stream,
+               stream->place.pid * (TRACE_LAST_FLOW + 1) + (event->flags >> TRACE_FLOW_SHIFT));
+}
+
+/* It belongs to no one thread, so it is a pair of async events on its task's track. */
+static void put_suspended_call(struct stream *stream, const struct span *opening,
+                               const struct trace_event *event, const uint64_t *slots,
+                               uint32_t slot_count) {
+    PUT_LITERAL(stream, ",\n{\"ph\":\"b\",\"cat\":\"region\",\"id2\":{\"local\":\"");
+    put_flow(stream, event);
+    PUT_LITERAL(stream, "\"}");
+    put_name_and_time(stream, opening, time_ns(stream, event->start));
+    PUT_LITERAL(stream, "},\n{\"ph\":\"e\",\"cat\":\"region\",\"id2\":{\"local\":\"");
+    put_flow(stream, event);
+    PUT_LITERAL(stream, "\"}");
+    put_name_and_time(stream, opening, time_ns(stream, event->end));
+    put_arguments(stream, event, slots, slot_count);
+}
+
+/* Slices with one bind_id are joined by arrows, which can fan out from one slice to many. */
+static void put_task_kind(struct stream *stream, const struct trace_event *event) {
+    PUT_LITERAL(stream, ",\n{\"ph\":\"X\",\"cat\":\"task\",\"bind_id\":\"");
+    put_flow(stream, event);
+    PUT_LITERAL(stream, "\"");
+    if (event->flags & TRACE_TURN)
+        PUT_LITERAL(stream, ",\"flow_in\":true");
+    if (event->flags & (TRACE_FLOW_BEGINS | TRACE_FLOW_GOES_ON))
+        PUT_LITERAL(stream, ",\"flow_out\":true");
+}
+
+static void put_event(struct stream *stream, const struct span *opening,
+                      const struct trace_event *event, const uint64_t *slots, uint32_t slot_count,
+                      bool end_is_shared) {
+    if (event->flags & TRACE_SUSPENDED) {
+        put_suspended_call(stream, opening, event, slots, slot_count);
+        return;
+    }
+    if (event->flags & (TRACE_TURN | TRACE_FLOW_BEGINS))
+        put_task_kind(stream, event);
+    else if (event->flags & TRACE_PIECE)
+        PUT_LITERAL(stream, ",\n{\"ph\":\"X\",\"cat\":\"piece\"");
+    else
+        PUT_LITERAL(stream, ",\n{\"ph\":\"X\",\"cat\":\"region\"");
+    uint64_t start_ns = time_ns(stream, event->start);
+    put_name_and_time(stream, opening, start_ns);
+    PUT_LITERAL(stream, ",\"dur\":");
+    put_duration(stream, start_ns, time_ns(stream, event->end),
+                 end_is_shared || (event->flags & TRACE_ABANDONED));
+    put_arguments(stream, event, slots, slot_count);
+}
+
+/* As find_opening. A task that began beneath no region has a name all the same. */
+static const struct span *opening_of(struct stream *stream, const struct trace_event *event) {
+    static const char turn[] = ",\"name\":\"(task)\"", made[] = ",\"name\":\"(new task)\"";
+    static const struct span unnamed[] = {{turn, sizeof turn - 1}, {made, sizeof made - 1}};
+    if (event->region || !(event->flags & (TRACE_TURN | TRACE_FLOW_BEGINS)) ||
+        stream->request->profile->region_globs)
+        return find_opening(stream, event->region);
+    return &unnamed[!(event->flags & TRACE_TURN)];
 }
 
 static const struct trace_event *event_at(const struct record_header *record, size_t stride,
@@ -192,7 +252,7 @@ static bool put_record(void *context, const struct record_header *record) {
     for (size_t i = 0; i < count; i++) {
         const uint64_t *slots;
         struct trace_event event = trace_record_event(trace, stride, i, &slots);
-        const struct span *opening = find_opening(stream, event.region);
+        const struct span *opening = opening_of(stream, &event);
         if (!opening)
             return fail_for_memory(stream->request->error, stream->pool.budget);
         if (opening->size)

@@ -65,6 +65,22 @@ static NOINLINE void nested_call(void) {
     stop_interrupting();
 }
 
+static void task_turns(void) {
+    perfregion_task *task = perfregion_task_create();
+    perfregion_task_enter(task);
+    perfregion_token token = perfregion_begin("victim");
+    perfregion_task_leave(task);
+    begin_stretch();
+    perfregion_task_enter(task);
+    inside();
+    perfregion_task_leave(task);
+    stop_interrupting();
+    perfregion_task_enter(task);
+    perfregion_end(token);
+    perfregion_task_leave(task);
+    perfregion_task_destroy(task);
+}
+
 static void resumes(void) {
     begin_stretch();
     perfregion_resume();
@@ -75,7 +91,7 @@ static void resumes(void) {
 static void *one_round(void *unused) {
     static const struct scenario stretches[] = {SCENARIO(first_call), SCENARIO(by_name),
                                                 SCENARIO(later_call), SCENARIO(nested_call),
-                                                SCENARIO(resumes)};
+                                                SCENARIO(resumes),    SCENARIO(task_turns)};
     const struct scenario *stretch = stretches;
     while (strcmp(stretch->name, arguments[0]) != 0)
         stretch++;

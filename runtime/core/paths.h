@@ -1,0 +1,17 @@
+/* Numbers for paths of regions that mean the same on every thread, by which a task finds its place
+ * in the tree of whichever thread runs it. All of it needs signals blocked. */
+#ifndef PERFREGION_CORE_PATHS_H
+#define PERFREGION_CORE_PATHS_H
+
+#include "core/thread.h"
+
+/* 0 is the path of no region. */
+enum { PATH_UNKNOWN = 1 << 20 }; /* in some region, but with no tree to say which */
+
+/* Gives the node its `shared_path`; PATH_UNKNOWN if there is no room. */
+void paths_share(struct node *node);
+
+/* Makes the thread's node for a path, so that statistics_find_shared finds it. */
+bool paths_add_node(struct thread *thread, uint32_t path);
+
+#endif

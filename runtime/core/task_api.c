@@ -1,0 +1,85 @@
+/* The public functions and hooks of tasks, each passed to the copy of the runtime that does the
+ * work. */
+#include "base/warn.h"
+#include "core/copies.h"
+#include "core/lifetime.h"
+#include "core/tasks.h"
+
+static bool is_idle(void) {
+    return !__atomic_load_n(&perfregion_active_v1, __ATOMIC_RELAXED);
+}
+
+/* Whether this copy is ready to do the work itself. */
+static bool is_at_home(void) {
+    return process.has_threads && thread_exists() && !this_thread.on_slow_path;
+}
+
+/* NULL if nobody can do it now. */
+COLD static const struct entry_points *find_worker(void) {
+    if (!lifetime_prepare())
+        return NULL;
+    const struct entry_points *leader = copies_leader();
+    if (!leader)
+        return process.has_threads ? &own_entry_points : NULL;
+    if (leader->size > offsetof(struct entry_points, task_act))
+        return leader;
+    WARN_ONCE("an older libperfregion in this program does the measuring, and has no tasks; link "
+              "all of the program with the same release");
+    return NULL;
+}
+
+static uint64_t origin(void *stack) {
+    const struct entry_points *worker = is_at_home() ? &own_entry_points : find_worker();
+    return worker ? worker->task_origin(stack) : 0;
+}
+
+static perfregion_task *make(uint64_t beneath, unsigned kind) {
+    const struct entry_points *worker = is_at_home() ? &own_entry_points : find_worker();
+    return worker ? worker->task_make(beneath, kind) : NULL;
+}
+
+static void act(perfregion_task *task, enum task_action action) {
+    if (!task)
+        return;
+    const struct entry_points *worker = is_at_home() ? &own_entry_points : find_worker();
+    if (worker)
+        worker->task_act(task, action);
+}
+
+perfregion_task *perfregion_task_create(void) {
+    return is_idle() ? NULL : make(origin(__builtin_dwarf_cfa()), PERFREGION_TASK_COROUTINE);
+}
+
+void perfregion_task_enter(perfregion_task *task) {
+    act(task, TASK_ENTER);
+}
+
+void perfregion_task_leave(perfregion_task *task) {
+    act(task, TASK_LEAVE);
+}
+
+void perfregion_task_destroy(perfregion_task *task) {
+    act(task, TASK_DESTROY);
+}
+
+uint64_t perfregion_origin_v1(void) {
+    return origin(__builtin_dwarf_cfa());
+}
+
+perfregion_task *perfregion_task_begin_v1(uint64_t beneath, unsigned kind) {
+    perfregion_task *task = make(beneath, kind);
+    act(task, TASK_RESUME);
+    return task;
+}
+
+void perfregion_task_end_v1(perfregion_task *task) {
+    act(task, TASK_END);
+}
+
+void perfregion_task_suspend_v1(perfregion_task *task) {
+    act(task, TASK_LEAVE);
+}
+
+void perfregion_task_resume_v1(perfregion_task *task) {
+    act(task, TASK_RESUME);
+}
