@@ -5,6 +5,7 @@
 #include <perfregion/perfregion.h>
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 

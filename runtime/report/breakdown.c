@@ -35,16 +35,29 @@ static void add_counts(const struct breakdown_builder *builder, struct row *row,
     }
 }
 
-static void add_to_team(struct team *team, const struct profile_thread *thread,
-                        const struct profile_node *node) {
-    if (!node->busy_ns)
+/* CPU time, where that is counted: a thread that only waits for the others is not busy. */
+static uint64_t busy_ns(const struct breakdown_builder *builder,
+                        const struct profile_thread *thread, const struct profile_node *node) {
+    uint64_t ns;
+    for (size_t i = 0; i < thread->process->counters.count; i++) {
+        const struct counter *counter = &thread->process->counters.items[i];
+        if (builder->is_cpu_time[counter->event] && thread_has_counter(thread, counter) &&
+            counter_value(counter, node->slots, node->slot_count, &ns))
+            return ns;
+    }
+    return node->busy_ns;
+}
+
+static void add_to_team(struct team *team, const struct profile_thread *thread, bool in_tasks,
+                        uint64_t ns) {
+    team->busy_ns = add_capped(team->busy_ns, ns);
+    if (!in_tasks)
         return;
     team->threads += team->last != thread;
-    team->last_ns = add_capped(team->last == thread ? team->last_ns : 0, node->busy_ns);
+    team->last_ns = add_capped(team->last == thread ? team->last_ns : 0, ns);
     team->last = thread;
-    team->busy_ns = add_capped(team->busy_ns, node->busy_ns);
+    team->members_ns = add_capped(team->members_ns, ns);
     team->busiest_ns = team->last_ns > team->busiest_ns ? team->last_ns : team->busiest_ns;
-    team->in_tasks |= node->in_tasks;
 }
 
 static bool add_node(const struct breakdown_builder *builder, struct row *row,
@@ -60,7 +73,7 @@ static bool add_node(const struct breakdown_builder *builder, struct row *row,
     row->net_self_ns = add_capped(row->net_self_ns, node->net_self_ns);
     row->cost_known |= node->cost_known;
     row->suspended_ns = add_capped(row->suspended_ns, node->suspended_ns);
-    add_to_team(&row->team, thread, node);
+    add_to_team(&row->team, thread, node->in_tasks, busy_ns(builder, thread, node));
     row->min_ns = node->min_ns < row->min_ns ? node->min_ns : row->min_ns;
     row->max_ns = node->max_ns > row->max_ns ? node->max_ns : row->max_ns;
     row->samples = add_capped(row->samples, node->samples);
@@ -192,7 +205,7 @@ bool row_percentile(const struct row *row, unsigned percent, uint64_t *ns) {
 }
 
 static bool has_team(const struct row *row) {
-    return row->team.in_tasks && row->team.threads > 1;
+    return row->team.threads > 1 && row->team.members_ns;
 }
 
 double row_busy_threads(const struct row *row) {
@@ -202,8 +215,9 @@ double row_busy_threads(const struct row *row) {
 
 double row_imbalance(const struct row *row) {
     const struct team *team = &row->team;
-    return has_team(row) ? (double)team->busiest_ns * (double)team->threads / (double)team->busy_ns
-                         : NAN;
+    return has_team(row)
+               ? (double)team->busiest_ns * (double)team->threads / (double)team->members_ns - 1
+               : NAN;
 }
 
 double count_coverage(const struct count *count) {

@@ -13,10 +13,10 @@ struct count {
     uint64_t enabled_ns, running_ns;
 };
 
-/* The threads that worked on a region. */
+/* The threads that ran a region's tasks. */
 struct team {
-    uint64_t threads, busy_ns, busiest_ns;
-    bool in_tasks;
+    uint64_t threads, members_ns, busiest_ns;
+    uint64_t busy_ns;                  /* theirs and any other thread's */
     const struct profile_thread *last; /* that was added, and its time so far */
     uint64_t last_ns;
 };

@@ -155,8 +155,8 @@ def test_a_child_can_go_on_with_its_parents_tasks(each_user, tasks, mode):
 def test_the_report_says_how_busy_and_how_uneven_a_team_was(work, tasks):
     team = regions_of(Outcome(work, "run", tasks, "uneven_team"))["team"]
     assert (team["calls"], team["threads"]) == (1, 4)
-    assert team["busy_threads"] == pytest.approx(2, rel=0.25)
-    assert team["imbalance"] == pytest.approx(2, rel=0.25)
+    assert team["busy_threads"] == pytest.approx(300e6 / team["total_ns"], rel=0.15)
+    assert team["imbalance"] == pytest.approx(150 / 75 - 1, abs=0.2)
     assert team["self_ns"] == pytest.approx(team["total_ns"], abs=3)
 
 

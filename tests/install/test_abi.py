@@ -58,5 +58,6 @@ def test_old_dialects_compile_the_headers_without_a_warning(work, served, dialec
              f"-I{work.prefix}/include", "-x", "c" if is_c else "c++", "-c", PROGRAMS / "caller.c")
     undefined = work.run("nm", "--undefined-only", "caller.o").stdout
     used = set(re.findall(r"\w*perfregion\w*", undefined))
-    hooks_of_setjmp = {"perfregion_mark_v1", "perfregion_land_v1"}
-    assert used == (set() if mode == "off" else (RUNTIME | PROFILE) - hooks_of_setjmp)
+    other_hooks = {f"perfregion_{name}_v1" for name in (
+        "mark", "land", "origin", "task_begin", "task_end", "task_suspend", "task_resume")}
+    assert used == (set() if mode == "off" else (RUNTIME | PROFILE) - other_hooks)

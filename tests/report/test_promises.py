@@ -21,7 +21,7 @@ def fields(kind, names):
 
 MEASUREMENTS = {
     **fields(int, "calls outermost_calls abandoned open_calls timed_calls total_ns self_ns min_ns "
-                  "net_ns p50_ns p99_ns max_ns samples self_samples"),
+                  "net_ns suspended_ns p50_ns p99_ns max_ns samples self_samples"),
     **fields(dict, "counted_calls coverage rates metrics"),
     **fields(bool, "too_short distorted"),
     "counters": {"page-faults": int, "cycles": type(None)}}
@@ -78,7 +78,7 @@ def test_the_columns_of_the_csv(report):
     assert ",".join(report.add(server()).csv("--by", "thread")[0]) == (
         "region,file,line,run,rank,host,pid,process,tid,thread,calls,outermost_calls,abandoned,"
         "total_ns,self_ns,min_ns,p50_ns,p99_ns,max_ns,samples,task-clock,page-faults,cycles,notes,"
-        "net_ns")
+        "net_ns,suspended_ns")
 
 
 @pytest.mark.sanitizable

@@ -273,12 +273,12 @@ static void forks(void) {
 static void *work_for(void *job) {
     perfregion_task *task = jobs[(intptr_t)job];
     perfregion_task_enter(task);
-    usleep(job ? 100000 : 300000);
+    burn(job ? 50 * MS : 150 * MS);
     perfregion_task_leave(task);
     return NULL;
 }
 
-/* The caller takes the first job: 300 ms, beside three threads that work for 100 ms each. */
+/* The caller takes the first job: 150 ms, beside three threads that work for 50 ms each. */
 static void uneven_team(void) {
     PERFREGION_SCOPE("team");
     pthread_t workers[WORKERS];

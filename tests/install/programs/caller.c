@@ -13,6 +13,13 @@ PERFREGION_FUNCTION static void regions(void) {
     perfregion_resume();
 }
 
+static void tasks(void) {
+    perfregion_task *task = perfregion_task_create();
+    perfregion_task_enter(task);
+    perfregion_task_leave(task);
+    perfregion_task_destroy(task);
+}
+
 static void counters(perfregion_error *error) {
     perfregion_reading reading;
     uint64_t previous;
@@ -39,6 +46,7 @@ static int profiles(perfregion_error *error) {
 
 int main(void) {
     perfregion_error error;
+    tasks();
     counters(&error);
     return profiles(&error);
 }
