@@ -1,8 +1,12 @@
 #include "exits.h"
 
+#include "gimple-low.h"
+
 namespace perfregion {
 namespace {
 
+// Sends each return, tail call and goto that leaves a body to a new label instead. Gives, for each
+// such label, the label's statement followed by those that complete the jump.
 class Diverter {
 public:
     explicit Diverter(Code &temporaries) : temporaries(temporaries) {}
@@ -96,10 +100,38 @@ private:
     std::vector<gimple_seq> detours;
 };
 
+// Not GIMPLE_TRY_CATCH, which in C would swallow the exception. The cleanup for the other ways out
+// may not be empty, and a clobber is the only statement for which GCC does not join them.
+void add_with_unwind_cleanup(Code &code, gimple_seq body, gimple_seq cleanup) {
+    tree unused = code.temporary(build_array_type_nelts(char_type_node, 1));
+    gimple *nothing = gimple_build_assign(unused, build_clobber(TREE_TYPE(unused)));
+    gimple *either = gimple_build_eh_else(gimple_seq_alloc_with_stmt(nothing), cleanup);
+    code.add(gimple_build_try(body, gimple_seq_alloc_with_stmt(either), GIMPLE_TRY_FINALLY));
+}
+
 } // namespace
 
-std::vector<gimple_seq> divert_exits(gimple_seq *body, Code &temporaries) {
-    return Diverter(temporaries).run(body);
+void add_body_with_exits(Code &code, gimple_seq body, const std::function<gbind *()> &build_exit) {
+    auto make_exit = [&] { return gimple_seq_alloc_with_stmt(build_exit()); };
+    bool falls_through = gimple_seq_may_fallthru(body);
+    std::vector<gimple_seq> detours = Diverter(code).run(&body);
+    if (flag_exceptions)
+        add_with_unwind_cleanup(code, body, make_exit());
+    else
+        code.append(body);
+
+    tree end = create_artificial_label(UNKNOWN_LOCATION);
+    if (falls_through) {
+        code.append(make_exit());
+        code.add(gimple_build_goto(end));
+    }
+    for (gimple_seq detour : detours) {
+        gimple_stmt_iterator label = gsi_start(detour);
+        gsi_insert_seq_after_without_update(&label, make_exit(), GSI_SAME_STMT);
+        code.append(detour);
+    }
+    if (falls_through)
+        code.add(gimple_build_label(end));
 }
 
 } // namespace perfregion

@@ -6,8 +6,7 @@
 
 namespace perfregion {
 
-// Sends each return, tail call and goto that leaves `body` to a new label instead. Returns, for
-// each such label, the label's statement followed by those that complete the jump.
-std::vector<gimple_seq> divert_exits(gimple_seq *body, Code &temporaries);
+// Adds `body`, with a block from `build_exit` on each way out of it.
+void add_body_with_exits(Code &code, gimple_seq body, const std::function<gbind *()> &build_exit);
 
 } // namespace perfregion

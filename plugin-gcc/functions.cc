@@ -1,5 +1,6 @@
 #include "functions.h"
 
+#include "actors.h"
 #include "attribute.h"
 #include "frontend.h"
 #include "messages.h"
@@ -35,8 +36,6 @@ bool is_selected(tree function, const std::string &name) {
 const char *reason_to_pass_over(tree function) {
     if (has_attribute(function, "naked"))
         return "it is naked";
-    if (is_coroutine(function))
-        return "it is a coroutine";
     if (DECL_IS_RETURNS_TWICE(function))
         return "it returns twice";
     if (has_attribute(function, "interrupt") ||
@@ -55,12 +54,9 @@ bool accept_selected(tree function, const std::string &name) {
 }
 
 bool accept_annotated(tree function) {
-    if (has_attribute(function, "naked"))
-        report(DIAGNOSTIC_NAKED, DECL_SOURCE_LOCATION(function));
-    else if (is_coroutine(function))
-        report(DIAGNOSTIC_COROUTINE, DECL_SOURCE_LOCATION(function));
-    else
+    if (!has_attribute(function, "naked"))
         return true;
+    report(DIAGNOSTIC_NAKED, DECL_SOURCE_LOCATION(function));
     return false;
 }
 
@@ -92,7 +88,11 @@ void tag_function(tree function, bool is_template) {
                            : !is_selected(function, name) || !accept_selected(function, name))
         return;
     keep_every_call(function);
-    if (!is_template)
+    if (is_template)
+        return;
+    if (tree actor = actor_of(function))
+        measure_actor(actor, region);
+    else
         wrap_body(function, region);
 }
 

@@ -1,7 +1,5 @@
 #include "hooks.h"
 
-#include "code.h"
-
 #include "perfregion/site.h"
 
 #include "cgraph.h"
@@ -14,11 +12,14 @@
 namespace perfregion {
 namespace {
 
-constexpr const char *names[] = {"perfregion_active_v1", "perfregion_enter_v1",
-                                 "perfregion_exit_v1", "perfregion_mark_v1", "perfregion_land_v1"};
+constexpr const char *names[] = {"perfregion_active_v1",       "perfregion_enter_v1",
+                                 "perfregion_exit_v1",         "perfregion_mark_v1",
+                                 "perfregion_land_v1",         "perfregion_origin_v1",
+                                 "perfregion_task_begin_v1",   "perfregion_task_end_v1",
+                                 "perfregion_task_suspend_v1", "perfregion_task_resume_v1"};
 
 struct {
-    tree hooks[ARRAY_SIZE(names)];
+    tree hooks[ARRAY_SIZE(names)], weak_hooks[ARRAY_SIZE(names)];
     tree site_type;
 } made;
 
@@ -45,9 +46,9 @@ template <typename... Types> tree declare_function(const char *name, Types... ty
     return make_external(function);
 }
 
-tree make_weak(tree function) {
-    declare_weak(function);
-    return function;
+tree make_weak(tree declaration) {
+    declare_weak(declaration);
+    return declaration;
 }
 
 tree declare(Hook which) {
@@ -59,12 +60,18 @@ tree declare(Hook which) {
             build_decl(BUILTINS_LOCATION, VAR_DECL, get_identifier(name), integer_type_node));
     case Hook::enter:
         return declare_function(name, token, ptr_type_node, ptr_type_node);
-    case Hook::exit:
-        return declare_function(name, void_type_node, token);
     case Hook::mark:
-        return make_weak(declare_function(name, token));
+    case Hook::origin:
+        return declare_function(name, token);
+    case Hook::task_begin:
+        return declare_function(name, ptr_type_node, token, unsigned_type_node);
+    case Hook::task_end:
+    case Hook::task_suspend:
+    case Hook::task_resume:
+        return declare_function(name, void_type_node, ptr_type_node);
+    case Hook::exit:
     case Hook::land:
-        return make_weak(declare_function(name, void_type_node, token));
+        return declare_function(name, void_type_node, token);
     }
     gcc_unreachable();
 }
@@ -77,6 +84,21 @@ tree definition_or(tree declaration) {
             return node->decl;
     }
     return declaration;
+}
+
+tree volatile_view(tree variable) {
+    tree type = build_qualified_type(TREE_TYPE(variable), TYPE_QUAL_VOLATILE);
+    TREE_ADDRESSABLE(variable) = true;
+    tree address = build_fold_addr_expr(variable);
+    tree view = build2(MEM_REF, type, address, build_int_cst(TREE_TYPE(address), 0));
+    TREE_THIS_VOLATILE(view) = true;
+    TREE_SIDE_EFFECTS(view) = true;
+    return view;
+}
+
+bool is_named(tree declaration, const char *name) {
+    return declaration && TREE_CODE(declaration) == FUNCTION_DECL && DECL_NAME(declaration) &&
+           id_equal(DECL_NAME(declaration), name);
 }
 
 tree string_constant(const std::string &text) {
@@ -138,9 +160,23 @@ tree hook(Hook which) {
     return known;
 }
 
+tree weak_hook(Hook which) {
+    tree &known = made.weak_hooks[int(which)];
+    if (!known)
+        known = definition_or(make_weak(declare(which)));
+    return known;
+}
+
+tree load_active(Code &code, tree flag) {
+    return code.load(volatile_view(flag));
+}
+
+bool enters_region(tree node) {
+    return is_named(node, names[int(Hook::enter)]) || is_named(node, "perfregion_begin");
+}
+
 bool calls_hook(const gimple *statement, Hook which) {
-    tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
-    return callee && DECL_NAME(callee) && id_equal(DECL_NAME(callee), names[int(which)]);
+    return is_gimple_call(statement) && is_named(gimple_call_fndecl(statement), names[int(which)]);
 }
 
 tree make_site(const Region &region) {

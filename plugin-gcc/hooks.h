@@ -1,14 +1,42 @@
 // The runtime's side of perfregion/site.h, as trees.
 #pragma once
 
+#include "code.h"
 #include "tag.h"
+
+#include "fold-const.h"
 
 namespace perfregion {
 
-enum class Hook { active, enter, exit, mark, land };
+enum class Hook {
+    active,
+    enter,
+    exit,
+    mark,
+    land,
+    origin,
+    task_begin,
+    task_end,
+    task_suspend,
+    task_resume
+};
 
 // The variable or function.
 tree hook(Hook which);
+
+// The same, for code that must link without the runtime.
+tree weak_hook(Hook which);
+
+// Adds a fresh load of the flag, which is hook(Hook::active) or its weak twin.
+tree load_active(Code &code, tree flag);
+
+// Adds what `build` adds, to run only if the program has that function.
+template <typename Build> void if_linked(Code &code, Hook which, Build build) {
+    code.if_rarely(code.load(build_fold_addr_expr(weak_hook(which))), build);
+}
+
+// Whether this is a function that opens a region, as in PERFREGION_SCOPE. It may be null.
+bool enters_region(tree node);
 
 bool calls_hook(const gimple *statement, Hook which);
 

@@ -3,8 +3,6 @@
 #include "frontend.h"
 #include "messages.h"
 
-#include "internal-fn.h"
-
 namespace perfregion {
 namespace {
 
@@ -17,13 +15,6 @@ struct Jump {
     tree label; // null for a computed goto
     bool is_asm;
 };
-
-// Outside templates, GCC has already turned both operators into an internal call.
-bool is_suspension(tree node) {
-    if (TREE_CODE(node) == CALL_EXPR)
-        return !CALL_EXPR_FN(node) && CALL_EXPR_IFN(node) == IFN_CO_YIELD;
-    return TREE_CODE(node) == CO_AWAIT_EXPR || TREE_CODE(node) == CO_YIELD_EXPR;
-}
 
 class JumpChecker {
 public:
@@ -69,8 +60,6 @@ private:
                 addressed_labels.push_back(TREE_OPERAND(node, 0));
             break;
         default:
-            if (is_suspension(node))
-                refuse_from(here, 0, DIAGNOSTIC_SUSPENSION, UNKNOWN_LOCATION);
             break;
         }
         return true;

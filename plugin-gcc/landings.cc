@@ -2,8 +2,6 @@
 
 #include "hooks.h"
 
-#include "fold-const.h"
-
 namespace perfregion {
 namespace {
 
@@ -21,13 +19,9 @@ bool is_setjmp(const gcall *call) {
     return false;
 }
 
-template <typename Build> void if_linked(Code &code, tree function, Build build) {
-    code.if_rarely(code.load(build_fold_addr_expr(function)), build);
-}
-
 void take_mark(Code &code, tree mark) {
     tree value = code.load(build_zero_cst(uint64_type_node));
-    if_linked(code, hook(Hook::mark), [&] { code.call(value, hook(Hook::mark)); });
+    if_linked(code, Hook::mark, [&] { code.call(value, weak_hook(Hook::mark)); });
     code.add(gimple_build_assign(mark, value));
 }
 
@@ -47,8 +41,8 @@ void hook_setjmp(gimple_stmt_iterator &at) {
     gimple_call_set_lhs(copy, result);
     code.add(copy);
     code.if_rarely(result, [&] {
-        if_linked(code, hook(Hook::land),
-                  [&] { code.call(NULL_TREE, hook(Hook::land), code.load(mark)); });
+        if_linked(code, Hook::land,
+                  [&] { code.call(NULL_TREE, weak_hook(Hook::land), code.load(mark)); });
     });
     if (tree original_result = gimple_call_lhs(call))
         code.add(gimple_build_assign(original_result, result));

@@ -1,8 +1,10 @@
 #include "lower.h"
 
+#include "actors.h"
 #include "attribute.h"
 #include "barriers.h"
 #include "code.h"
+#include "coroutines.h"
 #include "exits.h"
 #include "hooks.h"
 #include "landings.h"
@@ -14,32 +16,26 @@
 
 #include "cgraph.h"
 #include "diagnostic-core.h"
-#include "fold-const.h"
-#include "gimple-low.h"
+#include "gimplify.h"
 
 namespace perfregion {
 namespace {
+
+struct Nesting {
+    int regions;
+    bool in_openmp;
+};
 
 void add_barrier(Code &code, Barrier barrier) {
     if (optimize && !options.no_barriers)
         code.add(make_barrier(barrier));
 }
 
-tree volatile_view(tree variable) {
-    tree type = build_qualified_type(TREE_TYPE(variable), TYPE_QUAL_VOLATILE);
-    TREE_ADDRESSABLE(variable) = true;
-    tree address = build_fold_addr_expr(variable);
-    tree view = build2(MEM_REF, type, address, build_int_cst(TREE_TYPE(address), 0));
-    TREE_THIS_VOLATILE(view) = true;
-    TREE_SIDE_EFFECTS(view) = true;
-    return view;
-}
-
 // Returns the token.
 tree add_entry(Code &code, const Region &region) {
     add_barrier(code, Barrier::before_entry);
     tree token = code.load(build_zero_cst(uint64_type_node));
-    code.if_rarely(code.load(volatile_view(hook(Hook::active))), [&] {
+    code.if_rarely(load_active(code, hook(Hook::active)), [&] {
         tree frame = code.temporary(ptr_type_node);
         code.call(frame, builtin_decl_explicit(BUILT_IN_DWARF_CFA));
         code.call(token, hook(Hook::enter), build_fold_addr_expr(make_site(region)), frame);
@@ -48,42 +44,13 @@ tree add_entry(Code &code, const Region &region) {
     return token;
 }
 
-gimple_seq make_exit(const Region &region, tree token) {
+gbind *make_exit(const Region &region, tree token) {
     Code code(region.location);
     add_barrier(code, Barrier::before_exit);
+    if (!DECL_P(token))
+        token = code.load(unshare_expr(token));
     code.if_rarely(token, [&] { code.call(NULL_TREE, hook(Hook::exit), token); });
-    return gimple_seq_alloc_with_stmt(code.finish());
-}
-
-// Not GIMPLE_TRY_CATCH, which in C would swallow the exception. The cleanup for the other ways out
-// may not be empty, and a clobber is the only statement for which GCC does not join them.
-void add_with_unwind_cleanup(Code &code, gimple_seq body, gimple_seq cleanup) {
-    tree unused = code.temporary(build_array_type_nelts(char_type_node, 1));
-    gimple *nothing = gimple_build_assign(unused, build_clobber(TREE_TYPE(unused)));
-    gimple *either = gimple_build_eh_else(gimple_seq_alloc_with_stmt(nothing), cleanup);
-    code.add(gimple_build_try(body, gimple_seq_alloc_with_stmt(either), GIMPLE_TRY_FINALLY));
-}
-
-void add_body_with_exits(Code &code, gimple_seq body, const Region &region, tree token) {
-    bool falls_through = gimple_seq_may_fallthru(body);
-    std::vector<gimple_seq> detours = divert_exits(&body, code);
-    if (flag_exceptions)
-        add_with_unwind_cleanup(code, body, make_exit(region, token));
-    else
-        code.append(body);
-
-    tree end = create_artificial_label(region.location);
-    if (falls_through) {
-        code.append(make_exit(region, token));
-        code.add(gimple_build_goto(end));
-    }
-    for (gimple_seq detour : detours) {
-        gimple_stmt_iterator label = gsi_start(detour);
-        gsi_insert_seq_after_without_update(&label, make_exit(region, token), GSI_SAME_STMT);
-        code.append(detour);
-    }
-    if (falls_through)
-        code.add(gimple_build_label(end));
+    return code.finish();
 }
 
 // Keeps callers from inlining the function, or from learning anything that lets them skip a call.
@@ -130,26 +97,31 @@ bool is_wanted(const Region &region) {
     return false;
 }
 
-void lower_block(gbind *block, const Region &region, bool in_openmp) {
+void lower_block(gbind *block, const Region &region, Nesting nesting) {
     keep_every_call(current_function_decl);
-    if (region.whole_function)
+    if (region.whole_function || is_actor(current_function_decl)) // whose edges do not pair up
         make_opaque(current_function_decl);
 
     Code code(region.location);
     tree token = add_entry(code, region);
+    if (tree kept = nesting.in_openmp ? NULL_TREE : token_in_frame(nesting.regions)) {
+        code.add(gimple_build_assign(kept, token));
+        token = kept;
+    }
     gimple_seq body = gimple_bind_body(block);
     if (flag_exceptions && loop_hint_must_be_in_first_block)
         keep_loop_hints(&body);
-    if (in_openmp) // `omp cancel` becomes a jump only in the next pass
-        code.add(gimple_build_try(body, make_exit(region, token), GIMPLE_TRY_FINALLY));
+    if (nesting.in_openmp) // `omp cancel` becomes a jump only in the next pass
+        code.add(gimple_build_try(body, gimple_seq_alloc_with_stmt(make_exit(region, token)),
+                                  GIMPLE_TRY_FINALLY));
     else
-        add_body_with_exits(code, body, region, token);
+        add_body_with_exits(code, body, [&] { return make_exit(region, token); });
     gimple_bind_set_body(block, gimple_seq_alloc_with_stmt(code.finish()));
 }
 
-void lower_sequence(gimple_seq *sequence, bool in_openmp);
+void lower_sequence(gimple_seq *sequence, Nesting nesting);
 
-bool lower_if_tagged(gbind *block, bool in_openmp) {
+bool lower_if_tagged(gbind *block, Nesting nesting) {
     tree tag = find_tag(gimple_bind_vars(block));
     if (!tag)
         return false;
@@ -159,18 +131,18 @@ bool lower_if_tagged(gbind *block, bool in_openmp) {
     if (options.list)
         list_once(region);
     // Inner regions go first, so that this one diverts their exits again.
-    lower_sequence(gimple_bind_body_ptr(block), in_openmp);
-    lower_block(block, region, in_openmp);
+    lower_sequence(gimple_bind_body_ptr(block), {nesting.regions + 1, nesting.in_openmp});
+    lower_block(block, region, nesting);
     return true;
 }
 
 // Returns whether the statements inside this one are still to be visited.
-bool lower_statement(gimple_stmt_iterator &at, bool in_openmp) {
+bool lower_statement(gimple_stmt_iterator &at, Nesting nesting) {
     gimple *statement = gsi_stmt(at);
     if (auto *block = dyn_cast<gbind *>(statement))
-        return !lower_if_tagged(block, in_openmp);
-    if (is_gimple_omp(statement) && gimple_has_substatements(statement) && !in_openmp) {
-        lower_sequence(gimple_omp_body_ptr(statement), true);
+        return !lower_if_tagged(block, nesting);
+    if (is_gimple_omp(statement) && gimple_has_substatements(statement) && !nesting.in_openmp) {
+        lower_sequence(gimple_omp_body_ptr(statement), {nesting.regions, true});
         return false;
     }
     if (!is_gimple_call(statement))
@@ -179,14 +151,16 @@ bool lower_statement(gimple_stmt_iterator &at, bool in_openmp) {
     return false;
 }
 
-void lower_sequence(gimple_seq *sequence, bool in_openmp) {
+void lower_sequence(gimple_seq *sequence, Nesting nesting) {
     walk_statements(sequence,
-                    [=](gimple_stmt_iterator &at) { return lower_statement(at, in_openmp); });
+                    [=](gimple_stmt_iterator &at) { return lower_statement(at, nesting); });
 }
 
 unsigned lower_function(function *current) {
-    if (!seen_error())
-        lower_sequence(&current->gimple_body, false);
+    if (seen_error())
+        return 0;
+    lower_sequence(&current->gimple_body, {});
+    lower_coroutine(&current->gimple_body);
     return 0;
 }
 

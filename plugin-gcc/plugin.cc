@@ -5,11 +5,15 @@
 //   2. lower.cc turns each tagged block into calls of the runtime. Looking for the bodies only this
 //      late would count the clones of constructors and destructors twice.
 //   3. barriers.cc ties the region's values to its edges, so that the optimiser keeps the work in.
+//
+// Work that runs elsewhere or later becomes a task, in openmp.cc and coroutines.cc.
+#include "actors.h"
 #include "attribute.h"
 #include "barriers.h"
 #include "frontend.h"
 #include "functions.h"
 #include "lower.h"
+#include "openmp.h"
 #include "options.h"
 #include "pending.h"
 #include "pragma.h"
@@ -33,6 +37,10 @@ void finish_body(tree function, bool is_template) {
     apply_pending_to_member(function);
     tag_statements(function, is_template);
     tag_function(function, is_template);
+    if (is_actor(function))
+        tag_actor(function);
+    else if (tree actor = is_template ? NULL_TREE : actor_of(function))
+        finish_body(actor, false);
 }
 
 void before_genericize(void *function, void *) {
@@ -108,6 +116,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *) {
     if (is_c_family()) {
         follow_parser(name);
         register_lowering(name);
+        register_openmp(name);
         register_tail_calls(name);
         guard_precompiled_headers();
     }

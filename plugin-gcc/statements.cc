@@ -93,16 +93,7 @@ private:
             tag_list(node);
         else if (claim(node, pragma)) // a list of one statement is replaced by that statement
             report(missing_statement(), pragma.location);
-        else if (is_coroutine_body(node))
-            Tagger(node, false).run();
         return true;
-    }
-
-    // GCC has moved a coroutine's statements to a function of its own, which the original names.
-    bool is_coroutine_body(tree node) const {
-        return TREE_CODE(node) == FUNCTION_DECL && DECL_ARTIFICIAL(node) && is_coroutine(node) &&
-               DECL_SAVED_TREE(node) && !is_lambda(node) &&
-               (!DECL_ARTIFICIAL(function) || is_lambda(function));
     }
 
     // Backwards, so that stacked pragmas nest.

@@ -4,7 +4,8 @@ namespace perfregion {
 namespace {
 
 const char *attribute_name(Tag state) {
-    return state == Tag::loose ? "perf loose" : "perf fixed";
+    constexpr const char *names[] = {"perf loose", "perf fixed", "perf task", "perf suspension"};
+    return names[int(state)];
 }
 
 tree description(tree tag) {
@@ -54,8 +55,8 @@ bool is_tag(const_tree declaration, Tag state) {
     return TREE_CODE(declaration) == TYPE_DECL && has_attribute(declaration, attribute_name(state));
 }
 
-tree find_tag(tree declarations) {
-    while (declarations && !is_tag(declarations, Tag::fixed))
+tree find_tag(tree declarations, Tag state) {
+    while (declarations && !is_tag(declarations, state))
         declarations = DECL_CHAIN(declarations);
     return declarations;
 }

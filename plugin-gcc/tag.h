@@ -15,16 +15,17 @@ struct Region {
     bool whole_function;
 };
 
-// A pragma's tag starts loose: declared in the enclosing block, it tags nothing yet.
-enum class Tag { loose, fixed };
+// A pragma's tag starts loose: declared in the enclosing block, it tags nothing yet. The last
+// two tag no region, but the parts of a coroutine (actors.h).
+enum class Tag { loose, fixed, coroutine, suspension };
 
 tree make_tag(const Region &region, Tag state, tree function);
 void set_tag_state(tree tag, Tag state);
 bool is_tag(const_tree declaration, Tag state);
 Region region_of(tree tag);
 
-// The fixed tag among a block's declarations, or null.
-tree find_tag(tree declarations);
+// The tag among a block's declarations, or null.
+tree find_tag(tree declarations, Tag state = Tag::fixed);
 
 // A block around `body`. `declarations` may be null.
 tree make_block(location_t location, tree declarations, tree body);

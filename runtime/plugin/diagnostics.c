@@ -36,10 +36,6 @@ static const struct {
                                     "statement expression with that variable"},
     [DIAGNOSTIC_NAKED] = {"a naked function cannot hold a perf region",
                           "measure a call of it instead"},
-    [DIAGNOSTIC_COROUTINE] = {"a coroutine cannot be a perf region",
-                              "measure the statements between its suspension points instead"},
-    [DIAGNOSTIC_SUSPENSION] = {"a perf region cannot span 'co_await' or 'co_yield'",
-                               "measure the statements on either side of it instead"},
     [DIAGNOSTIC_NEEDS_BRACES] = {"this compiler cannot tell where this perf region ends",
                                  "put braces around the statement, and another pair around the "
                                  "pragma with its statement"},

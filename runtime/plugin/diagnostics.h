@@ -23,8 +23,6 @@ enum diagnostic_id {
     DIAGNOSTIC_COMPUTED_GOTO,      /* computed or asm goto that may cross an edge */
     DIAGNOSTIC_STATEMENT_VALUE,    /* on the statement that gives ({ ... }) its value */
     DIAGNOSTIC_NAKED,              /* on or in a naked function */
-    DIAGNOSTIC_COROUTINE,          /* a whole coroutine */
-    DIAGNOSTIC_SUSPENSION,         /* a statement that holds co_await or co_yield */
     DIAGNOSTIC_NEEDS_BRACES,       /* this compiler hides where the next statement ends */
     DIAGNOSTIC_NOT_APPLIED,        /* the safety net: an annotation nothing consumed */
     DIAGNOSTIC_COUNT

@@ -48,6 +48,13 @@ def test_gcc_extensions(gcc, language, level):  # noqa: F811
     gcc.check_cases(runner=("env", "OMP_CANCELLATION=true"))
 
 
+@pytest.mark.parametrize("flags", ["-O0 -fno-exceptions", "-O2 -g -fsanitize=address"])
+def test_coroutine_frames_grow(gcc, flags):
+    gcc.link("c++", "-std=c++20", "-Wall", "-Wextra", "-Werror", *flags.split(),
+             copy(gcc, "gcc_frames.cc", "c++"))
+    gcc.check_cases(runner=["setarch", "-R"])
+
+
 def test_selection_spares_resolvers_and_vector_variants(gcc_x86):
     result = gcc_x86.invoke("c", "-O2", "-fopenmp-simd", *plugin_arguments("functions=*", "list"),
                             "-c", copy(gcc_x86, "gcc_selected.c", "c"))

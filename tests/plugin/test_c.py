@@ -1,10 +1,7 @@
 """The exact entries, exits and names of C code, compiled as C and as C++."""
-from pathlib import Path
-
 import pytest
 
 from plugin.corpus import LEVELS, over_the_matrix
-from support.needs import need
 
 
 @over_the_matrix
@@ -16,16 +13,6 @@ def test_trace(toolchain, level, fixture, language):
 @pytest.mark.parametrize("level", ["O0", "O2"])
 def test_corners(each_toolchain, level, language):
     each_toolchain.check("corners.c", language, *LEVELS[level])
-
-
-@over_the_matrix
-def test_openmp(toolchain, level, language):
-    # Debian's libomp-N-dev packages exclude each other, so every Clang uses the one installed.
-    if toolchain.compiler.family == "clang":
-        runtime = toolchain.work.run("cc", "-print-file-name=libomp.so.5").stdout.strip()
-        need(Path(runtime), "libomp-dev")
-        (toolchain.work / "libomp.so").symlink_to(runtime)
-    toolchain.check("openmp.c", language, *LEVELS[level], "-fopenmp", "-L.")
 
 
 @pytest.mark.parametrize("level", ["O0", "O2"])

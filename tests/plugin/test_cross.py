@@ -9,7 +9,8 @@ from support.cross import AARCH64, cross_compiler, emulator
 
 CORPUS = {"functions.c": [], "statements.c": [], "longjmp.c": [], "corners.c": [], "barriers.c": [],
           "tail_calls.c": plugin_arguments("functions=deep_*"), "classes.cc": [],
-          "templates.cc": [], "exceptions.cc": ["-pthread"], "cxx20.cc": ["-std=c++20"]}
+          "templates.cc": [], "exceptions.cc": ["-pthread"], "cxx20.cc": ["-std=c++20"],
+          "coroutines.cc": ["-std=c++20", "-pthread"]}
 
 
 @pytest.fixture(scope="module")
