@@ -3,6 +3,7 @@
 #include "base/descriptor.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -20,7 +21,15 @@ void channel_limit_waits(int socket) {
     setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
 }
 
+static _Atomic int offered = -1;
+
+void channel_offer(int connection) {
+    offered = connection;
+}
+
 int channel_connect(const char *path, int type) {
+    if (strcmp(path, CHANNEL_OFFERED) == 0)
+        return move_out_of_the_way(fcntl(offered, F_DUPFD_CLOEXEC, 0));
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(path) >= sizeof address.sun_path) {
         errno = ENAMETOOLONG;

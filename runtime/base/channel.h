@@ -13,6 +13,11 @@ enum { CHANNEL_MAX_FDS = 253, CHANNEL_PATH_SIZE = 108, CHANNEL_TIMEOUT_SECONDS =
  * longer than CHANNEL_TIMEOUT_SECONDS. */
 int channel_connect(const char *path, int type);
 
+/* A launcher that has attached has no path. Connecting to this one gives a copy of the connection
+ * that is on offer, whatever its type; -1 withdraws the offer. */
+#define CHANNEL_OFFERED "@"
+void channel_offer(int connection);
+
 /* Gives the same timeouts to another socket. */
 void channel_limit_waits(int socket);
 

@@ -4,8 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char *_Atomic replacement;
+
+void environment_replace(const char *variables) {
+    replacement = variables;
+}
+
+bool environment_is_replaced(void) {
+    return replacement;
+}
+
+static const char *look_up(const char *name) {
+    const char *entry = replacement;
+    if (!entry)
+        return secure_getenv(name);
+    for (size_t length = strlen(name); *entry; entry += strlen(entry) + 1)
+        if (strncmp(entry, name, length) == 0 && entry[length] == '=')
+            return entry + length + 1;
+    return NULL;
+}
+
 const char *environment_text(const char *name) {
-    const char *value = secure_getenv(name);
+    const char *value = look_up(name);
     return value && *value ? value : NULL;
 }
 

@@ -8,6 +8,11 @@
 /* NULL if the variable is unset or empty, and always in a setuid program. */
 const char *environment_text(const char *name);
 
+/* Until it is called with NULL, these stand for the environment: NAME=VALUE, each with a NUL, and
+ * then one more NUL. */
+void environment_replace(const char *variables);
+bool environment_is_replaced(void);
+
 /* Accepts decimal digits up to INT_MAX and nothing else. `text` may be NULL. */
 bool parse_count(const char *text, int *count);
 

@@ -12,6 +12,13 @@ static bool means_off(const char *text) {
     return !text || globs_match("0, no, off, false", text);
 }
 
+bool settings_switch(const char *variable) {
+    const char *text = environment_text(variable);
+    if (!means_off(text) && !means_on(text))
+        warn_always("%s is '%s', which counts as 0; set it to 1 or 0", variable, text);
+    return text && means_on(text);
+}
+
 /* From 2 up: in the environment, 1 means "on". */
 bool parse_sample_hz(const char *text, int *hz) {
     int count;

@@ -25,6 +25,9 @@ struct settings {
  * the result false. */
 bool settings_read(struct settings *settings);
 
+/* Whether this variable is set to 1, or to a word that means the same. */
+bool settings_switch(const char *variable);
+
 bool parse_sample_hz(const char *text, int *hz);
 
 #endif

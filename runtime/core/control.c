@@ -38,8 +38,13 @@ unsigned control_added_since(uint32_t since) {
 
 /* Under the lock. */
 static void update_flag(void) {
-    __atomic_store_n(&perfregion_active_v1, process.collectors || process.stopping,
-                     __ATOMIC_RELEASE);
+    const struct mailbox *mailbox = process.mailbox;
+    const bool is_needed = process.collectors || process.stopping || mailbox->bell ||
+                           mailbox->state == MAILBOX_PUBLISHED;
+    __atomic_store_n(&perfregion_active_v1, is_needed, __ATOMIC_SEQ_CST);
+    /* A launcher rings, and then sets the flag: it may just have done both. */
+    if (mailbox->bell)
+        __atomic_store_n(&perfregion_active_v1, 1, __ATOMIC_SEQ_CST);
 }
 
 void control_update_flag(void) {
@@ -196,7 +201,7 @@ void control_stop(void) {
     process_lock();
     const unsigned set = process.collectors & STARTED_BY_SETTINGS;
     change_to(process.collectors & ~set);
-    stopped_at_ns = clock_ns();
+    stopped_at_ns = threads_first() ? clock_ns() : 0;
     process.stopping |= set;
     update_flag();
     process_unlock();

@@ -29,6 +29,9 @@ bool copies_follow_leader(void);
 /* Makes this copy the leader of those that are loaded and of those to come. */
 void copies_lead(void);
 
+/* Whether dlclose could unload this copy, but for copies_stay_loaded. */
+bool copies_may_be_unloaded(void);
+
 /* Keeps dlclose from unloading a leader, whose handlers and followers point into it. Calls malloc.
  */
 void copies_stay_loaded(void);

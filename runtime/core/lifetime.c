@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/warn.h"
+#include "core/attach.h"
 #include "core/control.h"
 #include "core/copies.h"
 #include "core/jumps.h"
@@ -29,6 +30,7 @@ static void start_afresh(void) {
     collectors_forget(process.collectors | process.stopping | COLLECT_SELF_TRACE);
     profile_forget();
     control_forget();
+    attach_forget();
     generation_pid = getpid();
     atomic_store(process.generation, ++last_generation);
 }
@@ -133,6 +135,7 @@ static void read_environment(void) {
         warn_always("no memory to start with, so nothing is measured");
         control_remove(COLLECT_ALL);
     }
+    attach_open_mailbox(lifetime_activate);
     if (process.collectors && called_too_early)
         warn_always("regions that ran before libc had started, as in .preinit_array or an ifunc "
                     "resolver, were not measured");
@@ -155,6 +158,8 @@ COLD static void load(void) {
 COLD static void settle(void) {
     struct slow_path slow;
     slow_path_begin(&slow, NULL);
+    if (process.mailbox->bell)
+        attach_answer();
     control_settle();
     slow_path_end(&slow);
 }
@@ -175,7 +180,8 @@ bool lifetime_prepare(void) {
         load();
     if (UNLIKELY(atomic_load(process.generation) < GENERATION_FIRST))
         notice_fork();
-    if (UNLIKELY(process.stopping) && !(thread_exists() && thread_busy(this_thread.thread)))
+    if (UNLIKELY(process.stopping || process_mailbox()->bell) &&
+        !(thread_exists() && thread_busy(this_thread.thread)))
         settle();
     return true;
 }

@@ -23,11 +23,13 @@ static struct chunk *trace_of(struct stage *stage) {
 }
 
 static __attribute__((noinline)) void empty_region(struct perfregion_site *site) {
-    edge_exit(edge_enter(site, __builtin_dwarf_cfa()));
+    const uint64_t token = edge_enter(site, __builtin_dwarf_cfa());
+    if (token)
+        edge_exit(token);
 }
 
 static void time_batches(struct thread *thread, const struct node_record *record) {
-    struct perfregion_site site = {.runtime_word = process.site_base + record->region};
+    struct perfregion_site site = {.runtime_word = process.mailbox->site_base + record->region};
     uint64_t fastest = UINT64_MAX, own = 0;
     thread_release(thread);
     for (int batch = 0; batch < BATCHES; batch++) {

@@ -9,7 +9,9 @@ static _Atomic uint32_t idle_generation = GENERATION_FIRST;
 static struct process_record unsaved_record;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-struct process process = {.generation = &idle_generation, .record = &unsaved_record};
+struct mailbox own_mailbox;
+struct process process = {
+    .mailbox = &own_mailbox, .generation = &idle_generation, .record = &unsaved_record};
 
 void process_lock(void) {
     pthread_mutex_lock(&lock);

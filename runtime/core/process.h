@@ -2,6 +2,7 @@
 #ifndef PERFREGION_CORE_PROCESS_H
 #define PERFREGION_CORE_PROCESS_H
 
+#include "attach/mailbox.h"
 #include "base/compiler.h"
 #include "format/records.h"
 
@@ -12,8 +13,7 @@ enum { GENERATION_WIPED = 0, GENERATION_RESETTING = 1, GENERATION_FIRST = 2 };
 struct process {
     /* Tells this process from its ancestors. The kernel zeroes it in a child, even after _Fork. */
     _Atomic uint32_t *_Atomic generation;
-    /* A site's runtime_word, less this, is its region. Raising it makes every site ask again. */
-    _Atomic uint32_t site_base;
+    struct mailbox *_Atomic mailbox; /* `own_mailbox`, unless that is published */
     /* Sets of collectors, which change only under the lock. */
     _Atomic unsigned collectors;
     _Atomic unsigned stopping; /* no longer wanted, but some thread may still hold on to them */
@@ -22,6 +22,11 @@ struct process {
 };
 
 extern HIDDEN struct process process;
+extern HIDDEN struct mailbox own_mailbox;
+
+static inline struct mailbox *process_mailbox(void) {
+    return atomic_load_explicit(&process.mailbox, memory_order_relaxed);
+}
 
 /* Guards memory only: no file or counter is touched under it. Take it with signals blocked. */
 void process_lock(void);

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { BUCKET_COUNT = 4096, MAX_FILE_NAME = 4096, SITE_BASE_STEP = 1 << 17 };
+enum { BUCKET_COUNT = 4096, MAX_FILE_NAME = 4096 };
 
 _Static_assert((int)REGION_SKIPPED < SITE_BASE_STEP, "sites of two bases must differ");
 
@@ -109,7 +109,7 @@ bool regions_set_filters(const char *only, const char *skip) {
     bool kept = same_text(only, filters->only) && same_text(skip, filters->skip);
     /* Skipped sites are counted as they ask, so they ask again even if nothing has changed. */
     if (region_count || skip_noted)
-        process.site_base += SITE_BASE_STEP;
+        process.mailbox->site_base += SITE_BASE_STEP;
     skip_noted = false;
     struct filters *new = kept ? NULL : slab_take(&memory, sizeof *new);
     if (new && (kept = keep_text(&new->only, only) && keep_text(&new->skip, skip)))
@@ -233,7 +233,7 @@ uint32_t regions_add_site(struct perfregion_site *site) {
     uint32_t id = regions_find_site(site);
     if (id == REGION_UNKNOWN) {
         id = add(site->name, site);
-        __atomic_store_n(&site->runtime_word, process.site_base + id, __ATOMIC_RELAXED);
+        __atomic_store_n(&site->runtime_word, process.mailbox->site_base + id, __ATOMIC_RELAXED);
     }
     process_unlock();
     return id;

@@ -17,7 +17,7 @@ enum {
 /* As last found, or some number that is none of the above if the filters have changed since. */
 static inline uint32_t site_region(const struct perfregion_site *site) {
     return __atomic_load_n(&site->runtime_word, __ATOMIC_RELAXED) -
-           atomic_load_explicit(&process.site_base, memory_order_relaxed);
+           atomic_load_explicit(&process_mailbox()->site_base, memory_order_relaxed);
 }
 
 /* Both need no lock and no system call. REGION_UNKNOWN means that it has to be added. */

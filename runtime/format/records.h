@@ -126,9 +126,10 @@ struct clock_record {
 };
 
 enum process_end {
-    END_EXITED,       /* ran its exit handlers */
-    END_VANISHED,     /* a signal, _exit or exec; the launcher kept all it had measured */
-    END_STILL_RUNNING /* outlived the launcher, or a snapshot taken from inside */
+    END_EXITED,        /* ran its exit handlers */
+    END_VANISHED,      /* a signal, _exit or exec; the launcher kept all it had measured */
+    END_STILL_RUNNING, /* outlived the launcher, or a snapshot taken from inside */
+    END_DETACHED       /* since 1.1: runs on, after the launcher that attached to it has left */
 };
 
 /* Without this record the file is incomplete. */

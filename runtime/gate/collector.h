@@ -9,7 +9,7 @@ extern HIDDEN const struct collector gate_collector;
 
 SPECIALISED bool gate_edge(struct thread_gate *gate, struct edge *edge, enum edge_phase phase) {
     if (phase == EDGE_BEFORE_ENTRY && edge->outermost)
-        gate_enter(gate);
+        gate_enter(gate, edge->is_call);
     if (phase == EDGE_AFTER_EXIT && edge->outermost)
         gate_leave(gate);
     return true;

@@ -14,15 +14,16 @@
 #include <unistd.h>
 
 static struct gate_link to_perf;
-static uint32_t process_number;
+static uint32_t process_number;            /* at the gate */
+static uint32_t epoch;                     /* rises with each new gate, and at each fork */
 static _Atomic gate_holder process_holder; /* for the hold that resume takes outside regions */
 static pthread_key_t process_holder_key;
 static atomic_bool is_cut_off;
 
-/* Valid while `process` is this process: a forked child inherits its parent's. */
+/* Valid while its epoch lasts. */
 static __thread __attribute__((tls_model("initial-exec"))) struct {
     gate_holder holder;
-    uint32_t process;
+    uint32_t epoch;
     /* The kernel can give a thread that is created during a switch the state before it. So a
      * thread's first hold turns perf on, even if it is on. */
     bool may_lag;
@@ -38,7 +39,8 @@ GATE_RARE static gate_holder claim_slot(void) {
     signal_guard_begin(&guard);
     if (to_perf.kind == LINK_LAUNCHER)
         gate_launcher_announce();
-    gate_holder holder = gate_claim_slot(to_perf.memory, process_number);
+    gate_holder holder =
+        (to_perf.is_visit ? gate_borrow_slot : gate_claim_slot)(to_perf.memory, process_number);
     if (!holder)
         to_perf.memory->troubles |= GATE_TROUBLE_NO_SLOT;
     tell_troubles();
@@ -47,16 +49,16 @@ GATE_RARE static gate_holder claim_slot(void) {
 }
 
 static bool has_holder(void) {
-    return this_thread.process == process_number && this_thread.holder;
+    return this_thread.epoch == epoch && this_thread.holder;
 }
 
 /* 0 if there is no slot for it. */
 static gate_holder thread_holder(void) {
-    if (this_thread.process != process_number) {
+    if (this_thread.epoch != epoch) {
         this_thread.holder = claim_slot();
         this_thread.may_lag = true;
         atomic_signal_fence(memory_order_seq_cst);
-        this_thread.process = process_number;
+        this_thread.epoch = epoch;
     }
     return this_thread.holder;
 }
@@ -137,12 +139,13 @@ static void outlive_thread(void *unused) {
 
 static gate_holder claim_process_holder(void) {
     gate_holder none = 0;
-    if (!process_holder && atomic_compare_exchange_strong(&process_holder, &none, claim_slot()))
+    if (!process_holder && atomic_compare_exchange_strong(&process_holder, &none, claim_slot()) &&
+        !to_perf.is_visit)
         pthread_setspecific(process_holder_key, &process_holder);
     return process_holder;
 }
 
-static bool attach(void) {
+static bool find_perf(void) {
     const char *launcher = environment_text(GATE_LAUNCHER_VARIABLE);
     const char *fifos = environment_text(GATE_FIFO_VARIABLE);
     ino_t pipe_inode = 0;
@@ -150,27 +153,44 @@ static bool attach(void) {
         return gate_fifos_attach(&to_perf, fifos);
     if (launcher && gate_launcher_attach(&to_perf, launcher, &pipe_inode))
         return true;
-    return (launcher || secure_getenv(GATE_COMMANDS_VARIABLE)) &&
+    return !environment_is_replaced() && (launcher || secure_getenv(GATE_COMMANDS_VARIABLE)) &&
            gate_descriptors_attach(&to_perf, pipe_inode);
+}
+
+static void join_gate(void) {
+    process_number = ++to_perf.memory->processes;
+    process_holder = 0;
+    epoch++;
 }
 
 GATE_RARE bool gate_init(void) {
     struct signal_guard guard;
     signal_guard_begin(&guard);
-    bool attached = attach();
-    if (attached) {
-        process_number = ++to_perf.memory->processes;
-        attached = pthread_key_create(&process_holder_key, outlive_thread) == 0;
-        if (!attached)
+    bool found = find_perf();
+    if (found) {
+        join_gate();
+        is_cut_off = false;
+        found = to_perf.is_visit || pthread_key_create(&process_holder_key, outlive_thread) == 0;
+        if (!found)
             warn_always("perf is not switched, since the program has used up its pthread keys");
     }
     signal_guard_end(&guard);
-    return attached;
+    return found;
 }
 
-void gate_enter(struct thread_gate *gate) {
+void gate_stop_thread(struct thread_gate *gate) {
+    if (to_perf.is_visit && gate->holder)
+        gate_return_slot(to_perf.memory, gate->holder);
+}
+
+void gate_stop(void) {
+    if (to_perf.is_visit)
+        gate_launcher_detach(&to_perf);
+}
+
+void gate_enter(struct thread_gate *gate, bool is_new_region) {
     gate->holder = thread_holder();
-    if (gate->holder)
+    if (gate->holder && is_new_region)
         gate_count_region(to_perf.memory, gate->holder);
     hold(gate->holder);
 }
@@ -211,8 +231,7 @@ void gate_note_skipped_site(void) {
 
 GATE_RARE void gate_after_fork(void) {
     int program_errno = errno;
-    process_number = ++to_perf.memory->processes;
-    process_holder = 0;
+    join_gate();
     if (to_perf.kind == LINK_LAUNCHER)
         gate_launcher_forget();
     else

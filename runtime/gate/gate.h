@@ -11,11 +11,16 @@ struct thread_gate {
     uint32_t holder; /* the thread's name at the gate, as of its present region */
 };
 
-/* Reads the environment, once, at load. True if there is a perf to switch. */
+/* Reads the environment. True if there is a perf to switch. */
 bool gate_init(void);
 
-/* A thread's outermost entry, which returns once perf is on, and its outermost exit. */
-void gate_enter(struct thread_gate *gate);
+/* Only the gate of a launcher that has attached can be stopped: for each thread, then for all. */
+void gate_stop_thread(struct thread_gate *gate);
+void gate_stop(void);
+
+/* A thread's outermost entry, which returns once perf is on, and its outermost exit. A task that
+ * resumes is no new region. */
+void gate_enter(struct thread_gate *gate, bool is_new_region);
 void gate_leave(struct thread_gate *gate);
 
 /* perfregion_pause and perfregion_resume. `gate` is NULL outside any region. */

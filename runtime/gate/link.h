@@ -11,11 +11,15 @@ struct gate_link {
     struct gate_memory *memory;
     struct gate_route route;
     enum { LINK_NONE, LINK_LAUNCHER, LINK_DESCRIPTORS, LINK_FIFOS } kind;
+    bool is_visit; /* the launcher has attached, and will leave again */
 };
 
 /* `setting` is the value of GATE_LAUNCHER_VARIABLE. On failure, `pipe_inode` tells which pipe the
  * launcher serves to other clients. */
 GATE_RARE bool gate_launcher_attach(struct gate_link *link, const char *setting, ino_t *pipe_inode);
+
+/* Gives back the descriptors and memory of a visit. */
+GATE_RARE void gate_launcher_detach(struct gate_link *link);
 
 /* Settles the gate with fresh descriptors, or else by the handshake. */
 GATE_RARE enum perf_reply gate_launcher_retry(struct gate_link *link, gate_holder holder);

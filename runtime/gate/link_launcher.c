@@ -93,15 +93,29 @@ bool gate_launcher_attach(struct gate_link *link, const char *setting, ino_t *pi
     struct delivery delivery;
     if (!fetch(&delivery))
         return false;
-    link->memory = gate_memory_map(delivery.fds[GATE_FD_MEMORY]);
-    if (!link->memory) {
+    struct gate_memory *memory = gate_memory_map(delivery.fds[GATE_FD_MEMORY]);
+    if (!memory) {
         discard(&delivery);
         return false;
     }
+    if (link->memory)
+        gate_memory_unmap(link->memory);
+    link->memory = memory;
     link->kind = LINK_LAUNCHER;
-    link->route.control.transport = PERF_OVER_WATCHED_PIPES;
+    link->is_visit = strcmp(socket_path, CHANNEL_OFFERED) == 0;
+    /* A program that was attached to must not depend on the launcher to bound its waits. */
+    link->route.control = (struct perf_control){
+        .transport = link->is_visit ? PERF_OVER_READ_WRITE_FIFO : PERF_OVER_WATCHED_PIPES};
     install(link, &delivery);
     return true;
+}
+
+void gate_launcher_detach(struct gate_link *link) {
+    gate_close_events(link->memory, &link->route);
+    descriptor_close(&link->route.control.commands);
+    descriptor_close(&link->route.control.acks);
+    descriptor_close(&connection);
+    gate_memory_retire(link->memory);
 }
 
 /* The launcher may itself be waiting for the lock, so it is asked first. */

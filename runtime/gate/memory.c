@@ -65,15 +65,23 @@ void gate_memory_unmap(struct gate_memory *gate) {
     munmap(gate, sizeof *gate);
 }
 
+void gate_memory_retire(struct gate_memory *gate) {
+    (void)mmap(gate, sizeof *gate, PROT_READ | PROT_WRITE,
+               MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
 uint32_t gate_slots_used(const struct gate_memory *gate) {
     uint32_t used = gate->slots_used;
     return used < GATE_SLOTS ? used : GATE_SLOTS;
 }
 
+static mutex_word *futex_of(const struct gate_slot *slot) {
+    return (mutex_word *)&slot->life + slot->futex_index % MUTEX_WORDS;
+}
+
 /* Reads the mutex's futex word, since a trylock would make its caller the owner. */
 static bool is_abandoned(const struct gate_slot *slot) {
-    const mutex_word *word = (const mutex_word *)&slot->life + slot->futex_index % MUTEX_WORDS;
-    if (!(__atomic_load_n(word, __ATOMIC_SEQ_CST) & FUTEX_OWNER_DIED))
+    if (!(__atomic_load_n(futex_of(slot), __ATOMIC_SEQ_CST) & FUTEX_OWNER_DIED))
         return false;
     pid_t owner = slot->owning_pid;
     return owner <= 0 || (kill(owner, 0) != 0 && errno == ESRCH);
@@ -112,19 +120,27 @@ static void prepare_slot(struct gate_slot *slot, const mutex_word *model, uint32
         __atomic_store_n((mutex_word *)&slot->life + i, model[i], __ATOMIC_SEQ_CST);
 }
 
-static gate_holder try_to_claim(struct gate_memory *gate, uint32_t index, uint32_t process) {
+static gate_holder move_in(struct gate_memory *gate, uint32_t index, uint32_t process) {
     struct gate_slot *slot = &gate->slots[index];
-    int result = pthread_mutex_trylock(&slot->life);
-    if (result == EOWNERDEAD)
-        result = pthread_mutex_consistent(&slot->life);
-    if (result != 0)
-        return 0;
     gate_holder holder = (slot->holder / GATE_SLOTS % OWNERS_PER_SLOT + 1) * GATE_SLOTS + index;
     gate_drop_hold(gate, holder);
     slot->owning_pid = 0;
     slot->process = process;
     slot->holder = holder;
     return holder;
+}
+
+static gate_holder try_to_claim(struct gate_memory *gate, uint32_t index, uint32_t process) {
+    pthread_mutex_t *life = &gate->slots[index].life;
+    int result = pthread_mutex_trylock(life);
+    if (result == EOWNERDEAD)
+        result = pthread_mutex_consistent(life);
+    return result == 0 ? move_in(gate, index, process) : 0;
+}
+
+/* GATE_SLOTS or more if there is none. */
+static uint32_t take_fresh_slot(struct gate_memory *gate) {
+    return gate_slots_used(gate) < GATE_SLOTS ? gate->slots_used++ : GATE_SLOTS;
 }
 
 /* A slot that a process with another libc has made is of no use. */
@@ -138,11 +154,23 @@ gate_holder gate_claim_slot(struct gate_memory *gate, uint32_t process) {
         if (holder)
             return holder;
     }
-    uint32_t fresh = gate_slots_used(gate) < GATE_SLOTS ? gate->slots_used++ : GATE_SLOTS;
+    uint32_t fresh = take_fresh_slot(gate);
     if (fresh >= GATE_SLOTS)
         return 0;
     prepare_slot(&gate->slots[fresh], model, futex_index);
     return try_to_claim(gate, fresh, process);
+}
+
+gate_holder gate_borrow_slot(struct gate_memory *gate, uint32_t process) {
+    for (uint32_t index = 0; index < gate_slots_used(gate); index++)
+        if (__sync_bool_compare_and_swap(futex_of(&gate->slots[index]), FUTEX_OWNER_DIED, 0))
+            return move_in(gate, index, process);
+    uint32_t fresh = take_fresh_slot(gate);
+    return fresh < GATE_SLOTS ? move_in(gate, fresh, process) : 0;
+}
+
+void gate_return_slot(struct gate_memory *gate, gate_holder holder) {
+    __atomic_store_n(futex_of(gate_slot_of(gate, holder)), FUTEX_OWNER_DIED, __ATOMIC_SEQ_CST);
 }
 
 static _Atomic uint64_t *hold_word(struct gate_memory *gate, gate_holder holder) {

@@ -104,8 +104,17 @@ GATE_RARE struct gate_memory *gate_memory_create(int *fd);
 GATE_RARE struct gate_memory *gate_memory_map(int fd);
 void gate_memory_unmap(struct gate_memory *gate);
 
+/* Puts empty pages in its place, where a thread that is late in noting a skipped site does no harm.
+ */
+void gate_memory_retire(struct gate_memory *gate);
+
 /* For the calling thread, with signals blocked. 0 if all are taken. */
 GATE_RARE gate_holder gate_claim_slot(struct gate_memory *gate, uint32_t process);
+
+/* Only its owner can unlock a robust mutex, and until then it must stay mapped. So at a gate that a
+ * single process uses for a while, threads lock none, and their slots are returned for them. */
+GATE_RARE gate_holder gate_borrow_slot(struct gate_memory *gate, uint32_t process);
+GATE_RARE void gate_return_slot(struct gate_memory *gate, gate_holder holder);
 
 static inline struct gate_slot *gate_slot_of(struct gate_memory *gate, gate_holder holder) {
     return &gate->slots[holder % GATE_SLOTS];

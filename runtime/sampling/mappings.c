@@ -80,6 +80,17 @@ static void identify(struct mapping_buffers *buffers, uint64_t inode) {
     close(file);
 }
 
+static void reach_into_namespace(struct mapping_buffers *buffers) {
+    char root[32];
+    const size_t added = (size_t)snprintf(root, sizeof root, "/proc/%d/root", buffers->root_of);
+    const size_t length = strnlen(buffers->path, PATH_MAX);
+    if (!buffers->root_of || buffers->path[0] != '/' || buffers->path[1] == '/' ||
+        added + length >= PATH_MAX)
+        return;
+    memmove(buffers->path + added, buffers->path, length + 1);
+    memcpy(buffers->path, root, added);
+}
+
 static void finish_record(struct mapping_buffers *buffers) {
     size_t length = strnlen(buffers->path, PATH_MAX - 1);
     memset(buffers->path + length, 0, 8);
@@ -107,6 +118,7 @@ static bool parse_line(struct mapping_buffers *buffers, char *at) {
     record->offset = strtoull(at + 5, &at, 16);
     uint64_t inode = strtoull(strchrnul(at + 1, ' '), &at, 10);
     copy_path(buffers->path, at + strspn(at, " "));
+    reach_into_namespace(buffers);
     record->identity = (struct file_identity){0};
     identify(buffers, inode);
     finish_record(buffers);
@@ -156,6 +168,7 @@ const struct mapping_record *mapping_from_ring(struct mapping_buffers *buffers,
     size_t rest = mapping.header.size - sizeof mapping;
     sample_ring_copy(ring, path, buffers->path, rest < PATH_MAX ? rest : PATH_MAX);
     sample_ring_copy(ring, path + rest - sizeof record->time, &record->time, sizeof record->time);
+    reach_into_namespace(buffers);
     finish_record(buffers);
     if (mapping.header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
         set_build_id(&record->identity, mapping.build_id, mapping.build_id_size);

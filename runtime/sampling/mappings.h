@@ -10,6 +10,7 @@
 
 /* Working memory, too large for a thread's stack. */
 struct mapping_buffers {
+    pid_t root_of; /* if set, paths are those of this process's mount namespace */
     struct mapping_record record;
     char path[PATH_MAX + 8];
     char lines[2 * PATH_MAX];

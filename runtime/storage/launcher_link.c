@@ -34,9 +34,11 @@ static void read_run_id(struct job *job, uint32_t *repeat) {
 }
 
 bool launcher_link_init(struct job *job, uint32_t *repeat) {
+    launcher_link_close();
     read_run_id(job, repeat);
     const char *path = environment_text(RUN_SOCKET_VARIABLE);
-    if (!path || !descriptor_remember(&first_socket, channel_connect(path, SOCK_DGRAM)))
+    if (!path || (!descriptor_remember(&first_socket, channel_connect(path, SOCK_DGRAM)) &&
+                  strcmp(path, CHANNEL_OFFERED) != 0))
         return false;
     snprintf(socket_path, sizeof socket_path, "%s", path);
     struct message_header loaded = message(MESSAGE_LOADED, 0);
@@ -45,6 +47,14 @@ bool launcher_link_init(struct job *job, uint32_t *repeat) {
 
 bool launcher_was_reached(void) {
     return reached;
+}
+
+bool launcher_has_attached(void) {
+    return strcmp(socket_path, CHANNEL_OFFERED) == 0;
+}
+
+void launcher_link_close(void) {
+    descriptor_close(&first_socket);
 }
 
 /* If the program has closed the socket, each message gets one of its own: that needs no lock. */

@@ -8,12 +8,18 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* At load. Under a launcher, replaces the job's run id by that of the launcher's run, and sets
+/* Under a launcher, replaces the job's run id by that of the launcher's run, and sets
  * `repeat`. True if the launcher can be reached. */
 bool launcher_link_init(struct job *job, uint32_t *repeat);
 
 /* As launcher_link_init found. */
 bool launcher_was_reached(void);
+
+/* Whether the launcher has attached to this process, and did not start it. */
+bool launcher_has_attached(void);
+
+/* Once nothing uses it any more. */
+void launcher_link_close(void);
 
 bool launcher_tell(const void *message, size_t size, const int *fds, size_t fd_count);
 

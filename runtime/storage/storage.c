@@ -82,6 +82,8 @@ static bool create_own_file(int folder, uint64_t process_nonce) {
 bool storage_open(void) {
     if (open_shared(storage.process_nonce = identity_nonce()))
         return true;
+    if (launcher_has_attached())
+        return false;
     /* A launcher that answers late must not take our file's name. */
     storage.process_nonce = identity_nonce();
     int folder = directory_make_and_open(directory);
@@ -234,6 +236,7 @@ void storage_finish(void) {
 
 void storage_close(void) {
     arena_retire(&storage.arena);
+    launcher_link_close();
     storage_forget();
 }
 

@@ -44,7 +44,7 @@ def test_help_has_an_example(work, tool):
 
 @pytest.mark.sanitizable
 @pytest.mark.parametrize("words, status, message", [
-    ([], 125, "needs a program"), (["-p", "1"], 125, "PERFREGION_CONTROL"),
+    ([], 125, "needs a program"), (["-p", "99999999"], 125, "no such process"),
     (["-e"], 125, "-e needs a value"), (["--only"], 125, "needs a list"),
     (["--skip=", "true"], 125, "needs a list"), (["-D", "5", "true"], 125, "leave out -D"),
     (["--control=fd:1", "true"], 125, "leave out --control"),

@@ -1,9 +1,9 @@
 #include "cli/perf/launcher.h"
 
-#include "base/settings.h"
 #include "base/warn.h"
 #include "cli/commands.h"
 #include "cli/launch/rendezvous.h"
+#include "cli/perf/attached.h"
 #include "cli/perf/exec_helper.h"
 #include "cli/perf/options.h"
 #include "cli/perf/perf_process.h"
@@ -39,7 +39,7 @@ struct launcher {
     struct gate_keeper keeper;
     struct protocol_server protocol;
     struct perf_stderr perf_stderr;
-    struct perf_ends perf_ends;
+    int perfs_control[2];
     char helper[PATH_MAX];
     int watcher, environment;
     struct child perf, program;
@@ -56,10 +56,6 @@ static bool watch(const struct launcher *launcher, int fd) {
     return epoll_ctl(launcher->watcher, EPOLL_CTL_ADD, fd, &event) == 0;
 }
 
-static bool set_variable(const char *name, const char *value) {
-    return !value || setenv(name, value, 1) == 0;
-}
-
 /* PROGRAM's environment goes round perf. What perf itself starts, as for --pre, is not measured. */
 static bool save_environment(struct launcher *launcher) {
     struct stat pipe;
@@ -68,11 +64,7 @@ static bool save_environment(struct launcher *launcher) {
     if (launcher->environment < 0 || fstat(launcher->protocol.commands, &pipe) != 0)
         return false;
     snprintf(gate, sizeof gate, "%ju:%s", (uintmax_t)pipe.st_ino, launcher->rendezvous.path);
-    unsetenv(GATE_FIFO_VARIABLE);
-    unsetenv(GATE_COMMANDS_VARIABLE);
-    if (!set_variable(GATE_LAUNCHER_VARIABLE, gate) ||
-        !set_variable(ONLY_VARIABLE, launcher->options->only) ||
-        !set_variable(SKIP_VARIABLE, launcher->options->skip))
+    if (!perf_export_settings(launcher->options, gate))
         return false;
     for (char **entry = environ; *entry; entry++)
         if (!write_fully(launcher->environment, *entry, strlen(*entry) + 1))
@@ -96,30 +88,11 @@ static bool prepare(struct launcher *launcher) {
     save_setting(&launcher->setting);
     launcher->watcher = epoll_create1(EPOLL_CLOEXEC);
     return readlink("/proc/self/exe", launcher->helper, sizeof launcher->helper - 1) > 0 &&
-           gate_keeper_open(&launcher->keeper, launcher->perf_ends.control) &&
+           gate_keeper_open(&launcher->keeper, launcher->perfs_control) &&
            protocol_server_open(&launcher->protocol) && save_environment(launcher) &&
            watch(launcher, launcher->setting.launcher.signal_fd) &&
            watch(launcher, launcher->rendezvous.socket) &&
            watch(launcher, launcher->protocol.commands);
-}
-
-static bool start_perf(struct launcher *launcher) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0 || fcntl(ends[0], F_SETFL, O_NONBLOCK) != 0)
-        return false;
-    launcher->perf_ends.errors = ends[1];
-    launcher->perf.pid = perf_start(launcher->options, &launcher->perf_ends, launcher->helper,
-                                    launcher->rendezvous.path);
-    if (launcher->perf.pid < 0)
-        return false;
-    close(ends[1]);
-    close(launcher->perf_ends.control[0]);
-    close(launcher->perf_ends.control[1]);
-    if (perf_stderr_start(&launcher->perf_stderr, ends[0], launcher->helper,
-                          launcher->options->program[0]))
-        return true;
-    kill(launcher->perf.pid, SIGKILL);
-    return false;
 }
 
 static bool program_is_running(const struct launcher *launcher) {
@@ -285,7 +258,9 @@ static int launch(const struct perf_options *options) {
     if (!perf_is_installed() || !launcher_begin(&launcher.setting.launcher) ||
         !rendezvous_open(&launcher.rendezvous, SOCK_SEQPACKET))
         return EXIT_OWN_FAILURE;
-    if (prepare(&launcher) && start_perf(&launcher)) {
+    if (prepare(&launcher) &&
+        perf_start(&launcher.perf, &launcher.perf_stderr, options, launcher.perfs_control,
+                   &(struct exec_helper){launcher.helper, launcher.rendezvous.path})) {
         serve(&launcher);
         status = conclude(&launcher);
     } else {
@@ -300,5 +275,7 @@ int perf_launcher_command(const struct command *command, const struct perf_tool 
                           char **argv) {
     char *for_perf[argc];
     struct perf_options options = {.tool = tool, .for_perf = memset(for_perf, 0, sizeof for_perf)};
-    return perf_options_parse(&options, command, argc, argv) ? launch(&options) : EXIT_OWN_FAILURE;
+    return perf_options_parse(&options, command, argc, argv)
+               ? (options.pid ? perf_attach : launch)(&options)
+               : EXIT_OWN_FAILURE;
 }

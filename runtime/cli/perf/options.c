@@ -1,5 +1,6 @@
 #include "cli/perf/options.h"
 
+#include "base/environment.h"
 #include "cli/options/parse.h"
 #include "cli/options/values.h"
 
@@ -11,16 +12,23 @@ const struct option_row perf_option_rows[] = {
     {"skip", 0, &globs_value, FIELD(skip), .help = "leave out regions whose names match"},
     {"handshake", 0, NULL, FIELD(handshake),
      .help = "switch perf by its enable/ack/disable protocol, not by the faster ioctl"},
+    {"for", 0, &time_value, FIELD(for_ns), .help = "with -p, detach after this long, as in 30s"},
     {0},
 };
 
 bool perf_options_parse(struct perf_options *options, const struct command *command, int argc,
                         char **argv) {
     options->program = options_parse(command, options, argc, argv);
-    return options->program &&
-           (*options->program ||
-            usage_error(command,
-                        "it needs a program, as in 'perfregion %s ./app'; to attach to a running "
-                        "one, start that with PERFREGION_CONTROL=fifo:CTL,ACK and run perf by hand",
-                        command->name));
+    if (!options->program)
+        return false;
+    if (*options->program) {
+        /* The events then watch more than PROGRAM, and are not handed to it. */
+        options->handshake |= options->pids != NULL;
+        return !options->for_ns || usage_error(command, "--for goes with -p PID, and no program");
+    }
+    if (!options->pids)
+        return usage_error(command, "it needs a program, as in 'perfregion %s ./app', or -p PID",
+                           command->name);
+    return (parse_count(options->pids, &options->pid) && options->pid) ||
+           usage_error(command, "-p takes the id of one process, not '%s'", options->pids);
 }

@@ -9,8 +9,9 @@ extern const struct option_row perf_option_rows[];
 
 /* What the two commands have in common. */
 #define PERF_COMMAND_FIELDS                                                                        \
-    .usage = "[OPTIONS] [--] PROGRAM [ARGS]",                                                      \
-    .remarks = "All other options are perf's, except --delay and --control, which perfregion "     \
+    .usage = "[OPTIONS] (-p PID | [--] PROGRAM [ARGS])",                                           \
+    .remarks = "With -p PID and no PROGRAM, it attaches to that running program. "                 \
+               "All other options are perf's, except --delay and --control, which perfregion "     \
                "sets. " PROGRAM_EXIT_STATUS,                                                       \
     .tables = {{.rows = perf_option_rows}}, .operands = OFFER_PROGRAM,                             \
     .take_foreign = perf_option_take

@@ -1,16 +1,19 @@
 #include "cli/perf/perf_process.h"
 
+#include "base/settings.h"
 #include "base/warn.h"
 #include "cli/commands.h"
 #include "cli/perf/exec_helper.h"
 #include "events/perf_refusal.h"
 #include "gate/launcher/perf_output.h"
+#include "gate/messages.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,13 +35,14 @@ static size_t count_words(const char *const *words) {
 }
 
 static _Noreturn void exec_perf(const struct perf_options *options, const int fds[2],
-                                const char *helper) {
+                                const struct exec_helper *helper) {
     char control[64];
     snprintf(control, sizeof control, "--control=fd:%d,%d", fds[0], fds[1]);
     const char *const *parts[] = {
         (const char *const[]){"perf", options->tool->name, "--delay=-1", control, NULL},
         options->tool->defaults, (const char *const *)options->for_perf,
-        (const char *const[]){"--", helper, EXEC_HELPER_COMMAND, NULL},
+        (const char *const[]){helper ? "--" : NULL, helper ? helper->path : NULL,
+                              EXEC_HELPER_COMMAND, NULL},
         (const char *const *)options->program};
     size_t count = 0;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
@@ -52,21 +56,24 @@ static _Noreturn void exec_perf(const struct perf_options *options, const int fd
     program_exec((char *const *)argv);
 }
 
+static void instruct_helper(const struct perf_options *options, const char *socket_path) {
+    const bool needs_stand_in = options->prints_intervals && !options->counts_one_task;
+    char setting[160];
+    snprintf(setting, sizeof setting, "%d%c%s", getpgrp(), needs_stand_in ? '+' : ':', socket_path);
+    setenv(EXEC_HELPER_VARIABLE, setting, 1);
+}
+
 /* perf gets a process group of its own: at Ctrl-C it would send PROGRAM a SIGTERM, or lose its
  * status. It dumps no core, since perf record repeats PROGRAM's fatal signal on itself. */
-static void prepare_perf(const struct perf_ends *ends, const char *socket_path, bool stand_in) {
-    char helper_setting[160];
-    snprintf(helper_setting, sizeof helper_setting, "%d%c%s", getpgrp(), stand_in ? '+' : ':',
-             socket_path);
-    setenv(EXEC_HELPER_VARIABLE, helper_setting, 1);
+static void prepare_perf(const int control[2], int errors) {
     if (getpgrp() > 0)
         setpgid(0, 0);
     struct rlimit core_size;
     if (getrlimit(RLIMIT_CORE, &core_size) == 0)
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, core_size.rlim_max});
-    dup2(ends->errors, STDERR_FILENO);
-    fcntl(ends->control[0], F_SETFD, 0);
-    fcntl(ends->control[1], F_SETFD, 0);
+    dup2(errors, STDERR_FILENO);
+    fcntl(control[0], F_SETFD, 0);
+    fcntl(control[1], F_SETFD, 0);
     /* It may write to the terminal from the background, and must outlive a dead launcher. */
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -75,13 +82,46 @@ static void prepare_perf(const struct perf_ends *ends, const char *socket_path, 
     signal(SIGPIPE, SIG_IGN);
 }
 
-pid_t perf_start(const struct perf_options *options, const struct perf_ends *ends,
-                 const char *helper, const char *socket_path) {
-    pid_t pid = fork();
-    if (pid != 0)
-        return pid;
-    prepare_perf(ends, socket_path, options->prints_intervals && !options->counts_one_task);
-    exec_perf(options, ends->control, helper);
+static void end_with(pid_t launcher) {
+    signal(SIGINT, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGINT);
+    if (getppid() != launcher)
+        _exit(EXIT_OWN_FAILURE);
+}
+
+bool perf_start(struct child *perf, struct perf_stderr *relay, const struct perf_options *options,
+                const int control[2], const struct exec_helper *helper) {
+    int errors[2];
+    const pid_t launcher = getpid();
+    if (pipe2(errors, O_CLOEXEC) != 0 || fcntl(errors[0], F_SETFL, O_NONBLOCK) != 0 ||
+        (perf->pid = fork()) < 0)
+        return false;
+    if (perf->pid == 0) {
+        if (helper)
+            instruct_helper(options, helper->socket_path);
+        else
+            end_with(launcher);
+        prepare_perf(control, errors[1]);
+        exec_perf(options, control, helper);
+    }
+    close(errors[1]);
+    close(control[0]);
+    close(control[1]);
+    if (perf_stderr_start(relay, errors[0], helper ? helper->path : NULL, options->program[0]))
+        return true;
+    kill(perf->pid, SIGKILL);
+    return false;
+}
+
+static bool set_variable(const char *name, const char *value) {
+    return !value || setenv(name, value, 1) == 0;
+}
+
+bool perf_export_settings(const struct perf_options *options, const char *gate) {
+    unsetenv(GATE_FIFO_VARIABLE);
+    unsetenv(GATE_COMMANDS_VARIABLE);
+    return set_variable(GATE_LAUNCHER_VARIABLE, gate) &&
+           set_variable(ONLY_VARIABLE, options->only) && set_variable(SKIP_VARIABLE, options->skip);
 }
 
 /* The errno for the most modest event that has this sample type, or 0. */
@@ -97,6 +137,7 @@ static int try_an_event(uint64_t sample_type) {
 }
 
 void perf_explain_failure(const struct child *perf, const struct perf_options *options) {
+    const char *start = options->pid ? "it had attached" : "the program started";
     int cause = try_an_event(0);
     perfregion_error error;
     perf_explain_open(cause, PERF_ACCESS_USER, &error);
@@ -104,11 +145,12 @@ void perf_explain_failure(const struct child *perf, const struct perf_options *o
         warn_always("perf cannot measure here: %s", error.message);
     else if (options->records_stacks && !options->only_user_stacks &&
              try_an_event(PERF_SAMPLE_CALLCHAIN) == EACCES)
-        warn_always("perf ended before the program started. This user may not record the kernel's "
-                    "part of call graphs: add --user-callchains");
+        warn_always("perf ended before %s. This user may not record the kernel's "
+                    "part of call graphs: add --user-callchains",
+                    start);
     else
-        warn_always("perf ended with status %d before the program started",
-                    program_exit_status(perf->status));
+        warn_always("perf ended with status %d before %s", program_exit_status(perf->status),
+                    start);
 }
 
 /* perf stat exits with PROGRAM's status or names its signal; perf record shares its fate. */

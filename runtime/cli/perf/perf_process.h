@@ -3,13 +3,13 @@
 #define PERFREGION_CLI_PERF_PERF_PROCESS_H
 
 #include "gate/launcher/perf_options.h"
+#include "gate/launcher/perf_stderr.h"
 
 #include <sys/types.h>
 
-/* perf's ends of its pipes. */
-struct perf_ends {
-    int control[2]; /* commands, then acks */
-    int errors;
+/* What perf needs in order to start PROGRAM. */
+struct exec_helper {
+    const char *path, *socket_path;
 };
 
 struct child {
@@ -21,9 +21,13 @@ struct child {
 /* False, with the cure, if there is no perf on PATH. */
 bool perf_is_installed(void);
 
-/* Starts it paused, with the exec helper as its workload. Returns its pid, or -1 with errno. */
-pid_t perf_start(const struct perf_options *options, const struct perf_ends *ends,
-                 const char *helper, const char *socket_path);
+/* Starts it paused, and the relay of its stderr. `control` are its ends of the control channel,
+ * which are closed here. Without a `helper` it has no workload, and ends if we die. */
+bool perf_start(struct child *perf, struct perf_stderr *relay, const struct perf_options *options,
+                const int control[2], const struct exec_helper *helper);
+
+/* Sets the variables by which a program finds the gate, and no other perf. */
+bool perf_export_settings(const struct perf_options *options, const char *gate);
 
 /* Says why perf ended before PROGRAM could start, and what cures that. */
 void perf_explain_failure(const struct child *perf, const struct perf_options *options);

@@ -26,8 +26,8 @@ static const struct perf_tool perf_record = {
     .with_attached_value = " -I -S -z ",
     /* Events that watch more than PROGRAM are not handed to it; AUX and BPF need perf's own care.
      */
-    .needing_handshake = " -a -C -G -p -S -t -u --all-cpus --aux-sample --cgroup --cpu"
-                         " --no-running-time --off-cpu --pid --snapshot --tid --uid ",
+    .needing_handshake = " -a -C -G -S -t -u --all-cpus --aux-sample --cgroup --cpu"
+                         " --no-running-time --off-cpu --snapshot --tid --uid ",
     .recording_stacks = " -g --call-graph ",
     .printing_intervals = "",
     .tracks_mappings = true,

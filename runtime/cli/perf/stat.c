@@ -20,8 +20,8 @@ static const struct perf_tool perf_stat = {
     .with_attached_value = "",
     /* Events that watch more than PROGRAM are not handed to it; BPF counters have no ioctl,
      * and unscaled ones report no times by which to know them. */
-    .needing_handshake = " -a -b -C -G -p -t --all-cpus --bpf-counters --bpf-prog --cgroup --cpu"
-                         " --for-each-cgroup --iostat --no-scale --pid --tid ",
+    .needing_handshake = " -a -b -C -G -t --all-cpus --bpf-counters --bpf-prog --cgroup --cpu"
+                         " --for-each-cgroup --iostat --no-scale --tid ",
     .recording_stacks = "",
     .printing_intervals = " -I --interval-print ",
     .prints_counts = true};
@@ -40,7 +40,8 @@ const struct command stat_command = {
     .summary = "perf stat, switched on only inside regions",
     .description =
         "Runs PROGRAM under 'perf stat', which counts only while some thread is in a region.",
-    .examples = "  perfregion stat --only 'parse*' -e task-clock,page-faults ./app input.json",
+    .examples = "  perfregion stat --only 'parse*' -e task-clock,page-faults ./app input.json\n"
+                "  perfregion stat -p 4242 --for 10s",
     .foreign_needs_value = needs_value,
     PERF_COMMAND_FIELDS,
 };

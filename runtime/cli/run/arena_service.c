@@ -118,9 +118,10 @@ static void complete(struct arena_service *service, struct guest *guest, bool go
     struct arena_header *header = guest->arena.header;
     header->drain_ended = true;
     drain_everything(&guest->drain);
-    drain_write_end(&guest->drain, header->exited ? END_EXITED
-                                   : gone         ? END_VANISHED
-                                                  : END_STILL_RUNNING);
+    drain_write_end(&guest->drain, service->has_detached ? END_DETACHED
+                                   : header->exited      ? END_EXITED
+                                   : gone                ? END_VANISHED
+                                                         : END_STILL_RUNNING);
     int cause = guest->drain.error;
     if (cause && service->lost_processes++ == 0)
         warn_always("cannot write %s/%s: %s; the profile is incomplete", service->directory->path,

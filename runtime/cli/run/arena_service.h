@@ -13,6 +13,7 @@ struct arena_service {
     struct guest *guests;
     size_t guest_count;
     uint32_t lost_processes;
+    bool has_detached; /* from a process that runs on */
     uint64_t scratch[ARENA_CHUNK_SIZE / sizeof(uint64_t)];
 };
 

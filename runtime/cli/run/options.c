@@ -43,6 +43,9 @@ const struct option_row run_option_rows[] = {
      .help = "run PROGRAM this many times, so that 'diff' can tell noise from change"},
     {"output", 'o', &directory_value, FIELD(settings.output),
      .help = "where the profile goes (default: perfregion.data); an earlier one moves to DIR.old"},
+    {"pid", 'p', &pid_value, FIELD(pid),
+     .help = "attach to this running program, until Ctrl-C or its end; it then runs on idle"},
+    {"for", 0, &time_value, FIELD(for_ns), .help = "with -p, detach after this long, as in 30s"},
     {0},
 };
 
@@ -81,8 +84,16 @@ bool run_options_parse(struct run_options *options, int argc, char **argv) {
     char **program = options->program = options_parse(&run_command, options, argc, argv);
     if (!program)
         return false;
+    if (options->pid && (*program || options->runs > 1))
+        return usage_error(&run_command, "-p attaches to a running program, so leave out %s",
+                           *program ? *program : "-r");
+    if (options->pid)
+        return run_options_complete(options);
     if (!*program)
-        return usage_error(&run_command, "it needs a program, as in 'perfregion run ./app'");
+        return usage_error(&run_command,
+                           "it needs a program, as in 'perfregion run ./app', or -p PID");
+    if (options->for_ns)
+        return usage_error(&run_command, "--for goes with -p PID, and no program");
     int hz;
     if (strcmp(program[-1], "--sample") == 0 && parse_count(*program, &hz))
         return usage_error(&run_command, "write the rate as --sample=%d", hz);

@@ -6,11 +6,15 @@
 #include "base/settings.h"
 #include "cli/options/table.h"
 
+#include <sys/types.h>
+
 struct run_options {
     struct settings settings;
     const char *metrics; /* or NULL */
     int runs;
     char **program;
+    pid_t pid;       /* to attach to instead, or 0 */
+    uint64_t for_ns; /* or 0 */
     /* For `compare`, which makes a profile one run at a time and prints no table; else 0. */
     const struct job *job;
     uint32_t first_repeat;

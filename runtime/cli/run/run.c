@@ -1,6 +1,7 @@
 /* perfregion run: starts PROGRAM, serves its processes until it ends, and prints the table. */
 #include "cli/run/run.h"
 
+#include "attach/launcher/visit.h"
 #include "base/clock.h"
 #include "base/warn.h"
 #include "cli/commands.h"
@@ -9,6 +10,7 @@
 #include "cli/run/arena_service.h"
 #include "cli/run/sample_service.h"
 #include "format/writer.h"
+#include "gate/messages.h"
 #include "report/summary.h"
 
 #include <errno.h>
@@ -28,7 +30,8 @@ struct run {
     struct job job;
     struct launcher_state launcher;
     struct run_directory directory;
-    struct rendezvous rendezvous;
+    struct rendezvous rendezvous; /* under -p, only its socket: from the program, or -1 */
+    struct visit visit;           /* under -p */
     struct arena_service arenas;
     struct sample_service *samples;
     struct run_record record; /* of the launch under way */
@@ -50,7 +53,8 @@ static bool export_settings(const struct run *run) {
            set_variable(SAMPLE_VARIABLE, settings->sample_hz ? hz : NULL) &&
            set_variable(ONLY_VARIABLE, settings->only) &&
            set_variable(SKIP_VARIABLE, settings->skip) && set_variable(RUN_ID_VARIABLE, id) &&
-           set_variable(RUN_SOCKET_VARIABLE, run->rendezvous.path);
+           set_variable(RUN_SOCKET_VARIABLE,
+                        run->options.pid ? CHANNEL_OFFERED : run->rendezvous.path);
 }
 
 /* A message in another protocol gets no answer, and its sender then writes its own files. */
@@ -79,31 +83,45 @@ static void take_messages(struct run *run) {
         size_t fd_count = CHANNEL_MAX_FDS;
         ssize_t size =
             channel_receive(run->rendezvous.socket, &message, sizeof message, fds, &fd_count);
+        if (run->options.pid && (size == 0 || (size < 0 && errno == ECONNRESET))) {
+            close(run->rendezvous.socket);
+            run->rendezvous.socket = -1;
+        }
         if (size < 0)
             return;
         take_message(run, &message.header, (size_t)size, fds, fd_count);
     }
 }
 
-static void serve_until_exit(struct run *run, pid_t program) {
+/* `program` is 0 under -p. */
+static bool has_ended(struct run *run, pid_t program, bool is_signalled) {
+    if (is_signalled)
+        launcher_pass_signals(&run->launcher, program);
+    if (!program)
+        return run->launcher.last_interrupt || visit_is_over(&run->visit);
+    return is_signalled && waitpid(program, &run->record.wait_status, WNOHANG) == program;
+}
+
+static void serve_until_end(struct run *run, pid_t program) {
     enum { SIGNALS, MESSAGES, SAMPLES, WATCHED };
     struct pollfd watched[WATCHED] = {
         [SIGNALS] = {run->launcher.signal_fd, POLLIN, 0},
-        [MESSAGES] = {run->rendezvous.socket, POLLIN, 0},
         [SAMPLES] = {run->samples ? sample_service_fd(run->samples) : -1, POLLIN, 0}};
     uint64_t next_reaping = 0;
     for (;;) {
         /* Each process costs a system call to check, so a crowd is checked less often. */
         int interval = REAP_MILLISECONDS + (int)(run->arenas.guest_count / 16);
-        poll(watched, WATCHED, run->arenas.guest_count ? interval : -1);
+        const bool is_connected = run->rendezvous.socket >= 0;
+        watched[MESSAGES] =
+            (struct pollfd){is_connected ? run->rendezvous.socket : run->visit.listener, POLLIN, 0};
+        poll(watched, WATCHED, run->arenas.guest_count || !program ? interval : -1);
+        if (!is_connected)
+            run->rendezvous.socket = visit_accept(&run->visit);
         take_messages(run);
         if (watched[SAMPLES].revents)
             sample_service_work(run->samples);
-        if (watched[SIGNALS].revents) {
-            launcher_pass_signals(&run->launcher, program);
-            if (waitpid(program, &run->record.wait_status, WNOHANG) == program)
-                return;
-        }
+        if (has_ended(run, program, watched[SIGNALS].revents))
+            return;
         arena_service_drain(&run->arenas);
         if (clock_ns() >= next_reaping) {
             arena_service_reap(&run->arenas);
@@ -121,7 +139,9 @@ static void join_words(char *text, size_t size, char *const *words) {
 static bool save_run_record(const struct run *run) {
     const struct settings *settings = &run->options.settings;
     char command[LONGEST_TEXT], name[FORMAT_FILE_NAME_SIZE];
-    join_words(command, sizeof command, run->options.program);
+    join_words(command, sizeof command,
+               run->options.pid ? (char *[]){(char *)run->visit.command, NULL}
+                                : run->options.program);
     const char *strings[] = {run->job.run_id,
                              command,
                              settings->only ? settings->only : "",
@@ -146,13 +166,7 @@ static bool save_run_record(const struct run *run) {
     return saved;
 }
 
-/* False if PROGRAM could not be started. */
-static bool launch(struct run *run, uint32_t repeat) {
-    run->record = (struct run_record){.header = record_header(RECORD_RUN, sizeof run->record, 0),
-                                      .repeat = repeat,
-                                      .rank = run->job.rank,
-                                      .rank_count = (uint32_t)run->job.rank_count};
-    uint64_t start = clock_ns();
+static bool start_and_serve(struct run *run) {
     pid_t program = export_settings(run) ? fork() : -1;
     if (program < 0) {
         warn_always("cannot start '%s': %s", run->options.program[0], errno_text(errno));
@@ -162,7 +176,33 @@ static bool launch(struct run *run, uint32_t repeat) {
         launcher_restore(&run->launcher);
         program_exec(run->options.program);
     }
-    serve_until_exit(run, program);
+    serve_until_end(run, program);
+    return true;
+}
+
+static bool attach_and_serve(struct run *run) {
+    unsetenv(GATE_FIFO_VARIABLE);
+    unsetenv(GATE_LAUNCHER_VARIABLE);
+    if (!export_settings(run) || !visit_begin(&run->visit, run->options.for_ns))
+        return false;
+    serve_until_end(run, 0);
+    visit_end(&run->visit);
+    take_messages(run);
+    run->record.loaded_processes = 1;
+    run->arenas.has_detached = !target_is_gone(&run->visit.target);
+    run->incomplete |= run->visit.has_failed;
+    return true;
+}
+
+/* False if PROGRAM could not be started. */
+static bool launch(struct run *run, uint32_t repeat) {
+    run->record = (struct run_record){.header = record_header(RECORD_RUN, sizeof run->record, 0),
+                                      .repeat = repeat,
+                                      .rank = run->job.rank,
+                                      .rank_count = (uint32_t)run->job.rank_count};
+    uint64_t start = clock_ns();
+    if (!(run->options.pid ? attach_and_serve : start_and_serve)(run))
+        return false;
     run->record.wall_ns = clock_ns() - start;
     take_messages(run);
     arena_service_finish(&run->arenas);
@@ -189,7 +229,9 @@ static int launch_all(struct run *run) {
 }
 
 static int measure(struct run *run) {
-    if (run->options.settings.sample_hz && !(run->samples = sample_service_open(run->directory.fd)))
+    if (run->options.settings.sample_hz &&
+        !(run->samples =
+              sample_service_open(run->directory.fd, run->options.pid ? &run->visit.target : NULL)))
         return EXIT_OWN_FAILURE;
     run->arenas.directory = &run->directory;
     return launch_all(run);
@@ -206,7 +248,7 @@ static void show_profile(struct run *run) {
 int run_measure(const struct run_options *options) {
     static struct run run;
     run.options = *options;
-    int status = program_check(run.options.program[0]);
+    int status = options->pid ? 0 : program_check(run.options.program[0]);
     if (status)
         return status;
 
@@ -215,11 +257,17 @@ int run_measure(const struct run_options *options) {
         run.job = *options->job;
     else
         identity_job(&run.job);
-    if (!launcher_begin(&run.launcher) || !rendezvous_open(&run.rendezvous, SOCK_DGRAM))
+    run.rendezvous.socket = -1;
+    if (!launcher_begin(&run.launcher) ||
+        !(options->pid ? visit_prepare(&run.visit, options->pid)
+                       : rendezvous_open(&run.rendezvous, SOCK_DGRAM)))
         return EXIT_OWN_FAILURE;
     bool claimed = run_directory_claim(&run.directory, run.options.settings.output, &run.job);
     status = claimed ? measure(&run) : EXIT_OWN_FAILURE;
-    rendezvous_close(&run.rendezvous);
+    if (options->pid)
+        visit_end(&run.visit);
+    else
+        rendezvous_close(&run.rendezvous);
     launcher_end(&run.launcher);
     if (run.samples && !sample_service_finish(run.samples))
         run.incomplete = true;
@@ -238,11 +286,12 @@ const struct command run_command = {
     "run",
     run_main,
     .summary = "time and counters for each region; traces and samples on request",
-    .usage = "[OPTIONS] [--] PROGRAM [ARGS]",
+    .usage = "[OPTIONS] (-p PID | [--] PROGRAM [ARGS])",
     .description = "Measures each region of PROGRAM in each thread and process, saves the profile "
                    "and prints its table to stderr. It needs no perf.",
     .remarks = PROGRAM_EXIT_STATUS,
-    .examples = "  perfregion run -e page-faults --only 'parse*' --trace ./app input.json",
+    .examples = "  perfregion run -e page-faults --only 'parse*' --trace ./app input.json\n"
+                "  perfregion run -p 4242 --for 10s",
     .tables = {{.rows = measuring_option_rows}, {.rows = run_option_rows}},
     .operands = OFFER_PROGRAM,
 };

@@ -18,6 +18,7 @@
 
 /* Stacks are unwound as they arrive, so no copy of the program's data reaches the disk. */
 struct sample_service {
+    const struct target *target;
     struct recorder *recorder;
     struct budget budget;
     struct unwinder *unwinder;
@@ -44,7 +45,7 @@ static void close_service(struct sample_service *service) {
     free(service);
 }
 
-struct sample_service *sample_service_open(int directory) {
+struct sample_service *sample_service_open(int directory, const struct target *target) {
     struct sample_service *service = calloc(1, sizeof *service);
     if (!service) {
         warn_always("cannot sample: %s", errno_text(errno));
@@ -62,6 +63,9 @@ struct sample_service *sample_service_open(int directory) {
         close_service(service);
         return NULL;
     }
+    service->target = target;
+    if (target && !target_shares(target, "mnt"))
+        service->recorder->mappings.root_of = target->pid;
     recorder_follow_libraries(service->recorder, true);
     sample_service_work(service);
     return service;
@@ -87,12 +91,22 @@ static void check_request(const struct sampling_request *request, perfregion_err
                   "the kernel changed its clock source during the run");
 }
 
+/* The process may have a pid namespace of its own, and may name no thread but its own. */
+static void translate(const struct target *target, struct sampling_request *request) {
+    const pid_t tid = target_thread(target, request->tid);
+    request->header.pid = target->pid;
+    request->tid = tid ? tid : request->tid;
+    request->pid_namespace = tid ? identity_pid_namespace() : 0;
+}
+
 static void serve_request(struct sample_service *service, struct sampling_request request,
                           const int *fds, size_t fd_count) {
     struct edge_log *log = map_log(fds, fd_count);
     if (!log && !request.log_errno)
         request.log_errno = errno;
     perfregion_error refusal = {0};
+    if (service->target)
+        translate(service->target, &request);
     check_request(&request, &refusal);
 
     /* Frees the rings of ended threads, and ends the samples of a program that has exec'd. */

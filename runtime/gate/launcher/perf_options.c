@@ -25,6 +25,8 @@ static enum takes look_up(struct perf_options *options, const char *name, size_t
     const struct perf_tool *tool = options->tool;
     if (is_listed(" -o --output ", name, length))
         options->output = value;
+    if (is_listed(" -p --pid ", name, length))
+        options->pids = value;
     options->handshake |= is_listed(tool->needing_handshake, name, length);
     options->records_stacks |= is_listed(tool->recording_stacks, name, length);
     options->only_user_stacks |= is_listed(" --user-callchains ", name, length);

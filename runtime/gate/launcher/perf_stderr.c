@@ -46,10 +46,11 @@ static int signal_described_as(const char *description) {
 static void pass_line(struct perf_stderr *relay, char *line, size_t length) {
     if (is_chatter(line))
         return;
-    length = perf_output_correct(line, length + 1, relay->helper) - 1;
+    const size_t name = relay->helper ? strlen(relay->helper) : 0;
+    if (name)
+        length = perf_output_correct(line, length + 1, relay->helper) - 1;
     struct iovec parts[] = {{NULL, 0}, {line, length + 1}};
-    size_t name = strlen(relay->helper);
-    if (strncmp(line, relay->helper, name) == 0 && strncmp(line + name, ": ", 2) == 0) {
+    if (name && strncmp(line, relay->helper, name) == 0 && strncmp(line + name, ": ", 2) == 0) {
         relay->fatal_signal = signal_described_as(line + name + 2);
         parts[0] = (struct iovec){(void *)relay->program, strlen(relay->program)};
         parts[1] = (struct iovec){line + name, length + 1 - name};

@@ -9,7 +9,7 @@
 
 struct perf_stderr {
     int pipe, stop;
-    const char *helper, *program; /* perf calls PROGRAM by the helper's name */
+    const char *helper, *program; /* perf calls PROGRAM by the helper's name; or both NULL */
     pthread_t thread;
     pthread_mutex_t lock;
     int fatal_signal;

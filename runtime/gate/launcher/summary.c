@@ -22,9 +22,11 @@ static struct census count(const struct gate_keeper *keeper) {
     return census;
 }
 
-static void explain_absence(const struct gate_memory *gate, const char *program) {
+static void explain_absence(const struct gate_memory *gate, const char *program, int runs) {
     if (gate->skipped_a_site)
         warn_always("no region ran: --only or --skip left out every one that was reached");
+    else if (!runs)
+        warn_always("no region ran: '%.200s' entered none while perf was attached", program);
     else if (gate->processes)
         warn_always("no region ran: '%s' has libperfregion but reached none; "
                     "-fplugin-arg-perfregion-list shows which were compiled",
@@ -47,7 +49,7 @@ static void format_duration(char *text, size_t size, uint64_t ns) {
 void gate_sum_up(const struct gate_keeper *keeper, const char *program, int runs) {
     struct census census = count(keeper);
     if (!census.regions) {
-        explain_absence(keeper->gate, program);
+        explain_absence(keeper->gate, program, runs);
         return;
     }
     if (keeper->needs_names && keeper->gate->method != GATE_BY_IOCTL)
@@ -60,5 +62,6 @@ void gate_sum_up(const struct gate_keeper *keeper, const char *program, int runs
         snprintf(repeats, sizeof repeats, " in %d runs", runs);
     warn_always("%" PRIu64 " outermost region%s ran%s, with perf on for %s%s", census.regions,
                 census.regions == 1 ? "" : "s", repeats, duration,
-                census.has_survivors ? "; processes that still run are no longer measured" : "");
+                runs && census.has_survivors ? "; processes that still run are no longer measured"
+                                             : "");
 }

@@ -4,7 +4,8 @@
 
 #include "gate/launcher/keeper.h"
 
-/* How many outermost regions ran and for how long, or why none did. */
+/* How many outermost regions ran and for how long, or why none did. `runs` is 0 if the
+ * launcher attached to the program. */
 void gate_sum_up(const struct gate_keeper *keeper, const char *program, int runs);
 
 #endif

@@ -1,0 +1,225 @@
+#include "attach/launcher/target.h"
+
+#include "attach/launcher/search.h"
+#include "base/environment.h"
+#include "base/warn.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A program that was started a moment ago may not have loaded its runtime yet. */
+enum { LOOKS = 25, LOOK_INTERVAL_US = 20 * 1000 };
+
+#define REFUSE(error, ...) error_set(error, PERFREGION_ERROR_UNSUPPORTED, 0, __VA_ARGS__)
+
+struct task_status {
+    pid_t process;
+    pid_t inner_id; /* in its own pid namespace */
+    uid_t user;
+};
+
+static bool read_status(int directory, const char *name, struct task_status *status) {
+    int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+    if (!file)
+        return false;
+    *status = (struct task_status){0};
+    for (char line[512]; fgets(line, sizeof line, file);) {
+        sscanf(line, "Tgid: %d", &status->process);
+        sscanf(line, "Uid: %*u %u", &status->user);
+        if (strncmp(line, "NSpid:\t", strlen("NSpid:\t")) == 0)
+            status->inner_id = atoi(strrchr(line, '\t'));
+    }
+    fclose(file);
+    return status->process;
+}
+
+static DIR *open_listing(const struct target *target, const char *name) {
+    int fd = openat(target->directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd < 0 ? NULL : fdopendir(fd);
+}
+
+/* A child that has yet to notice its fork still has its parent's. */
+static bool open_published(struct target *target, pid_t inner_pid) {
+    static const char expected[] = "/memfd:" MAILBOX_FILE_NAME;
+    DIR *fds = open_listing(target, "fd");
+    for (const struct dirent *entry; target->memory < 0 && fds && (entry = readdir(fds));) {
+        char link[sizeof expected] = "";
+        if (readlinkat(dirfd(fds), entry->d_name, link, sizeof link - 1) < 0 ||
+            strcmp(link, expected) != 0)
+            continue;
+        struct mailbox mailbox;
+        target->memory = openat(dirfd(fds), entry->d_name, O_RDWR | O_CLOEXEC);
+        if (!target_read_mailbox(target, &mailbox) || mailbox.version != MAILBOX_VERSION ||
+            mailbox.publisher != inner_pid) {
+            close(target->memory);
+            target->memory = -1;
+        }
+    }
+    if (fds)
+        closedir(fds);
+    return target->memory >= 0;
+}
+
+static bool explain_finding(enum finding finding, perfregion_error *error) {
+    switch (finding) {
+    case FOUND_NOTHING:
+        return REFUSE(error, "it has not loaded libperfregion; mark a region, and build it with "
+                             "-fplugin=perfregion.so -lperfregion");
+    case FOUND_OLDER:
+        return REFUSE(error, "its libperfregion is older than this perfregion, and cannot be "
+                             "attached to; restart it with the new library");
+    case FOUND_UNREADY:
+        return REFUSE(error, "it has not finished starting");
+    case FOUND_NEWER:
+        return REFUSE(error, "its libperfregion is newer; use the perfregion that came with it");
+    case FOUND_UNLOADABLE:
+        return REFUSE(error, "its libperfregion is linked statically into a shared library; link "
+                             "that with the shared one, or start it with " ATTACH_VARIABLE "=1");
+    case FOUND_TAKEN:
+        return REFUSE(error, "it is already being measured, by a launcher or because of the "
+                             "variables it was started with");
+    default:
+        return true;
+    }
+}
+
+/* `is_final` is left false if a later look might find more. */
+static bool look(struct target *target, bool *is_final, perfregion_error *error) {
+    struct task_status status;
+    *is_final = true;
+    if (!read_status(target->directory, "status", &status))
+        return REFUSE(error, "there is no such process");
+    target->pid = status.process;
+    target->user = status.user;
+    target->maps = openat(target->directory, "maps", O_RDONLY | O_CLOEXEC);
+    if (target->maps < 0 && status.user != geteuid())
+        return REFUSE(error,
+                      "it belongs to another user (%u); attach as that user, or as root "
+                      "with CAP_SYS_PTRACE",
+                      status.user);
+    if (target->maps < 0)
+        return REFUSE(error, "it has changed its user or group, or is otherwise closed to its own "
+                             "user; attach as root");
+    if (target_is_gone(target))
+        return REFUSE(error, "it has ended, or its main thread has");
+    if (open_published(target, status.inner_id))
+        return true;
+    target->memory = openat(target->directory, "mem", O_RDWR | O_CLOEXEC);
+    if (target->memory < 0)
+        return REFUSE(error, "ptrace rules (kernel.yama.ptrace_scope) close its memory to you; "
+                             "start it with " ATTACH_VARIABLE "=1, or attach as root");
+    enum finding finding = search_for_mailbox(target->maps, target->memory, &target->mailbox);
+    *is_final = finding != FOUND_NOTHING && finding != FOUND_UNREADY;
+    return explain_finding(finding, error);
+}
+
+static void close_views(struct target *target) {
+    close(target->maps);
+    close(target->memory);
+    target->maps = target->memory = -1;
+}
+
+bool target_open(struct target *target, pid_t pid, perfregion_error *error) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d", pid);
+    *target = (struct target){
+        .directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .maps = -1, .memory = -1};
+    bool is_final;
+    for (int looks = 1; !look(target, &is_final, error); looks++) {
+        if (is_final || looks == LOOKS) {
+            target_close(target);
+            return false;
+        }
+        close_views(target);
+        usleep(LOOK_INTERVAL_US);
+    }
+    return true;
+}
+
+void target_close(struct target *target) {
+    close_views(target);
+    close(target->directory);
+}
+
+bool target_is_gone(const struct target *target) {
+    return pread(target->maps, &(char){0}, 1, 0) <= 0;
+}
+
+bool target_read_mailbox(const struct target *target, struct mailbox *mailbox) {
+    return pread(target->memory, mailbox, sizeof *mailbox, target->mailbox) == sizeof *mailbox;
+}
+
+static bool put(const struct target *target, off_t place, const void *bytes, size_t size) {
+    errno = ESRCH; /* which is what writing nothing means */
+    return pwrite(target->memory, bytes, size, place) == (ssize_t)size;
+}
+
+#define PUT(target, mailbox, field)                                                                \
+    put(target, (target)->mailbox + offsetof(struct mailbox, field), &(mailbox).field,             \
+        sizeof(mailbox).field)
+
+/* The flag is set already while the program collects, and always if its mailbox is published. */
+bool target_ring(const struct target *target, struct invitation invitation) {
+    struct mailbox mailbox;
+    errno = ESRCH;
+    if (!target_read_mailbox(target, &mailbox))
+        return false;
+    mailbox.invitation = invitation;
+    mailbox.failure = 0;
+    mailbox.bell = BELL_RUNG;
+    mailbox.site_base += SITE_BASE_STEP;
+    return PUT(target, mailbox, invitation) && PUT(target, mailbox, failure) &&
+           PUT(target, mailbox, bell) && PUT(target, mailbox, site_base) &&
+           (!invitation.secret || mailbox.state == MAILBOX_PUBLISHED ||
+            put(target, (off_t)mailbox.flag, &(int){1}, sizeof(int)));
+}
+
+void target_command(const struct target *target, char *text, size_t size) {
+    int fd = openat(target->directory, "cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = read(fd, text, size - 1);
+    close(fd);
+    while (length > 0 && !text[length - 1])
+        length--;
+    text[length < 0 ? 0 : length] = '\0';
+    while (length-- > 0)
+        text[length] = text[length] ? text[length] : ' ';
+}
+
+bool target_shares(const struct target *target, const char *kind) {
+    char path[64];
+    struct stat ours, theirs;
+    snprintf(path, sizeof path, "/proc/thread-self/ns/%s", kind);
+    return stat(path, &ours) != 0 ||
+           fstatat(target->directory, strstr(path, "ns/"), &theirs, 0) != 0 ||
+           ours.st_ino == theirs.st_ino;
+}
+
+static bool is_thread(const struct target *target, const char *ours, pid_t theirs) {
+    char name[32];
+    struct task_status status;
+    snprintf(name, sizeof name, "task/%.12s/status", ours);
+    return read_status(target->directory, name, &status) && status.inner_id == theirs;
+}
+
+pid_t target_thread(const struct target *target, pid_t tid) {
+    char same[16];
+    snprintf(same, sizeof same, "%d", tid);
+    if (is_thread(target, same, tid))
+        return tid;
+    pid_t found = 0;
+    DIR *tasks = open_listing(target, "task");
+    for (const struct dirent *entry; !found && tasks && (entry = readdir(tasks));)
+        if (is_thread(target, entry->d_name, tid))
+            parse_count(entry->d_name, &found);
+    if (tasks)
+        closedir(tasks);
+    return found;
+}

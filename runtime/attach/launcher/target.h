@@ -1,0 +1,40 @@
+/* Another process, and its runtime's mailbox. The descriptors stay bound to that process and its
+ * present program, so nothing reaches one that later takes its pid or that it execs. */
+#ifndef PERFREGION_ATTACH_LAUNCHER_TARGET_H
+#define PERFREGION_ATTACH_LAUNCHER_TARGET_H
+
+#include "attach/mailbox.h"
+#include "perfregion/perfregion.h"
+
+#include <sys/types.h>
+
+struct target {
+    pid_t pid;
+    uid_t user;
+    int directory, maps; /* in /proc */
+    int memory;          /* its whole memory, or its published mailbox */
+    off_t mailbox;       /* in `memory` */
+};
+
+/* Only reads. `pid` may be that of any of its threads. */
+bool target_open(struct target *target, pid_t pid, perfregion_error *error);
+void target_close(struct target *target);
+
+/* Whether it has ended or called exec. */
+bool target_is_gone(const struct target *target);
+
+bool target_read_mailbox(const struct target *target, struct mailbox *mailbox);
+
+/* Delivers an invitation, which the program sees at its next region. False with errno. */
+bool target_ring(const struct target *target, struct invitation invitation);
+
+/* Its command line, with spaces between the words. */
+void target_command(const struct target *target, char *text, size_t size);
+
+/* Whether it is in our namespace of this kind, such as "net", as far as can be told. */
+bool target_shares(const struct target *target, const char *kind);
+
+/* Our number for the thread that its own pid namespace calls `tid`, or 0. */
+pid_t target_thread(const struct target *target, pid_t tid);
+
+#endif

@@ -1,0 +1,185 @@
+#include "attach/launcher/visit.h"
+
+#include "base/channel.h"
+#include "base/clock.h"
+#include "base/identity.h"
+#include "base/timeout.h"
+#include "base/warn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Time for the threads that are at an edge to pass it. */
+enum { EDGE_US = 1000 };
+
+/* Only the process's user and root can open this directory. A launcher that has just been killed
+ * holds the lock until its guardian is done. */
+static bool take_lock(struct visit *visit, perfregion_error *error) {
+    visit->lock = openat(visit->target.directory, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct timeout timeout = timeout_of(1);
+    while (flock(visit->lock, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK || !timeout_remains(&timeout))
+            return error_set(error, PERFREGION_ERROR_UNSUPPORTED, errno, "%s",
+                             errno == EWOULDBLOCK
+                                 ? "another perfregion is attached to it; end that "
+                                   "one first"
+                                 : errno_text(errno));
+        usleep(EDGE_US);
+    }
+    return true;
+}
+
+/* Twice, since a site that is just being looked up can miss the first. */
+static void send_away(const struct target *target) {
+    for (int ring = 0; ring < 2 && target_ring(target, (struct invitation){0}); ring++)
+        usleep(EDGE_US);
+}
+
+/* A process that outlives us, so that the program is left idle even if we are killed. It has a
+ * session and a name of its own, to be missed by what is aimed at our job or our name. */
+static bool post_guardian(struct visit *visit) {
+    int lifeline[2];
+    if (pipe2(lifeline, O_CLOEXEC) != 0 || (visit->guardian = fork()) < 0)
+        return false;
+    if (visit->guardian > 0)
+        return close(lifeline[0]) == 0;
+    setsid();
+    prctl(PR_SET_NAME, "region-detacher");
+    close(lifeline[1]);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    while (read(lifeline[0], &(char){0}, 1) != 0)
+        continue;
+    send_away(&visit->target);
+    _exit(0);
+}
+
+/* An abstract socket is seen only in the network namespace where it was made. */
+static int make_socket_beside(const struct target *target) {
+    int ours = open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
+    int theirs = openat(target->directory, "ns/net", O_RDONLY | O_CLOEXEC), made = -1;
+    bool is_apart = !target_shares(target, "net");
+    if (!is_apart || setns(theirs, CLONE_NEWNET) == 0)
+        made = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int cause = errno;
+    if (is_apart)
+        setns(ours, CLONE_NEWNET);
+    close(ours);
+    close(theirs);
+    errno = cause;
+    return made;
+}
+
+static bool listen_for_program(struct visit *visit, perfregion_error *error) {
+    struct sockaddr_un address;
+    visit->invitation = (struct invitation){identity_nonce(), identity_nonce()};
+    if (post_guardian(visit) && (visit->listener = make_socket_beside(&visit->target)) >= 0 &&
+        bind(visit->listener, (struct sockaddr *)&address,
+             invitation_address(&visit->invitation, &address)) == 0 &&
+        listen(visit->listener, SOMAXCONN) == 0)
+        return true;
+    return error_set(error, PERFREGION_ERROR_UNSUPPORTED, errno, "%s",
+                     errno == EPERM ? "it has a network namespace of its own; attach from inside "
+                                      "its container, or as root"
+                                    : errno_text(errno));
+}
+
+static void let_go(struct visit *visit) {
+    if (visit->guardian > 0 && waitpid(visit->guardian, NULL, WNOHANG) == 0) {
+        kill(visit->guardian, SIGKILL);
+        waitpid(visit->guardian, NULL, 0);
+    }
+    close(visit->listener);
+    close(visit->lock);
+    visit->listener = visit->lock = visit->guardian = -1;
+}
+
+bool visit_prepare(struct visit *visit, pid_t pid) {
+    perfregion_error error;
+    *visit = (struct visit){.lock = -1, .listener = -1};
+    if (target_open(&visit->target, pid, &error) && take_lock(visit, &error) &&
+        listen_for_program(visit, &error)) {
+        target_command(&visit->target, visit->command, sizeof visit->command);
+        return true;
+    }
+    let_go(visit);
+    warn_always("cannot attach to process %d: %s", pid, error.message);
+    return false;
+}
+
+/* Returns its size, or 0 if there is no room. */
+static size_t write_greeting(const struct visit *visit, struct greeting *greeting) {
+    size_t size = 0;
+    greeting->secret = visit->invitation.secret;
+    for (char **entry = environ; *entry; entry++) {
+        if (strncmp(*entry, "PERFREGION_", strlen("PERFREGION_")) != 0)
+            continue;
+        if (size + strlen(*entry) + 3 > sizeof greeting->variables)
+            return 0;
+        size = stpcpy(greeting->variables + size, *entry) + 1 - greeting->variables;
+    }
+    return offsetof(struct greeting, variables) + size;
+}
+
+static bool fail(struct visit *visit, const char *what, const char *cause) {
+    warn_always("cannot attach to process %d: %s%s", visit->target.pid, what, cause);
+    visit->has_failed = true;
+    return false;
+}
+
+bool visit_begin(struct visit *visit, uint64_t duration_ns) {
+    if (!write_greeting(visit, &(struct greeting){0}))
+        return fail(visit, "the options are longer than 32 KiB", "");
+    if (!target_ring(&visit->target, visit->invitation))
+        return fail(visit, "", errno_text(errno));
+    visit->ends_at_ns = duration_ns ? clock_ns() + duration_ns : 0;
+    warn_always("attached to process %d%s", visit->target.pid,
+                duration_ns ? "" : "; Ctrl-C detaches");
+    return true;
+}
+
+int visit_accept(struct visit *visit) {
+    int connection = accept4(visit->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (connection < 0)
+        return -1;
+    struct ucred peer;
+    struct greeting greeting;
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+        peer.pid == visit->target.pid &&
+        channel_send(connection, &greeting, write_greeting(visit, &greeting), NULL, 0))
+        return connection;
+    close(connection);
+    return -1;
+}
+
+bool visit_is_over(struct visit *visit) {
+    struct mailbox mailbox;
+    if (visit->has_failed || (visit->ends_at_ns && clock_ns() >= visit->ends_at_ns) ||
+        target_is_gone(&visit->target) || !target_read_mailbox(&visit->target, &mailbox))
+        return true;
+    if (mailbox.invitation.secret != visit->invitation.secret)
+        return !fail(visit, "another perfregion has taken it over", "");
+    /* It did not wait for us, which were stopped or slow. */
+    if (mailbox.failure == EAGAIN)
+        return !target_ring(&visit->target, visit->invitation);
+    return mailbox.failure &&
+           !fail(visit, "it could not connect to us: ", errno_text(mailbox.failure));
+}
+
+void visit_end(struct visit *visit) {
+    struct mailbox mailbox;
+    close(visit->listener);
+    visit->listener = -1;
+    if (visit->lock >= 0 && target_read_mailbox(&visit->target, &mailbox) &&
+        mailbox.invitation.secret == visit->invitation.secret)
+        send_away(&visit->target);
+    let_go(visit);
+}

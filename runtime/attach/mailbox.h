@@ -1,0 +1,63 @@
+/* How a launcher attaches to a running program, and detaches from it.
+ *
+ * The launcher writes an invitation into the program's mailbox, rings its bell, and makes the next
+ * entry of any region take the slow path. There the program connects to the launcher, and is sent
+ * the variables that a launched program would have had. From then on the two speak as they would
+ * under `run` or `stat`, over that one connection. An empty invitation ends it. */
+#ifndef PERFREGION_ATTACH_MAILBOX_H
+#define PERFREGION_ATTACH_MAILBOX_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define ATTACH_VARIABLE "PERFREGION_ATTACH"
+#define MAILBOX_FILE_NAME "perfregion-mailbox"
+
+enum {
+    MAILBOX_VERSION = 1, /* rises with any change to this file */
+    SITE_BASE_STEP = 1 << 17,
+    GREETING_SIZE = 32 * 1024
+};
+
+enum mailbox_state {
+    MAILBOX_UNREADY, /* the runtime has yet to start, or follows another copy */
+    MAILBOX_READY,
+    MAILBOX_PUBLISHED, /* ready, and in a file that can be opened without ptrace rights */
+    MAILBOX_TAKEN,     /* the environment has made the process collect */
+    MAILBOX_UNLOADABLE /* in a library that dlclose could take from under our handlers */
+};
+
+enum mailbox_bell { BELL_QUIET, BELL_RUNG, BELL_BEING_ANSWERED };
+
+struct invitation {
+    uint64_t address; /* of the launcher's socket, which anyone can see and might take over */
+    uint64_t secret;  /* by which the program knows the launcher; 0 for none */
+};
+
+/* A launcher can only copy bytes in and out, so what it must change at one stroke is one byte. */
+struct mailbox {
+    uint32_t version;
+    _Atomic uint32_t state;
+    uint64_t in_use;   /* the address of this mailbox, or of the published one that replaces it */
+    uint64_t flag;     /* the address of perfregion_active_v1, which the linker may have moved */
+    int32_t publisher; /* its pid */
+    /* A site's runtime_word, less this, is its region. Raising it makes every site ask again. */
+    _Atomic uint32_t site_base;
+    struct invitation invitation;
+    _Atomic int32_t failure; /* the errno for which the program could not accept */
+    _Atomic uint8_t bell;
+};
+
+/* The launcher's first message, which is only as long as need be. */
+struct greeting {
+    uint64_t secret;
+    char variables[GREETING_SIZE]; /* NAME=VALUE, each with a NUL; then one more NUL */
+};
+
+/* An abstract socket, which the program can reach whatever its user and its root directory. */
+socklen_t invitation_address(const struct invitation *invitation, struct sockaddr_un *address);
+
+#endif

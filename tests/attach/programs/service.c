@@ -1,0 +1,150 @@
+/* A long-lived program that does what each line of its input says, and then answers with its pid.
+ * A line is a word, and perhaps a number. */
+#include "scenario.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/mman.h>
+
+enum { MOST_THREADS = 64, PAGE = 4096 };
+
+static perfregion_token open_regions[8];
+static int depth, thread_count;
+static pthread_t threads[MOST_THREADS];
+static atomic_bool is_calm;
+
+/* Takes one page fault. */
+static NOINLINE void handle_request(void) {
+    PERFREGION_SCOPE("request");
+    char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(page != MAP_FAILED);
+    *(volatile char *)page = 1;
+    munmap(page, PAGE);
+    CALL_REGION("parse", 2)
+}
+
+static void work(long requests) {
+    while (requests--) {
+        handle_request();
+        outside();
+    }
+}
+
+static void *work_in_thread(void *requests) {
+    work((long)requests);
+    return NULL;
+}
+
+static void in_threads(long count) {
+    for (long i = 0; i < count; i++)
+        join_thread(start_thread(work_in_thread, (void *)1));
+}
+
+static void *keep_busy(void *unused) {
+    while (!is_calm) {
+        PERFREGION_SCOPE("loop");
+        work(3);
+        usleep(200);
+    }
+    return unused;
+}
+
+static void busy(long count) {
+    is_calm = false;
+    while (count--)
+        threads[thread_count++] = start_thread(keep_busy, NULL);
+}
+
+static void calm(long unused) {
+    (void)unused;
+    is_calm = true;
+    while (thread_count)
+        join_thread(threads[--thread_count]);
+}
+
+static NOINLINE void burn(long milliseconds) {
+    PERFREGION_SCOPE("burn");
+    for (clock_t end = clock() + milliseconds * 1000; clock() < end;)
+        for (volatile int i = 0; i < 100000; i++)
+            continue;
+}
+
+static void begin(long count) {
+    while (count--)
+        open_regions[depth++] = perfregion_begin("held");
+}
+
+static void end(long count) {
+    while (count--)
+        perfregion_end(open_regions[--depth]);
+}
+
+static void in_child(long requests) {
+    pid_t child = fork();
+    if (child == 0) {
+        work(requests);
+        CHECK(getenv("PERFREGION_ATTACH") || !perfregion_active_v1);
+        _exit(0);
+    }
+    wait_for(child);
+}
+
+/* The child goes on serving. */
+static void hand_over(long unused) {
+    (void)unused;
+    pid_t child = fork();
+    if (child) {
+        wait_for(child);
+        _exit(0);
+    }
+}
+
+static void check_flag(long expected) {
+    CHECK(perfregion_active_v1 == expected);
+}
+
+static void close_all(long unused) {
+    (void)unused;
+    closefrom(STDERR_FILENO + 1);
+}
+
+static void become_cat(long unused) {
+    (void)unused;
+    execlp("cat", "cat", NULL);
+}
+
+static void die(long signal_number) {
+    raise((int)signal_number);
+}
+
+/* A robust mutex joins a list that runs through those that its thread holds already. */
+static void lock_robustly(long unused) {
+    (void)unused;
+    pthread_mutexattr_t robust;
+    pthread_mutex_t mutex;
+    pthread_mutexattr_init(&robust);
+    pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+    CHECK(pthread_mutex_init(&mutex, &robust) == 0);
+    CHECK(pthread_mutex_lock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0);
+}
+
+static const struct {
+    const char *word;
+    void (*run)(long number);
+} commands[] = {{"work", work},       {"threads", in_threads}, {"busy", busy},
+                {"calm", calm},       {"burn", burn},          {"begin", begin},
+                {"end", end},         {"fork", in_child},      {"hand_over", hand_over},
+                {"flag", check_flag}, {"close", close_all},    {"exec", become_cat},
+                {"die", die},         {"lock", lock_robustly}};
+
+int main(void) {
+    for (char line[64]; fgets(line, sizeof line, stdin);) {
+        size_t known = 0, length = strcspn(line, " \n");
+        while (strncmp(line, commands[known].word, length) != 0)
+            CHECK(++known < sizeof commands / sizeof *commands);
+        commands[known].run(atol(line + length));
+        dprintf(STDOUT_FILENO, "%d\n", getpid());
+    }
+    return 0;
+}
