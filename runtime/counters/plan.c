@@ -108,7 +108,8 @@ static void add_event(const struct event_cursor *cursor, bool only_if_supported)
 
 const struct counted_events *counters_init(const char *list) {
     struct clock_pair start = clock_pair_now();
-    counter_plan.time_slot = counter_plan.switch_counter = NO_SLOT;
+    counted = (struct counted_events){0};
+    counter_plan = (struct counter_plan){.time_slot = NO_SLOT, .switch_counter = NO_SLOT};
     for (struct event_cursor cursor = {.rest = list ? list : DEFAULT_EVENTS};
          event_list_next(&cursor);) {
         if (counted.count == FORMAT_MAX_EVENTS) {

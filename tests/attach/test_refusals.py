@@ -25,7 +25,8 @@ def assert_refused(work, pid, cause, tools=("run",)):
     before = list(writable_memory(pid))
     for tool in tools:
         stderr = work.run(work.perfregion, tool, "-p", pid, "--for", "9s", status=125).stderr
-        assert stderr.startswith(f"perfregion: cannot attach to process {pid}: ") and cause in stderr
+        assert stderr.startswith(f"perfregion: cannot attach to process {pid}: ")
+        assert cause in stderr
     assert list(writable_memory(pid)) == before
 
 

@@ -40,8 +40,7 @@ const struct command stat_command = {
     .summary = "perf stat, switched on only inside regions",
     .description =
         "Runs PROGRAM under 'perf stat', which counts only while some thread is in a region.",
-    .examples = "  perfregion stat --only 'parse*' -e task-clock,page-faults ./app input.json\n"
-                "  perfregion stat -p 4242 --for 10s",
+    .examples = "  perfregion stat --only 'parse*' -e task-clock,page-faults ./app input.json",
     .foreign_needs_value = needs_value,
     PERF_COMMAND_FIELDS,
 };

@@ -290,8 +290,7 @@ const struct command run_command = {
     .description = "Measures each region of PROGRAM in each thread and process, saves the profile "
                    "and prints its table to stderr. It needs no perf.",
     .remarks = PROGRAM_EXIT_STATUS,
-    .examples = "  perfregion run -e page-faults --only 'parse*' --trace ./app input.json\n"
-                "  perfregion run -p 4242 --for 10s",
+    .examples = "  perfregion run -e page-faults --only 'parse*' --trace ./app input.json",
     .tables = {{.rows = measuring_option_rows}, {.rows = run_option_rows}},
     .operands = OFFER_PROGRAM,
 };
