@@ -154,7 +154,7 @@ def test_a_limit_that_cannot_be_judged_is_an_error(work, diff):
 @pytest.mark.parametrize("arguments", [
     ["--fail-above", "time"], ["--fail-above", "time="], ["--fail-above", "=5"],
     ["--fail-above", "time=-1"], ["--fail-above", "time=nan"], ["--fail-above", "time=5x"],
-    ["-f", "html"], ["third"]])
+    ["-f", "yaml"], ["third"]])
 def test_usage_errors(diff, arguments):
     runs = {"work": times(1, 1)}
     assert "perfregion diff --help" in diff(runs, runs, *arguments, status=2).stderr
@@ -310,3 +310,28 @@ def test_the_runs_that_the_verdict_advises_are_about_enough(diff):
     diff(spread(1000, runs // 2), spread(1100, runs // 2), "--fail-above", "time=5")
     assert diff(None, None, "--fail-above", "time=50").stdout.splitlines()[-1].startswith(
         "Verdict: Passed.")
+
+
+def test_the_page_has_the_tables_rows_and_names_stay_text(work, diff, page):
+    name = "<img src=x>&amp;"
+    sides = [{name: runs["parse"], "emit": runs["emit"]} for runs in (BEFORE, AFTER)]
+    (work / "page.html").write_text(
+        diff(*sides, "-f", "html", "--fail-above", "time=5", status=1).stdout)
+    page.open(work / "page.html")
+    assert page.texts("p")[1].startswith(f"Verdict: Failed. {name} takes 20.0% more time.")
+    assert page.texts("body > div tr.first td") == \
+        [name, "time", "1.00 us", "1.20 us", "+20.0%", "+17.5% to +22.5%", "slower"]
+    page.click("summary")
+    assert page.texts("details tr.first td:first-child") == [name, "emit"]
+
+
+def test_the_page_has_a_flame_graph_that_zooms(work, page):
+    work.compile(Path(__file__).parent.parent / "cli/programs/pipeline.c")
+    (work / "page.html").write_text(work.run(
+        work.perfregion, "compare", "-r2", "-w0", "-fhtml", "--sample", "./pipeline 9 9 9",
+        "./pipeline 9 90 9").stdout)
+    page.open(work / "page.html")
+    assert "The largest change is in validate" in page.texts(".fg-summary")[0]
+    assert page.texts(".fg-reset:not(.fg-hidden)") == []
+    page.click(".fg-frame:has-text('validate')")
+    assert page.texts(".fg-reset:not(.fg-hidden)") == ["Reset zoom"]

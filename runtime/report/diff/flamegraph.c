@@ -14,6 +14,8 @@ enum { UNCHANGED = 0xe1e5ea, SLOWER = 0xf4705f, FASTER = 0x5fa8f4, NAME_COLUMNS 
 /* A change is coloured from so many standard deviations of the sampling on. */
 static const double BEYOND_CHANCE = 3;
 
+static const double MOST_OF = 0.75;
+
 struct merged_call {
     struct call call;                   /* first, so that the painter can get here from it */
     uint64_t total[SIDES], self[SIDES]; /* in samples */
@@ -158,26 +160,42 @@ static void describe(const void *context, const struct call *call, FILE *out) {
         fprintf(out, ", %s%s", changed > base ? "+" : "", units_percent(changed / base - 1).text);
 }
 
+/* The deepest frame that has most of the largest change; NULL if nothing changed. */
+static const struct merged_call *find_culprit(const struct merger *merger) {
+    double largest = 0;
+    for (size_t i = 0; i < merger->made.count; i++)
+        largest = fmax(largest, fabs(clear_change(merger, merger->made.items[i]->total)));
+    const struct merged_call *culprit = NULL;
+    for (size_t i = 0; i < merger->made.count; i++) {
+        const struct merged_call *merged = merger->made.items[i];
+        if (fabs(clear_change(merger, merged->total)) > MOST_OF * largest &&
+            (!culprit || merged->call.depth > culprit->call.depth))
+            culprit = merged;
+    }
+    return culprit;
+}
+
+static const char *tell_culprit(struct merger *merger) {
+    const struct merged_call *culprit = find_culprit(merger);
+    if (!culprit)
+        return "No frame changed beyond chance.";
+    const char *name = flamegraph_label(&merger->pool, culprit->call.name, NAME_COLUMNS);
+    double change = clear_change(merger, culprit->total);
+    return name ? pool_printf(&merger->pool, "The largest change is in %s: %s %s.", name,
+                              units_time(fabs(change)).text, change > 0 ? "more" : "less")
+                : NULL;
+}
+
 static const char *summarise(struct merger *merger) {
-    const struct merged_call *all = merger->made.items[0], *most = all;
-    for (size_t i = 1; i < merger->made.count; i++)
-        if (fabs(clear_change(merger, merger->made.items[i]->self)) >
-            fabs(clear_change(merger, most->self)))
-            most = merger->made.items[i];
-    const char *name = flamegraph_label(&merger->pool, most->call.name, NAME_COLUMNS);
-    double change = clear_change(merger, most->self);
-    const char *finding =
-        most == all ? "No function's own time changed beyond chance."
-        : name      ? pool_printf(&merger->pool, "The largest change is in %s: %s %s.", name,
-                                  units_time(fabs(change)).text, change > 0 ? "more" : "less")
-                    : NULL;
+    const struct merged_call *all = merger->made.items[0];
+    const char *finding = tell_culprit(merger);
     return finding ? pool_printf(&merger->pool, "CPU time went from %s to %s a run. %s",
                                  units_time(ns_of(merger, all->total, BASE)).text,
                                  units_time(ns_of(merger, all->total, NEW)).text, finding)
                    : NULL;
 }
 
-static bool paint(struct merger *merger, FILE *out, const note_list *doubts) {
+static bool paint(struct merger *merger, FILE *out, const note_list *doubts, bool root_at_top) {
     static const struct flamegraph_key keys[] = {
         {"slower", SLOWER}, {"faster", FASTER}, {"no clear change", UNCHANGED}, {0}};
     const struct overview *sides = merger->comparison->sides;
@@ -189,7 +207,7 @@ static bool paint(struct merger *merger, FILE *out, const note_list *doubts) {
     struct flamegraph_style style = {pool_printf(&merger->pool, "From %s to %s",
                                                  sides[BASE].profile->directory,
                                                  sides[NEW].profile->directory),
-                                     .width = FLAMEGRAPH_DEFAULT_WIDTH};
+                                     .width = FLAMEGRAPH_DEFAULT_WIDTH, .root_at_top = root_at_top};
     const char *summary = summarise(merger);
     call_list calls = {0};
     return style.title && summary && !merger->failed &&
@@ -200,14 +218,24 @@ static bool paint(struct merger *merger, FILE *out, const note_list *doubts) {
                                                          merger, colour_of, describe});
 }
 
-bool write_comparison_flamegraph(FILE *out, const struct findings *findings,
-                                 perfregion_error *error) {
+static bool write_graph(FILE *out, const struct findings *findings, bool root_at_top,
+                        perfregion_error *error) {
     struct merger merger = {findings->comparison,
                             .pool = {.budget = findings->comparison->pool.budget}};
-    bool written =
-        (map_labels(&merger) || fail_for_memory(error, merger.pool.budget)) &&
-        add_side(&merger, BASE, error) && add_side(&merger, NEW, error) &&
-        (paint(&merger, out, &findings->doubts) || fail_for_memory(error, merger.pool.budget));
+    bool written = (map_labels(&merger) || fail_for_memory(error, merger.pool.budget)) &&
+                   add_side(&merger, BASE, error) && add_side(&merger, NEW, error) &&
+                   (paint(&merger, out, &findings->doubts, root_at_top) ||
+                    fail_for_memory(error, merger.pool.budget));
     pool_clear(&merger.pool);
     return written;
+}
+
+bool write_comparison_flamegraph(FILE *out, const struct findings *findings,
+                                 perfregion_error *error) {
+    return write_graph(out, findings, false, error);
+}
+
+bool write_hanging_comparison_flamegraph(FILE *out, const struct findings *findings,
+                                         perfregion_error *error) {
+    return write_graph(out, findings, true, error);
 }

@@ -1,5 +1,7 @@
-/* A comparison for people, on a terminal or in Markdown. Both have the same rows and sentences. */
+/* A comparison for people, on a terminal, in Markdown or as a page. All have the same rows and
+ * sentences. */
 #include "report/util/text.h"
+#include "report/diff/page.h"
 #include "report/diff/writers.h"
 #include "report/util/failure.h"
 #include "report/util/grid.h"
@@ -8,12 +10,15 @@
 #include <math.h>
 #include <string.h>
 
+enum medium { ON_TERMINAL, IN_MARKDOWN, IN_HTML };
+
 struct diff_page {
     const struct findings *findings;
     const struct comparison *comparison;
     struct pool pool;
     struct terminal terminal;
-    bool markdown, failed;
+    enum medium medium;
+    bool failed;
 };
 
 static struct number_text signed_percent(double fraction) {
@@ -90,7 +95,7 @@ static void add_pair(const struct diff_page *page, struct grid *grid, const stru
             change_is_marked(change) || change->undecided || figure->kind == FIGURE_CALLS;
         if (!is_worth_a_row(figure, pair, change) || (changes_only && !is_change))
             continue;
-        if (page->markdown) {
+        if (page->medium != ON_TERMINAL) {
             grid_row(grid, "", name, "");
             grid_cell(grid, INK_PLAIN, "%s", figure->title);
         } else {
@@ -104,29 +109,35 @@ static void add_pair(const struct diff_page *page, struct grid *grid, const stru
 static void print_grid(struct diff_page *page, bool changes_only) {
     static const char *const titles[] = {"Base", "New", "Change", "95% interval"};
     struct grid grid = {.pool = {.budget = page->pool.budget},
-                        .title = page->markdown ? "Region" : "Per call"};
-    if (page->markdown)
+                        .title = page->medium != ON_TERMINAL ? "Region" : "Per call"};
+    if (page->medium != ON_TERMINAL)
         grid_column(&grid, "Per call", COLUMN_LEFT);
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_column(&grid, titles[i], COLUMN_JOINED);
     grid_column(&grid, "", COLUMN_JOINED | COLUMN_LEFT);
     for (size_t i = 0; i < page->findings->ranking.count; i++)
         add_pair(page, &grid, page->findings->ranking.items[i].pair, changes_only);
+    FILE *out = page->terminal.out;
     bool empty = !grid.rows.count;
-    page->failed |= !(page->markdown ? grid_print_markdown(&grid, page->terminal.out)
-                                     : grid_print(&grid, &page->terminal));
+    page->failed |= !(page->medium == IN_HTML       ? page_grid(out, &grid)
+                      : page->medium == IN_MARKDOWN ? grid_print_markdown(&grid, out)
+                                                    : grid_print(&grid, &page->terminal));
     if (!empty)
-        putc('\n', page->terminal.out);
+        putc('\n', out);
 }
 
 /* `text` is NULL if there was no memory for it. */
 static void say(struct diff_page *page, enum ink ink, const char *lead, const char *text) {
-    text =
-        text ? text_escape(&page->pool, text, page->markdown ? TEXT_MARKDOWN : TEXT_VISIBLE) : NULL;
-    page->failed |= !text;
-    if (text && page->markdown)
+    if (text && page->medium != IN_HTML)
+        text = text_escape(&page->pool, text,
+                           page->medium == IN_MARKDOWN ? TEXT_MARKDOWN : TEXT_VISIBLE);
+    if (!text)
+        page->failed = true;
+    else if (page->medium == IN_HTML)
+        page_paragraph(page->terminal.out, ink, lead, text);
+    else if (page->medium == IN_MARKDOWN)
         fprintf(page->terminal.out, "**%.*s** %s\n\n", (int)strlen(lead) - 1, lead, text);
-    else if (text)
+    else
         terminal_paragraph(&page->terminal, ink, lead, text);
 }
 
@@ -193,13 +204,13 @@ static void say_verdict(struct diff_page *page) {
         "Verdict: ", page->findings->verdict);
 }
 
-static struct diff_page begin_page(FILE *out, const struct findings *findings, bool markdown) {
+static struct diff_page begin_page(FILE *out, const struct findings *findings, enum medium medium) {
     const struct comparison *comparison = findings->comparison;
     struct diff_page page = {findings,
                              comparison,
                              {.budget = comparison->pool.budget},
                              terminal_of(out),
-                             .markdown = markdown};
+                             .medium = medium};
     say_headline(&page);
     return page;
 }
@@ -210,7 +221,7 @@ static bool end_page(struct diff_page *page, perfregion_error *error) {
 }
 
 bool write_comparison_table(FILE *out, const struct findings *findings, perfregion_error *error) {
-    struct diff_page page = begin_page(out, findings, false);
+    struct diff_page page = begin_page(out, findings, ON_TERMINAL);
     putc('\n', out);
     print_grid(&page, false);
     say_notes(&page);
@@ -220,17 +231,48 @@ bool write_comparison_table(FILE *out, const struct findings *findings, perfregi
 }
 
 /* A reviewer gets the outcome first, and the unchanged rows only on request. */
+static void say_outcome(struct diff_page *page) {
+    say_verdict(page);
+    say_objections(page);
+    print_grid(page, true);
+}
+
+static void say_the_rest(struct diff_page *page) {
+    if (page->findings->ranking.count) {
+        fputs("<details><summary>All regions</summary>\n\n", page->terminal.out);
+        print_grid(page, false);
+        fputs("</details>\n\n", page->terminal.out);
+    }
+    say_notes(page);
+}
+
 bool write_comparison_markdown(FILE *out, const struct findings *findings,
                                perfregion_error *error) {
-    struct diff_page page = begin_page(out, findings, true);
-    say_verdict(&page);
-    say_objections(&page);
-    print_grid(&page, true);
-    if (findings->ranking.count) {
-        fputs("<details><summary>All regions</summary>\n\n", out);
-        print_grid(&page, false);
-        fputs("</details>\n\n", out);
-    }
-    say_notes(&page);
+    struct diff_page page = begin_page(out, findings, IN_MARKDOWN);
+    say_outcome(&page);
+    say_the_rest(&page);
     return end_page(&page, error);
+}
+
+static bool has_samples(const struct overview *overview) {
+    for (size_t i = 0; i < overview->whole.regions.count; i++)
+        if (overview->whole.regions.items[i]->samples)
+            return true;
+    return false;
+}
+
+bool write_comparison_html(FILE *out, const struct findings *findings, perfregion_error *error) {
+    const struct overview *sides = findings->comparison->sides;
+    page_begin(out);
+    struct diff_page page = begin_page(out, findings, IN_HTML);
+    say_outcome(&page);
+    bool drawn = true;
+    if (has_samples(&sides[BASE]) && has_samples(&sides[NEW])) {
+        fputs("<div class=\"scrolls\">\n", out);
+        drawn = write_hanging_comparison_flamegraph(out, findings, error);
+        fputs("</div>\n", out);
+    }
+    say_the_rest(&page);
+    page_end(out);
+    return end_page(&page, error) && drawn;
 }
