@@ -35,7 +35,7 @@ if(PERFREGION_TOOLS)
     add_subdirectory(${folder})
   endforeach()
 endif()
-foreach(folder IN ITEMS base attach events format storage gate counters sampling trace core)
+foreach(folder IN ITEMS base attach events format storage gate counters sampling trace budget core)
   add_subdirectory(${folder})
 endforeach()
 

@@ -47,3 +47,14 @@ struct clock_pair clock_pair_now(void) {
     }
     return best;
 }
+
+double clock_ns_per_tick(struct clock_pair earlier) {
+    enum { CALIBRATION_NS = 200000 };
+    if (!clock_uses_tsc)
+        return 1;
+    struct clock_pair now;
+    do
+        now = clock_pair_now();
+    while (now.ns - earlier.ns < CALIBRATION_NS);
+    return (double)(now.ns - earlier.ns) / (double)(now.ticks - earlier.ticks);
+}

@@ -31,4 +31,7 @@ static inline uint64_t clock_ticks(void) {
 /* One moment on both scales. Two pairs give the rate. */
 struct clock_pair clock_pair_now(void);
 
+/* Waits until 0.2 ms have passed since `earlier`, which is enough for four digits. */
+double clock_ns_per_tick(struct clock_pair earlier);
+
 #endif

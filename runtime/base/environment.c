@@ -42,12 +42,8 @@ bool parse_count(const char *text, int *count) {
     return true;
 }
 
-bool parse_time(const char *text, uint64_t *ns) {
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = {{"ns", 1},  {"us", 1e3}, {"\u00b5s", 1e3}, {"\u03bcs", 1e3}, {"ms", 1e6},
-                 {"s", 1e9}, {"m", 60e9}, {"min", 60e9},    {"h", 3600e9}};
+bool parse_decimal(const char **rest, double *number) {
+    const char *text = *rest;
     double digits = 0, divisor = 1;
     bool has_digit = false, has_point = false;
     for (; text && ((*text >= '0' && *text <= '9') || (*text == '.' && !has_point)); text++) {
@@ -59,8 +55,22 @@ bool parse_time(const char *text, uint64_t *ns) {
         digits = digits * 10 + (*text - '0');
         divisor *= has_point ? 10 : 1;
     }
-    for (size_t i = 0; has_digit && i < sizeof units / sizeof *units; i++) {
-        double value = digits * units[i].ns / divisor + 0.5;
+    *rest = text;
+    *number = digits / divisor;
+    return has_digit;
+}
+
+bool parse_time(const char *text, uint64_t *ns) {
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"ns", 1},  {"us", 1e3}, {"\u00b5s", 1e3}, {"\u03bcs", 1e3}, {"ms", 1e6},
+                 {"s", 1e9}, {"m", 60e9}, {"min", 60e9},    {"h", 3600e9}};
+    double number;
+    if (!parse_decimal(&text, &number))
+        return false;
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+        double value = number * units[i].ns + 0.5;
         if (strcmp(text + (*text == ' '), units[i].name) == 0 && value < 0x1p63) {
             *ns = (uint64_t)value;
             return true;

@@ -16,6 +16,9 @@ bool environment_is_replaced(void);
 /* Accepts decimal digits up to INT_MAX and nothing else. `text` may be NULL. */
 bool parse_count(const char *text, int *count);
 
+/* Reads digits with at most one point, whatever the locale, and moves `*rest` past them. */
+bool parse_decimal(const char **rest, double *number);
+
 /* Accepts a decimal number and a unit (ns, us, ms, s, m or h), as in "200us" or "1.5s", whatever
  * the locale. `text` may be NULL. */
 bool parse_time(const char *text, uint64_t *ns);

@@ -28,6 +28,33 @@ bool parse_sample_hz(const char *text, int *hz) {
     return true;
 }
 
+bool parse_budget(const char *text, uint32_t *ppm) {
+    double percent;
+    if (!parse_decimal(&text, &percent) || text[*text == '%'] || percent < 1e-4 || percent > 100)
+        return false;
+    *ppm = (uint32_t)(percent * 1e4 + 0.5);
+    return true;
+}
+
+static bool read_budget(uint32_t *ppm) {
+    const char *text = environment_text(BUDGET_VARIABLE);
+    if (means_off(text) || parse_budget(text, ppm))
+        return true;
+    warn_always(BUDGET_VARIABLE
+                " is '%s', so every call is timed; set it to a percentage, such as 5",
+                text);
+    return false;
+}
+
+static bool read_time(const char *variable, uint64_t *ns) {
+    const char *text = environment_text(variable);
+    if (means_off(text) || parse_time(text, ns))
+        return true;
+    warn_always("%s is '%s', so it is ignored; set it to a time, such as 5ms or 1.5s", variable,
+                text);
+    return false;
+}
+
 static bool read_trace(bool *trace) {
     const char *text = environment_text(TRACE_VARIABLE);
     if (means_off(text) || (*trace = means_on(text)))
@@ -54,6 +81,10 @@ bool settings_read(struct settings *settings) {
                                   .events = environment_text(EVENTS_VARIABLE),
                                   .only = environment_text(ONLY_VARIABLE),
                                   .skip = environment_text(SKIP_VARIABLE)};
-    bool trace_is_good = read_trace(&settings->trace);
-    return read_sample_hz(&settings->sample_hz) && trace_is_good;
+    bool good = read_trace(&settings->trace);
+    good &= read_time(TRACE_ABOVE_VARIABLE, &settings->trace_above_ns);
+    good &= read_time(TRACE_LAST_VARIABLE, &settings->trace_last_ns);
+    good &= read_budget(&settings->budget_ppm);
+    settings->trace |= settings->trace_above_ns || settings->trace_last_ns;
+    return read_sample_hz(&settings->sample_hz) && good;
 }

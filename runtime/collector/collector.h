@@ -35,6 +35,7 @@ struct edge {
     uint32_t slot_count;
     uint64_t *slots;
     struct trace_event span;
+    const char *tag; /* of the span, or NULL */
 };
 
 /* Any of these may be NULL. All but `recover`, `has_room` and `lose_span` run with signals blocked

@@ -2,6 +2,7 @@
 #include "core/copies.h"
 #include "core/edges.h"
 #include "core/jumps.h"
+#include "core/labels.h"
 #include "core/lifetime.h"
 #include "core/profile.h"
 #include "core/self_trace.h"
@@ -85,7 +86,9 @@ const struct entry_points own_entry_points = {.size = sizeof own_entry_points,
                                               .trace_take = self_trace_take,
                                               .task_origin = tasks_origin,
                                               .task_make = tasks_make,
-                                              .task_act = tasks_act};
+                                              .task_act = tasks_act,
+                                              .tag = labels_tag,
+                                              .work = labels_work};
 
 const struct entry_points *perfregion_private_entry_points(void) {
     lifetime_prepare();

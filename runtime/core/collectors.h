@@ -2,10 +2,12 @@
 #ifndef PERFREGION_CORE_COLLECTORS_H
 #define PERFREGION_CORE_COLLECTORS_H
 
+#include "budget/collector.h"
 #include "counters/collector.h"
 #include "gate/collector.h"
 #include "sampling/collector.h"
 #include "trace/collector.h"
+#include "trace/lookback.h"
 
 enum collector_trait {
     IN_PROFILE = 1, /* it writes to the profile, and so runs only beside the statistics */
@@ -17,6 +19,8 @@ enum collector_trait {
     ROW(sampling, SAMPLING, struct thread_sampler, IN_PROFILE)                                     \
     ROW(gate, GATE, struct thread_gate, 0)                                                         \
     ROW(self_trace, SELF_TRACE, struct thread_tracer, KEEPS_SPANS)                                 \
+    ROW(lookback, LOOKBACK, struct thread_lookback, IN_PROFILE | KEEPS_SPANS)                      \
+    ROW(budget, BUDGET, struct thread_budget, IN_PROFILE)                                          \
     ROW(counters, COUNTERS, struct thread_counters, IN_PROFILE)
 
 #define AS_INDEX(name, NAME, type, traits) NAME##_INDEX,
@@ -42,7 +46,10 @@ enum {
     THREAD_OUT_OF_DATE = COLLECT_STATISTICS << 2, /* the process's set has changed */
     FRAME_REENTRY = COLLECT_STATISTICS << 3,      /* its region was open already */
     FRAME_RESUMED = COLLECT_STATISTICS << 4,      /* its task has been suspended since its entry */
-    FRAME_FLAGS = USES_KERNEL_CLOCK | FRAME_REENTRY | FRAME_RESUMED
+    FRAME_TAGGED = COLLECT_STATISTICS << 5,
+    FRAME_UNTIMED = COLLECT_STATISTICS << 6, /* under --budget, it is only counted */
+    FRAME_FLAGS = USES_KERNEL_CLOCK | FRAME_REENTRY | FRAME_RESUMED | FRAME_TAGGED | FRAME_UNTIMED,
+    CALL_IS_SLOW = COLLECT_STATISTICS << 7 /* among the slowest of its node */
 };
 
 struct collector_states {

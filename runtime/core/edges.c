@@ -6,6 +6,7 @@
 #include "core/jumps.h"
 #include "core/regions.h"
 #include "core/tokens.h"
+#include "core/weights.h"
 
 #define APART static __attribute__((noinline))
 
@@ -42,6 +43,21 @@ APART uint64_t enter_counted(struct thread *thread, uint32_t region, uintptr_t c
     return enter_with(thread, region, cfa, pc, COUNTED);
 }
 
+APART uint64_t enter_budgeted(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc) {
+    const struct node *path = thread->stack.top->path;
+    struct node *node = statistics_near_child(path, region);
+    if (LIKELY(cfa && may_go_untimed(thread, 0))) {
+        if (LIKELY(node->region == region)) {
+            if (LIKELY(pace_of(node, false)->untimed_left))
+                return frame_push_untimed(thread, cfa, pc, node, false);
+        } else if ((node = statistics_follow(&thread->statistics, path, region)) &&
+                   pace_of(node, node->parent != path)->untimed_left) {
+            return frame_push_untimed(thread, cfa, pc, node, node->parent != path);
+        }
+    }
+    return enter_any(thread, region, cfa, pc);
+}
+
 __attribute__((aligned(64))) uint64_t edge_enter(struct perfregion_site *site, void *frame) {
     void *caller = __builtin_return_address(0);
     const uint32_t region = site_region(site);
@@ -68,6 +84,8 @@ __attribute__((aligned(64))) uint64_t edge_enter(struct perfregion_site *site, v
     const unsigned set = thread_collectors(thread);
     if (LIKELY(set == TIMED))
         return enter_with(thread, region, cfa, pc, TIMED);
+    if ((set | COLLECT_COUNTERS) == (COUNTED | COLLECT_BUDGET))
+        return enter_budgeted(thread, region, cfa, pc);
     if (set == TRACED)
         return enter_traced(thread, region, cfa, pc);
     if (set == COUNTED)
@@ -75,18 +93,23 @@ __attribute__((aligned(64))) uint64_t edge_enter(struct perfregion_site *site, v
     return enter_any(thread, region, cfa, pc);
 }
 
-APART void make_room_and_release(struct thread *thread, unsigned full, uint64_t now) {
-    frame_make_room(thread, full, now, false);
+APART void finish_and_release(struct thread *thread, unsigned pending, uint64_t now) {
+    frame_finish_exit(thread, pending, now, false);
     thread_release(thread);
 }
 
 SPECIALISED void exit_with(struct thread *thread, unsigned set) {
     uint64_t now;
-    unsigned full = frame_pop(thread, &now, false, set);
-    if (UNLIKELY(full))
-        make_room_and_release(thread, full, now);
+    unsigned pending = frame_pop(thread, &now, false, set);
+    if (UNLIKELY(pending))
+        finish_and_release(thread, pending, now);
     else
         thread_release(thread);
+}
+
+SPECIALISED void exit_untimed(struct thread *thread) {
+    frame_pop_untimed(thread, false, UNTIMED);
+    thread_release(thread);
 }
 
 APART void exit_traced(struct thread *thread) {
@@ -119,6 +142,8 @@ __attribute__((aligned(64))) void edge_exit(uint64_t token) {
     const unsigned set = top->collectors & (thread_collectors(thread) | FRAME_FLAGS);
     if (LIKELY(set == TIMED))
         exit_with(thread, TIMED);
+    else if (set == UNTIMED)
+        exit_untimed(thread);
     else if (set == TRACED)
         exit_traced(thread);
     else if (set == COUNTED)

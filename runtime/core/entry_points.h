@@ -36,6 +36,8 @@ struct entry_points {
     uint64_t (*task_origin)(void *stack);
     perfregion_task *(*task_make)(uint64_t origin, unsigned kind);
     void (*task_act)(perfregion_task *task, enum task_action action);
+    void (*tag)(const char *text, void *stack);
+    void (*work)(const char *unit, uint64_t amount, void *stack);
 };
 
 /* Those of the copy that does the work. Not for programs. */

@@ -2,41 +2,87 @@
 
 #include "core/profile.h"
 #include "core/slow_path.h"
+#include "core/slowest.h"
 #include "core/task.h"
+#include "core/weights.h"
 
 uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
                         struct node *node, unsigned set) {
+    const bool is_reentry = node && node->parent != thread->stack.top->path;
+    if (UNLIKELY(node && (set & COLLECT_BUDGET))) {
+        if (pace_of(node, is_reentry)->untimed_left && may_go_untimed(thread, set))
+            return frame_push_untimed(thread, cfa, pc, node, is_reentry);
+        weights_open_call(thread, node, is_reentry, set);
+    }
     /* A re-entry's counts are in its outermost call's already; only its span has use for them. */
-    if (node && node->parent != thread->stack.top->path)
-        set = FRAME_REENTRY | (set & COLLECT_TRACE ? set : set & ~COLLECT_COUNTERS);
+    if (is_reentry)
+        set =
+            FRAME_REENTRY | (set & COLLECT_SPANS & COLLECT_PROFILE ? set : set & ~COLLECT_COUNTERS);
     return frame_push(thread, region, cfa, pc, node, set);
 }
 
 void frame_pop_any(struct thread *thread, bool abandoned) {
     const unsigned set = thread->stack.top->collectors & (thread_collectors(thread) | FRAME_FLAGS);
+    if (UNLIKELY(set & FRAME_UNTIMED)) {
+        frame_pop_untimed(thread, abandoned, set);
+        return;
+    }
     uint64_t now;
-    unsigned full = frame_pop(thread, &now, abandoned, set);
-    if (UNLIKELY(full))
-        frame_make_room(thread, full, now, abandoned);
+    unsigned pending = frame_pop(thread, &now, abandoned, set);
+    if (UNLIKELY(pending))
+        frame_finish_exit(thread, pending, now, abandoned);
 }
 
-void frame_make_room(struct thread *thread, unsigned full, uint64_t now, bool abandoned) {
+static const char *tag_of(const struct frame *frame, unsigned pending) {
+    return pending & FRAME_TAGGED ? frame->tag : NULL;
+}
+
+/* What needs no new memory. */
+static void account_for_exit(struct thread *thread, unsigned pending, uint64_t now) {
     const struct frame *frame = thread->stack.top + 1;
-    const unsigned hopeful = collectors_have_room(&thread->states, full);
-    collectors_lose_span(&thread->states, full & ~hopeful);
-    if (!hopeful && !(full & COLLECT_STATISTICS))
-        return;
+    const uint64_t duration = ticks_between(frame->start, now);
+    if (pending & CALL_IS_SLOW)
+        slowest_add(frame->node, (struct slow_call){duration, frame->entered}, thread->slots,
+                    tag_of(frame, pending));
+    if (pending & COLLECT_BUDGET)
+        weights_close_call(thread, duration);
+    if (pending & FRAME_TAGGED)
+        block_cache_put(&thread->blocks, 0, frame->tag);
+}
+
+COLD static void make_room_for_exit(struct thread *thread, unsigned pending, uint64_t now,
+                                    bool abandoned) {
+    const struct frame *frame = thread->stack.top + 1;
+    const unsigned spans = pending & COLLECT_SPANS;
     const struct edge edge = {.slot_count = thread->stack.slot_count,
                               .slots = thread->slots,
-                              .span = frame_span(frame, now, abandoned)};
+                              .span = frame_span(frame, now, abandoned),
+                              .tag = tag_of(frame, pending)};
     struct slow_path slow;
     slow_path_begin(&slow, thread);
-    if ((full & COLLECT_STATISTICS) &&
-        !profile_add_octave(thread, frame->node, ticks_between(frame->start, now)))
+    if (((pending & COLLECT_STATISTICS) &&
+         !profile_add_octave(thread, frame->node, ticks_between(frame->start, now))) ||
+        ((pending & CALL_IS_SLOW) && !slowest_make_room(thread, frame->node, edge.tag)))
         process_count_loss(LOSS_NO_MEMORY);
     collectors_lose_span(&thread->states,
-                         hopeful & ~collectors_keep_span(&thread->states, hopeful, &edge));
+                         spans & ~collectors_keep_span(&thread->states, spans, &edge));
+    account_for_exit(thread, pending, now);
     slow_path_end(&slow);
+}
+
+void frame_finish_exit(struct thread *thread, unsigned pending, uint64_t now, bool abandoned) {
+    const struct frame *frame = thread->stack.top + 1;
+    if (pending & COLLECT_SPANS) {
+        const unsigned hopeless =
+            pending & COLLECT_SPANS & ~collectors_have_room(&thread->states, pending);
+        collectors_lose_span(&thread->states, hopeless);
+        pending &= ~hopeless;
+    }
+    if ((pending & (COLLECT_SPANS | COLLECT_STATISTICS)) ||
+        ((pending & CALL_IS_SLOW) && !slowest_has_room(frame->node, tag_of(frame, pending))))
+        make_room_for_exit(thread, pending, now, abandoned);
+    else
+        account_for_exit(thread, pending, now);
 }
 
 void frame_add_span(struct thread *thread, unsigned set, struct edge *edge) {

@@ -10,8 +10,8 @@ uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, u
                         struct node *node, unsigned set);
 void frame_pop_any(struct thread *thread, bool abandoned);
 
-/* Finds room for what the collectors in `full` could not keep of the call that has just closed. */
-COLD void frame_make_room(struct thread *thread, unsigned full, uint64_t now, bool abandoned);
+/* Does what frame_pop left `pending` for the call that has just closed. */
+void frame_finish_exit(struct thread *thread, unsigned pending, uint64_t now, bool abandoned);
 
 /* Gives the collectors in `set` a span that is not a call's, whatever room that takes. */
 void frame_add_span(struct thread *thread, unsigned set, struct edge *edge);
@@ -19,11 +19,6 @@ void frame_add_span(struct thread *thread, unsigned set, struct edge *edge);
 /* For the call that is closing, if it was suspended before: accounts for that, and gives the
  * collectors its last piece and its whole span. */
 void frame_close_resumed(struct thread *thread, unsigned set, struct edge *edge);
-
-/* The node whose self time runs while this frame is on top. */
-static inline struct node *frame_running_node(const struct frame *frame) {
-    return frame->collectors & COLLECT_STATISTICS ? frame->node : frame->path;
-}
 
 static inline struct trace_event frame_span(const struct frame *frame, uint64_t now,
                                             bool abandoned) {
@@ -56,24 +51,25 @@ SPECIALISED uint64_t frame_push(struct thread *thread, uint32_t region, uintptr_
     edge_read(thread, set, &edge, EDGE_AT_ENTRY);
     if (set & COLLECT_STATISTICS) {
         struct node_record *record = node->record;
+        frame->start = edge.ticks;
         if (!(set & FRAME_REENTRY))
-            frame->start = record->open_since = edge.ticks;
+            record->open_since = edge.ticks;
         statistics_switch(&thread->statistics, record, edge.ticks);
         edge_move(thread, set, &edge, frame->path->id);
     }
-    if (set & COLLECT_SPANS) {
+    if (set & COLLECT_SPANS)
         frame->region = region;
+    if (set & COLLECT_TIMED)
         frame->entered = edge.ticks;
-    }
     atomic_signal_fence(memory_order_seq_cst);
     thread->stack.top = frame;
     thread_release(thread);
     return token;
 }
 
-/* Turns the edge's readings into what the call counted. False if its histogram has no room. */
-SPECIALISED bool frame_close_call(struct thread *thread, const struct frame *frame,
-                                  struct edge *edge, bool abandoned, unsigned set) {
+/* Turns the edge's readings into what the call counted. Returns what is pending. */
+SPECIALISED unsigned frame_close_call(struct thread *thread, const struct frame *frame,
+                                      struct edge *edge, bool abandoned, unsigned set) {
     struct node *node = frame->node;
     struct node_record *record = node->record;
     edge_move(thread, set, edge, frame[-1].path->id);
@@ -82,16 +78,21 @@ SPECIALISED bool frame_close_call(struct thread *thread, const struct frame *fra
         uint64_t counted = edge->slots[slot] -= frame->readings[slot];
         node_slots(record)[slot] += set & FRAME_REENTRY ? 0 : counted;
     }
-    bool has_room = true;
+    unsigned pending = 0;
     if (!(set & FRAME_REENTRY)) {
+        const uint64_t duration = ticks_between(frame->start, edge->ticks);
         record->nested_calls += thread->stack.last_token - frame->token;
-        has_room = statistics_close_outermost(node, ticks_between(frame->start, edge->ticks));
+        if (UNLIKELY(!statistics_close_outermost(node, duration)))
+            pending = COLLECT_STATISTICS;
+        if (UNLIKELY(duration >= node->slow_from))
+            pending |= CALL_IS_SLOW;
     }
     record->returns += !abandoned;
-    return has_room;
+    return pending;
 }
 
-/* Returns the collectors that lacked room, and the time in `now`. */
+/* Returns what is pending: the collectors that lacked room, CALL_IS_SLOW, FRAME_TAGGED and
+ * COLLECT_BUDGET. The time goes in `now`. */
 SPECIALISED unsigned frame_pop(struct thread *thread, uint64_t *now, bool abandoned, unsigned set) {
     struct frame *frame = thread->stack.top;
     struct edge edge = {.is_call = true, .slots = thread->slots};
@@ -100,19 +101,19 @@ SPECIALISED unsigned frame_pop(struct thread *thread, uint64_t *now, bool abando
     thread->stack.top = frame - 1;
     atomic_signal_fence(memory_order_seq_cst);
 
-    unsigned full = 0;
-    if ((set & COLLECT_STATISTICS) &&
-        UNLIKELY(!frame_close_call(thread, frame, &edge, abandoned, set)))
-        full = COLLECT_STATISTICS;
+    unsigned pending = set & (FRAME_TAGGED | COLLECT_BUDGET);
+    if (set & COLLECT_STATISTICS)
+        pending |= frame_close_call(thread, frame, &edge, abandoned, set);
+    edge.tag = set & FRAME_TAGGED ? frame->tag : NULL;
     edge.span = frame_span(frame, edge.ticks, abandoned);
     if (set & FRAME_RESUMED) {
         struct edge whole = edge;
         frame_close_resumed(thread, set, &whole);
     } else {
-        full |= collectors_edge(&thread->states, set, set, &edge, EDGE_SPAN);
+        pending |= collectors_edge(&thread->states, set, set, &edge, EDGE_SPAN);
     }
     collectors_edge(&thread->states, set, frame[-1].collectors, &edge, EDGE_AFTER_EXIT);
-    return full;
+    return pending;
 }
 
 #endif

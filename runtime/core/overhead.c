@@ -28,9 +28,11 @@ static __attribute__((noinline)) void empty_region(struct perfregion_site *site)
         edge_exit(token);
 }
 
-static void time_batches(struct thread *thread, const struct node_record *record) {
+/* The fastest batch's ticks. `own` is what its calls read as their own time. */
+static uint64_t time_batches(struct thread *thread, const struct node_record *record,
+                             uint64_t *own) {
     struct perfregion_site site = {.runtime_word = process.mailbox->site_base + record->region};
-    uint64_t fastest = UINT64_MAX, own = 0;
+    uint64_t fastest = UINT64_MAX;
     thread_release(thread);
     for (int batch = 0; batch < BATCHES; batch++) {
         thread->states.trace.chunk->used = 0;
@@ -40,15 +42,24 @@ static void time_batches(struct thread *thread, const struct node_record *record
         uint64_t ticks = clock_ticks() - start;
         if (ticks < fastest) {
             fastest = ticks;
-            own = record->total - total_before;
+            *own = record->total - total_before;
         }
     }
     thread_claim(thread);
-    process.record->overhead_ticks = fastest;
-    process.record->own_ticks = own;
+    return fastest;
 }
 
-static struct stage *set_stage(struct thread *thread, uint32_t region) {
+static void rehearse(struct thread *thread, struct node *node, unsigned set) {
+    struct process_record *record = process.record;
+    __atomic_store_n(&record->overhead_ticks,
+                     time_batches(thread, node->record, &record->own_ticks), __ATOMIC_RELAXED);
+    if (set & COLLECT_BUDGET) {
+        node->paces[0].untimed_left = UINT32_MAX;
+        record->untimed_ticks = time_batches(thread, node->record, &(uint64_t){0});
+    }
+}
+
+static struct node *set_stage(struct thread *thread, uint32_t region) {
     struct thread_statistics *statistics = &thread->statistics;
     if (!statistics_start(statistics, thread->record))
         return NULL;
@@ -58,13 +69,14 @@ static struct stage *set_stage(struct thread *thread, uint32_t region) {
     if (!node)
         return NULL;
     node->id = 0; /* the sampler drops what it takes here */
+    node->slow_from = UINT64_MAX;
     for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
         node->octaves[octave] = stage->counts;
     statistics_add_branch(statistics, statistics->root, region, node);
     statistics->thread = &stage->thread;
     thread->stack.top->path = statistics->root;
     thread->states.trace.chunk = trace_of(stage);
-    return stage;
+    return node;
 }
 
 void overhead_measure(struct thread *thread, unsigned set) {
@@ -75,9 +87,11 @@ void overhead_measure(struct thread *thread, unsigned set) {
         return;
     const struct thread_statistics statistics = thread->statistics;
     const unsigned others = atomic_exchange(&thread->collectors, set);
-    const struct stage *stage = set_stage(thread, 1);
-    if (stage)
-        time_batches(thread, &stage->record);
+    struct thread_lookback lookback = thread->states.lookback;
+    thread->states.lookback.long_ticks = INT64_MAX;
+    struct node *node = set_stage(thread, 1);
+    if (node)
+        rehearse(thread, node, set);
     else
         process.record->overhead_calls = 0;
     thread->collectors |= others & THREAD_OUT_OF_DATE;
@@ -86,4 +100,5 @@ void overhead_measure(struct thread *thread, unsigned set) {
     thread->stack.top->path = statistics.root;
     thread->stack.top[1].node = NULL;
     thread->states.trace.chunk = NULL;
+    thread->states.lookback = lookback;
 }

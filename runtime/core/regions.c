@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/slab.h"
+#include "base/utf8.h"
 #include "format/writer.h"
 
 #include <string.h>
@@ -51,16 +52,8 @@ static const struct filters *_Atomic filters = &(struct filters){0};
 static record_writer *profile_writer;
 static uint32_t profile_number;
 
-/* Cuts a long text between two UTF-8 characters. */
-static size_t kept_length(const char *text, size_t most) {
-    size_t length = strnlen(text, most);
-    while (length > most - 4 && ((unsigned char)text[length] & 0xc0) == 0x80)
-        length--;
-    return length;
-}
-
 static struct key make_key(const char *name, const struct perfregion_site *place) {
-    size_t length = kept_length(name, FORMAT_MAX_NAME);
+    size_t length = utf8_kept_length(name, FORMAT_MAX_NAME);
     return (struct key){name, length, (uint32_t)(hash_bytes(HASH_START, name, length) >> 16),
                         place};
 }
@@ -127,9 +120,9 @@ static bool add_site(struct region *region, const struct perfregion_site *site) 
     if (!known)
         return false;
     known->line = site->line;
-    known->file = slab_copy_text(&memory, site->file, kept_length(site->file, MAX_FILE_NAME));
+    known->file = slab_copy_text(&memory, site->file, utf8_kept_length(site->file, MAX_FILE_NAME));
     known->function =
-        slab_copy_text(&memory, site->function, kept_length(site->function, FORMAT_MAX_NAME));
+        slab_copy_text(&memory, site->function, utf8_kept_length(site->function, FORMAT_MAX_NAME));
     if (!known->file || !known->function)
         return false;
     *link = known;

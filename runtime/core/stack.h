@@ -20,7 +20,7 @@ struct stack_place {
 struct frame {
     uint64_t token;      /* 0 in a base, which stands for "in none of this stack's regions" */
     uint32_t collectors; /* those that saw its entry, and FRAME_FLAGS */
-    uint32_t region;     /* this and `entered` are set only for a trace */
+    uint32_t region;     /* set only for a trace */
     struct stack_place place;
     struct node *node;           /* this call's: an ancestor's, if it is a re-entry */
     struct node *path;           /* the deepest open node */
@@ -28,6 +28,9 @@ struct frame {
     uint64_t start;              /* moved on by the runtime's own slow work */
     uint64_t entered;
     uint64_t *readings; /* the counters at entry */
+    char *tag;          /* a block, if FRAME_TAGGED */
+    /* Under --budget: how many calls this one stands for, and the thread's timed calls at entry. */
+    uint64_t weight, timed_before;
 };
 
 struct region_stack {

@@ -3,6 +3,7 @@
 #define PERFREGION_CORE_STATISTICS_H
 
 #include "base/slab.h"
+#include "budget/collector.h"
 #include "format/histogram.h"
 
 #include <stdbool.h>
@@ -19,11 +20,17 @@ struct node {
     struct node_record *record;
     struct node *parent;
     uint32_t id, region;
-    uint32_t depth;                            /* in the tree */
-    uint32_t shared_path;                      /* see paths.h; 0 until a task needs it */
+    uint32_t depth;       /* in the tree */
+    uint32_t shared_path; /* see paths.h; 0 until a task needs it */
+    uint64_t slow_from;   /* the shortest duration that would be among its slowest */
+    struct pace paces[2]; /* of its outermost calls, and of its re-entries */
     struct node *near_children[NEAR_CHILDREN]; /* by region; the root where there is none */
     uint64_t *octaves[HISTOGRAM_OCTAVES]; /* the counts of its histogram records; NULL until used */
-    struct cut cuts[REMEMBERED_CUTS];     /* the last few */
+    struct slowest_record *slowest;       /* these two are NULL until needed */
+    struct tags_record *tags;
+    uint32_t shortest_slow; /* its index in them */
+    struct work *work;
+    struct cut cuts[REMEMBERED_CUTS]; /* the last few */
     uint64_t cut_count;
     struct node *next_with_cuts;
 };
@@ -97,24 +104,23 @@ static inline void statistics_switch(struct thread_statistics *statistics, struc
 }
 
 /* False if the node has no histogram record for this duration yet. */
-static inline bool statistics_count_duration(struct node *node, uint64_t duration) {
+static inline bool statistics_count_durations(struct node *node, uint64_t duration,
+                                              uint64_t calls) {
     unsigned octave = histogram_octave(duration);
     if (__builtin_expect(!node->octaves[octave], 0))
         return false;
-    node->octaves[octave][histogram_bucket(duration, octave)]++;
+    node->octaves[octave][histogram_bucket(duration, octave)] += calls;
     return true;
 }
 
-/* Likewise. */
+/* Likewise. The maximum is left to slowest.h. */
 static inline bool statistics_close_outermost(struct node *node, uint64_t duration) {
     struct node_record *record = node->record;
     record->open_since = 0;
     record->total += duration;
     if (__builtin_expect(duration < record->min, 0))
         record->min = duration;
-    if (__builtin_expect(duration > record->max, 0))
-        record->max = duration;
-    return statistics_count_duration(node, duration);
+    return statistics_count_durations(node, duration, 1);
 }
 
 static inline uint64_t *node_slots(struct node_record *record) {

@@ -11,6 +11,7 @@ struct suspended_call {
     uint64_t token;
     uint32_t collectors, region;
     uint64_t start, entered;
+    char *tag;
     uint64_t suspended; /* ticks, so far */
     uint64_t counted[]; /* the task's `slot_count` */
 };

@@ -1,49 +1,49 @@
-/* The public functions and hooks of tasks, each passed to the copy of the runtime that does the
- * work. */
+/* The public functions and hooks of tasks, tags and work, each passed to the copy of the runtime
+ * that does the measuring. */
 #include "base/warn.h"
 #include "core/copies.h"
 #include "core/lifetime.h"
-#include "core/tasks.h"
 
 static bool is_idle(void) {
     return !__atomic_load_n(&perfregion_active_v1, __ATOMIC_RELAXED);
 }
 
-/* Whether this copy is ready to do the work itself. */
-static bool is_at_home(void) {
-    return process.has_threads && thread_exists() && !this_thread.on_slow_path;
-}
-
 /* NULL if nobody can do it now. */
-COLD static const struct entry_points *find_worker(void) {
+COLD static const struct entry_points *find_measurer_slowly(void) {
     if (!lifetime_prepare())
         return NULL;
     const struct entry_points *leader = copies_leader();
     if (!leader)
         return process.has_threads ? &own_entry_points : NULL;
-    if (leader->size > offsetof(struct entry_points, task_act))
+    if (leader->size > offsetof(struct entry_points, work))
         return leader;
-    WARN_ONCE("an older libperfregion in this program does the measuring, and has no tasks; link "
+    WARN_ONCE("an older libperfregion in this program does the measuring, and has no tasks, tags "
+              "or work; link "
               "all of the program with the same release");
     return NULL;
 }
 
+static const struct entry_points *find_measurer(void) {
+    const bool is_ready = process.has_threads && thread_exists() && !this_thread.on_slow_path;
+    return is_ready ? &own_entry_points : find_measurer_slowly();
+}
+
 static uint64_t origin(void *stack) {
-    const struct entry_points *worker = is_at_home() ? &own_entry_points : find_worker();
-    return worker ? worker->task_origin(stack) : 0;
+    const struct entry_points *measurer = find_measurer();
+    return measurer ? measurer->task_origin(stack) : 0;
 }
 
 static perfregion_task *make(uint64_t beneath, unsigned kind) {
-    const struct entry_points *worker = is_at_home() ? &own_entry_points : find_worker();
-    return worker ? worker->task_make(beneath, kind) : NULL;
+    const struct entry_points *measurer = find_measurer();
+    return measurer ? measurer->task_make(beneath, kind) : NULL;
 }
 
 static void act(perfregion_task *task, enum task_action action) {
     if (!task)
         return;
-    const struct entry_points *worker = is_at_home() ? &own_entry_points : find_worker();
-    if (worker)
-        worker->task_act(task, action);
+    const struct entry_points *measurer = find_measurer();
+    if (measurer)
+        measurer->task_act(task, action);
 }
 
 perfregion_task *perfregion_task_create(void) {
@@ -82,4 +82,16 @@ void perfregion_task_suspend_v1(perfregion_task *task) {
 
 void perfregion_task_resume_v1(perfregion_task *task) {
     act(task, TASK_RESUME);
+}
+
+void perfregion_tag(const char *text) {
+    const struct entry_points *measurer = is_idle() ? NULL : find_measurer();
+    if (measurer)
+        measurer->tag(text ? text : "", __builtin_dwarf_cfa());
+}
+
+void perfregion_work(const char *unit, uint64_t amount) {
+    const struct entry_points *measurer = is_idle() ? NULL : find_measurer();
+    if (measurer)
+        measurer->work(unit && *unit ? unit : "units", amount, __builtin_dwarf_cfa());
 }

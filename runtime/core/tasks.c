@@ -1,6 +1,7 @@
 #include "core/tasks.h"
 
 #include "base/warn.h"
+#include "core/blocks.h"
 #include "core/frames.h"
 #include "core/jumps.h"
 #include "core/lifetime.h"
@@ -31,32 +32,6 @@ SPECIALISED struct thread *claim_thread(void) {
         return this_thread.thread;
     }
     return jumps_claim((uintptr_t)__builtin_dwarf_cfa());
-}
-
-COLD static bool refill(struct thread *thread, unsigned size_class) {
-    struct slow_path slow;
-    slow_path_begin(&slow, thread);
-    const bool filled = block_cache_refill(&thread->blocks, size_class);
-    slow_path_end_claimed(&slow);
-    return filled;
-}
-
-static void *take_block(struct thread *thread, unsigned size_class) {
-    void *block = block_cache_take(&thread->blocks, size_class);
-    return block || !refill(thread, size_class) ? block
-                                                : block_cache_take(&thread->blocks, size_class);
-}
-
-COLD static void trim(struct thread *thread) {
-    struct slow_path slow;
-    slow_path_begin(&slow, thread);
-    block_cache_trim(&thread->blocks);
-    slow_path_end_claimed(&slow);
-}
-
-static void put_block(struct thread *thread, unsigned size_class, void *block) {
-    if (block && UNLIKELY(!block_cache_put(&thread->blocks, size_class, block)))
-        trim(thread);
 }
 
 COLD static void share(struct thread *thread, struct node *node) {
@@ -104,7 +79,7 @@ perfregion_task *tasks_make(uint64_t origin, unsigned kind) {
     struct thread *thread = claim_thread();
     if (!thread)
         return NULL;
-    perfregion_task *task = take_block(thread, TASK_CLASS);
+    perfregion_task *task = blocks_take(thread, TASK_CLASS);
     if (task) {
         const uint64_t token = token_before_task(thread->number, ++thread->tasks_made);
         *task = (perfregion_task){.path = (uint32_t)origin,
@@ -156,12 +131,12 @@ static bool enter(struct thread *thread, perfregion_task *task) {
 
 COLD static bool grow(struct thread *thread, perfregion_task *task, size_t size) {
     const unsigned size_class = block_class(size);
-    char *calls = size_class < BLOCK_CLASSES ? take_block(thread, size_class) : NULL;
+    char *calls = size_class < BLOCK_CLASSES ? blocks_take(thread, size_class) : NULL;
     if (!calls)
         return false;
     if (task->calls)
         __builtin_memcpy(calls, task->calls, block_size(task->calls_class));
-    put_block(thread, task->calls_class, task->calls);
+    blocks_put(thread, task->calls_class, task->calls);
     task->calls = calls;
     task->calls_class = (uint8_t)size_class;
     return true;
@@ -215,8 +190,8 @@ static void destroy(struct thread *thread, perfregion_task *task, uint32_t owner
         count_misuse();
         return;
     }
-    put_block(thread, task->calls_class, task->calls);
-    put_block(thread, TASK_CLASS, task);
+    blocks_put(thread, task->calls_class, task->calls);
+    blocks_put(thread, TASK_CLASS, task);
 }
 
 void tasks_act(perfregion_task *task, enum task_action action) {

@@ -74,6 +74,11 @@ static inline void thread_release(struct thread *thread) {
     atomic_store_explicit(&thread->busy, 0, memory_order_release);
 }
 
+/* The node whose self time runs while this frame is on top. */
+static inline struct node *frame_running_node(const struct frame *frame) {
+    return frame->collectors & COLLECT_STATISTICS ? frame->node : frame->path;
+}
+
 /* The rest needs signals blocked. */
 
 /* `at_end` is called as each thread that has state ends. */

@@ -22,8 +22,9 @@ static unsigned unbroken(const struct thread *thread, const struct perfregion_ta
 }
 
 static bool is_outermost_call(const struct frame *frame, unsigned set) {
-    return frame->token && (frame->collectors & (set | FRAME_REENTRY) &
-                            (COLLECT_STATISTICS | FRAME_REENTRY)) == COLLECT_STATISTICS;
+    const unsigned kinds = FRAME_REENTRY | FRAME_UNTIMED;
+    return frame->token && (frame->collectors & set & COLLECT_STATISTICS) &&
+           !(frame->collectors & kinds);
 }
 
 static bool lay_base(struct thread *thread, const struct perfregion_task *task, unsigned set) {
@@ -55,13 +56,15 @@ static bool lay_call(struct thread *thread, struct frame *frame, const struct su
     frame->region = call->region;
     frame->start = call->start;
     frame->entered = call->entered;
+    frame->tag = call->tag;
+    frame->weight = 1;
     frame->path = parent->path;
     /* A coroutine has another place on the machine's stack each time. */
     frame_note_place(frame, 0, 0);
     if (!(frame->collectors & COLLECT_STATISTICS))
         return true;
     frame->node = statistics_follow(&thread->statistics, parent->path, call->region);
-    frame->path = call->collectors & FRAME_REENTRY ? parent->path : frame->node;
+    frame->path = frame->node && frame->node->parent == parent->path ? frame->node : parent->path;
     frame->resumes = frame_running_node(parent)->record;
     return frame->node;
 }
@@ -72,7 +75,7 @@ static void count_move(const struct frame *frame, int arrivals, uint64_t open_si
     if (frame->collectors & FRAME_REENTRY)
         return;
     record->moved_outermost_calls += arrivals;
-    record->open_since = open_since;
+    record->open_since = frame->collectors & FRAME_UNTIMED ? 0 : open_since;
 }
 
 bool turn_begin(struct thread *thread, struct perfregion_task *task, unsigned set) {
@@ -135,7 +138,7 @@ bool turn_make_room(struct thread *thread, const struct perfregion_task *task, u
         struct node *node = profile_find_child(thread, path, call->region);
         if (!node)
             return false;
-        path = call->collectors & FRAME_REENTRY ? path : node;
+        path = node->parent == path ? node : path;
     }
     return true;
 }
@@ -152,6 +155,7 @@ static void suspend_call(struct perfregion_task *task, struct frame *frame, cons
                                     .region = frame->region,
                                     .start = frame->start,
                                     .entered = frame->entered,
+                                    .tag = frame->tag,
                                     .suspended = has_past ? call->suspended : 0};
     if (!(call->collectors & COLLECT_STATISTICS))
         return;

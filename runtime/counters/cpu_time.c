@@ -1,7 +1,6 @@
 #include "counters/cpu_time.h"
 
 enum {
-    CALIBRATION_NS = 200000,
     TRUSTED_NS = 250000,
     /* The kernel is asked just outside each edge, so a region's answers span a little more than it
      * does. Up to this much of that surplus goes to what comes next, whose time it was. */
@@ -12,13 +11,7 @@ static double ns_per_tick = 1;
 static uint64_t trusted_ticks = TRUSTED_NS;
 
 void cpu_time_calibrate(const struct clock_pair *earlier) {
-    if (!clock_uses_tsc)
-        return;
-    struct clock_pair now;
-    do
-        now = clock_pair_now();
-    while (now.ns - earlier->ns < CALIBRATION_NS);
-    ns_per_tick = (double)(now.ns - earlier->ns) / (double)(now.ticks - earlier->ticks);
+    ns_per_tick = clock_ns_per_tick(*earlier);
     trusted_ticks = (uint64_t)(TRUSTED_NS / ns_per_tick);
 }
 

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define FORMAT_SUFFIX ".perfregion"
+#define FORMAT_WINDOW_KIND ".trace-" /* in the name of a file that its writer may remove */
 #define FORMAT_MAGIC "PERFREGN"
 #define FORMAT_BYTE_ORDER 0x01020304u
 #define FORMAT_BLOCK_MAGIC 0x4b4c4250u
@@ -20,6 +21,10 @@ enum {
     FORMAT_MAX_EVENTS = 16,
     FORMAT_MAX_SLOTS = 3 * FORMAT_MAX_EVENTS,
     FORMAT_MAX_NAME = 1024,      /* bytes of a region's name */
+    FORMAT_SLOWEST_CALLS = 10,   /* kept for each node */
+    FORMAT_TAG_SIZE = 128,       /* with its NUL */
+    FORMAT_UNIT_SIZE = 32,       /* likewise */
+    FORMAT_MAX_UNITS = 16,       /* of work, per process */
     FORMAT_MAX_REGIONS = 65536,  /* per process */
     FORMAT_MAX_NODES = 1 << 18,  /* per thread */
     FORMAT_MAX_PATH_DEPTH = 2048 /* distinct regions open at once on a thread */
@@ -53,7 +58,10 @@ enum record_type {
     RECORD_THREAD = 8,
     RECORD_NODE = 9,
     RECORD_HISTOGRAM = 10,
-    RECORD_TRACE = 11
+    RECORD_TRACE = 11,
+    RECORD_SLOWEST = 12,
+    RECORD_TAGS = 13,
+    RECORD_WORK = 14
 };
 
 /* A record's struct can grow at its end, so its tail (an array, or strings that each end in NUL)
@@ -86,7 +94,8 @@ struct run_record {
 enum process_flag {
     PROCESS_TRACED = 1,
     PROCESS_SAMPLED = 2,
-    PROCESS_PAUSE_CALLED = 4 /* perfregion_pause or _resume, which act on perf only */
+    PROCESS_PAUSE_CALLED = 4, /* perfregion_pause or _resume, which act on perf only */
+    PROCESS_BUDGETED = 64
 };
 
 /* What a process could not record. The first five count calls that are in no node. */
@@ -117,6 +126,9 @@ struct process_record {
     /* Since 1.1: */
     uint64_t own_ticks; /* what those empty regions read as their own total */
     uint64_t task_misuses;
+    uint64_t lost_work;     /* calls of perfregion_work that are in no record */
+    uint64_t untimed_ticks; /* as `overhead_ticks`, for calls that --budget only counts */
+    uint64_t trace_above_ns, trace_last_ns; /* 0 if not asked for */
 };
 
 /* Times are in ticks. The earliest and latest of a process's clock records give their rate. */
@@ -213,6 +225,11 @@ struct node_record {
     uint64_t task_calls;     /* made by tasks beneath it: their cost is in the slots only */
     uint64_t covering_calls; /* made by tasks that ran while it was open: in the times only */
     uint64_t flags;          /* enum node_flag */
+    /* Only if PROCESS_BUDGETED. Each timed call is then in `total`, `nested_calls`, the histogram
+     * and the slots as many times as it has weight, and `self` means nothing. */
+    uint64_t timed_calls, weight; /* of the closed outermost calls */
+    uint64_t nested_timed_calls;
+    int64_t weighted_self;
 };
 
 enum { HISTOGRAM_BUCKETS = 32, HISTOGRAM_OCTAVES = 60 };
@@ -222,6 +239,34 @@ struct histogram_record {
     struct record_header header;
     uint32_t thread, node, octave, reserved;
     uint64_t counts[HISTOGRAM_BUCKETS];
+};
+
+struct slow_call {
+    uint64_t duration;
+    uint64_t start; /* 0 in a place that is still empty */
+};
+
+/* A node's longest outermost calls, in no order. Tail: the calls, each followed by its slots. */
+struct slowest_record {
+    struct record_header header;
+    uint32_t thread, node, slot_count, stride;
+};
+
+/* Their tags, in the same order. Without this record, none has one. */
+struct tags_record {
+    struct record_header header;
+    uint32_t thread, node;
+    char tags[FORMAT_SLOWEST_CALLS][FORMAT_TAG_SIZE];
+};
+
+/* The sum of what a node's calls gave to perfregion_work in one unit. */
+struct work_record {
+    struct record_header header;
+    uint32_t thread, node;
+    uint32_t unit; /* numbered in each process */
+    uint32_t reserved;
+    uint64_t amount;
+    char name[FORMAT_UNIT_SIZE];
 };
 
 /* Tail: trace events, in the order the calls ended, each followed by its counter slots.
@@ -234,8 +279,8 @@ struct trace_record {
     uint32_t reserved;
 };
 
-/* With none but the first, an event is a call that ran on its thread from start to end. The others
- * are of tasks, and have a number above TRACE_FLOW_SHIFT that links those of one task. */
+/* An event is a call that ran on its thread from start to end, unless a flag says otherwise. Those
+ * of tasks have a number above TRACE_FLOW_SHIFT that links the events of one task. */
 enum trace_flag {
     TRACE_ABANDONED = 1,
     TRACE_SUSPENDED = 2,    /* a whole call that was suspended on the way */
@@ -243,6 +288,9 @@ enum trace_flag {
     TRACE_TURN = 8,         /* this thread ran a task; `region` is the one it began beneath, or 0 */
     TRACE_FLOW_BEGINS = 16, /* the instant at which tasks were made */
     TRACE_FLOW_GOES_ON = 32, /* with a turn: the next one of this number is of the same task */
+    TRACE_TAG = 64,     /* no event: its first TRACE_TAG_BYTES are text, of the next event's tag */
+    TRACE_PRUNED = 128, /* under --trace-above, the short calls inside it were not kept */
+    TRACE_TAG_BYTES = 20,
     TRACE_FLOW_SHIFT = 8,
     TRACE_LAST_FLOW = (1 << (32 - TRACE_FLOW_SHIFT)) - 1
 };

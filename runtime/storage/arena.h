@@ -36,8 +36,9 @@ struct chunk {
 struct arena_header {
     _Atomic uint32_t chunk_count; /* ever used, so chunks 1 to this have valid headers */
     _Atomic uint32_t free_count, sealed_count;
-    _Atomic uint32_t exited;      /* the process ran its exit handlers */
-    _Atomic uint32_t drain_ended; /* nobody will read any more */
+    _Atomic uint32_t exited;        /* the process ran its exit handlers */
+    _Atomic uint32_t drain_ended;   /* nobody will read any more */
+    _Atomic uint64_t trace_last_ns; /* if not 0, the drain keeps only so much of the trace */
 };
 
 /* One side's private view. The launcher trusts this, and nothing that is in the arena. */

@@ -4,6 +4,7 @@
 #include "format/writer.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 void drain_write_records(struct drain *drain, const void *records, size_t size) {
     if (!drain->error && !format_write_block(drain->file, records, size))
@@ -15,6 +16,14 @@ __attribute__((no_sanitize("thread"))) static void copy_words(uint64_t *to, cons
                                                               size_t size) {
     for (size_t i = 0; i < size / sizeof *to; i++)
         to[i] = ((const volatile uint64_t *)from)[i];
+}
+
+static void write_to_window(struct drain *drain, size_t size, uint64_t length_ns) {
+    const int file = trace_window_open(&drain->window, length_ns);
+    if (file < 0 || !format_write_block(file, drain->scratch, size))
+        drain->error = errno;
+    if (file >= 0)
+        close(file);
 }
 
 static void write_chunk(struct drain *drain, struct chunk *chunk) {
@@ -36,21 +45,23 @@ static void write_chunk(struct drain *drain, struct chunk *chunk) {
             .stride = sizeof(struct trace_event) + chunk->slot_count * sizeof(uint64_t)};
     }
     copy_words((uint64_t *)((char *)drain->scratch + prefix), chunk->data + start, size);
-    drain_write_records(drain, drain->scratch, prefix + size);
+    const uint64_t window_ns = kind == CHUNK_TRACE ? drain->arena->header->trace_last_ns : 0;
+    if (window_ns)
+        write_to_window(drain, prefix + size, window_ns);
+    else
+        drain_write_records(drain, drain->scratch, prefix + size);
     if (!drain->error)
         chunk->drained = end;
 }
 
-enum drain_reach { LOGS, LOGS_AND_SEALED, ALL_CHUNKS };
-
-static void drain_chunks(struct drain *drain, enum drain_reach reach) {
+static void drain_chunks(struct drain *drain, bool open_ones_too) {
     struct arena_header *header = drain->arena->header;
     size_t count = atomic_load(&header->chunk_count);
     size_t room = drain->arena->size / drain->arena->chunk_size;
     for (uint32_t index = 1; index <= count && index < room; index++) {
         struct chunk *chunk = arena_chunk(drain->arena, index);
         uint32_t status = atomic_load(&chunk->status);
-        if (status == CHUNK_SEALED && reach != LOGS) {
+        if (status == CHUNK_SEALED) {
             write_chunk(drain, chunk);
             if (drain->error && drain->keeps_unwritten)
                 return;
@@ -58,7 +69,7 @@ static void drain_chunks(struct drain *drain, enum drain_reach reach) {
             atomic_fetch_add(&header->free_count, 1);
             atomic_store(&chunk->status, CHUNK_FREE);
             atomic_fetch_sub(&header->sealed_count, 1);
-        } else if (status != CHUNK_FREE && (reach == ALL_CHUNKS || chunk->kind == CHUNK_LOG)) {
+        } else if (status == CHUNK_OPEN && (open_ones_too || chunk->kind == CHUNK_LOG)) {
             write_chunk(drain, chunk);
         }
     }
@@ -72,20 +83,16 @@ struct clock_record clock_record_now(void) {
 }
 
 void drain_sealed(struct drain *drain) {
-    drain_chunks(drain, LOGS_AND_SEALED);
+    drain_chunks(drain, false);
     /* So that ticks have a rate even if the file gets no further. */
     struct clock_record clock = clock_record_now();
     drain_write_records(drain, &clock, sizeof clock);
 }
 
-void drain_logs(struct drain *drain) {
-    drain_chunks(drain, LOGS);
-}
-
 void drain_everything(struct drain *drain) {
-    drain_chunks(drain, ALL_CHUNKS);
+    drain_chunks(drain, true);
     /* A running thread may have named a region, in a chunk already passed, and then used it. */
-    drain_chunks(drain, LOGS_AND_SEALED);
+    drain_chunks(drain, false);
 }
 
 void drain_write_end(struct drain *drain, enum process_end how) {

@@ -4,6 +4,7 @@
 #define PERFREGION_STORAGE_DRAIN_H
 
 #include "storage/arena.h"
+#include "storage/trace_window.h"
 
 struct drain {
     const struct arena *arena;
@@ -12,6 +13,7 @@ struct drain {
     int error;            /* the first errno; nothing is written after it */
     bool keeps_unwritten; /* for another try; else an error does not keep chunks from being freed */
     size_t freed_trace_chunks;
+    struct trace_window window; /* used only if the arena asks for one */
 };
 
 /* Writes and frees the sealed chunks, and writes what is new in the logs. */
@@ -19,9 +21,6 @@ void drain_sealed(struct drain *drain);
 
 /* The same, and also the open chunks as they are now. */
 void drain_everything(struct drain *drain);
-
-/* Only what is new in the logs. */
-void drain_logs(struct drain *drain);
 
 void drain_write_records(struct drain *drain, const void *records, size_t size);
 

@@ -76,6 +76,8 @@ static bool create_own_file(int folder, uint64_t process_nonce) {
     if (file < 0 || !descriptor_remember(&storage.file, move_out_of_the_way(file)))
         return complain(errno_text(errno));
     storage.drain.arena = &storage.arena;
+    storage.drain.window =
+        (struct trace_window){directory, getpid(), .process_nonce = process_nonce};
     return true;
 }
 
@@ -92,6 +94,10 @@ bool storage_open(void) {
     bool created = create_own_file(folder, storage.process_nonce);
     close(folder);
     return created;
+}
+
+void storage_keep_last(uint64_t trace_ns) {
+    storage.arena.header->trace_last_ns = trace_ns;
 }
 
 struct storage_place storage_place(void) {

@@ -19,6 +19,9 @@ bool storage_open(void);
 
 struct storage_place storage_place(void);
 
+/* Once it is open: of the trace, only so much of the end is to be kept. 0 keeps all. */
+void storage_keep_last(uint64_t trace_ns);
+
 /* Room for a record in the chain of state chunks whose newest is `*newest`, or NULL.
  * chunk_commit(*newest) publishes it. */
 void *storage_reserve(struct chunk **newest, struct record_header header);

@@ -1,5 +1,6 @@
 #include "trace/buffer.h"
 
+#include "base/memory.h"
 #include "format/writer.h"
 
 #include <errno.h>
@@ -7,7 +8,7 @@
 #include <string.h>
 
 /* Small, since each thread holds one however little it has traced. */
-enum { CHUNK_SIZE = 8 * 1024 };
+enum { CHUNK_SIZE = 8 * 1024, MOST_NAMES = 1 << 18 };
 
 static _Atomic size_t chunk_budget;
 
@@ -15,7 +16,9 @@ static struct trace_buffer {
     pthread_mutex_t lock; /* zeroed is unlocked */
     struct arena arena;
     _Atomic size_t trace_chunks; /* open or sealed */
-    struct chunk *names;         /* a log of thread records */
+    struct thread_record *names; /* of threads that have stopped tracing */
+    _Atomic size_t name_count;
+    size_t names_before_drain; /* their events are all written once it is over */
     struct clock_record first_clock;
     _Atomic uint64_t lost_events;
 } buffer;
@@ -65,22 +68,13 @@ void trace_buffer_seal(struct chunk *chunk) {
         arena_seal(&buffer.arena, chunk);
 }
 
-/* Under the lock. */
-static void *reserve_name(struct record_header header) {
-    void *record = buffer.names ? chunk_reserve(buffer.names, header) : NULL;
-    if (record || !map_arena())
-        return record;
-    trace_buffer_seal(buffer.names);
-    buffer.names = arena_take(&buffer.arena, CHUNK_LOG);
-    return buffer.names ? chunk_reserve(buffer.names, header) : NULL;
-}
-
 void trace_buffer_keep_name(const struct thread_record *thread) {
     pthread_mutex_lock(&buffer.lock);
-    void *copy = reserve_name(thread->header);
-    if (copy) {
-        memcpy(copy, thread, sizeof *thread);
-        chunk_commit(buffer.names);
+    if (!buffer.names)
+        buffer.names = memory_map(MOST_NAMES * sizeof *thread);
+    if (buffer.names && buffer.name_count < MOST_NAMES) {
+        buffer.names[buffer.name_count] = *thread;
+        buffer.name_count++;
     }
     pthread_mutex_unlock(&buffer.lock);
 }
@@ -107,6 +101,7 @@ void trace_buffer_drain(struct drain *drain) {
         drain->error = ENOMEM;
         return;
     }
+    buffer.names_before_drain = buffer.name_count;
     drain->arena = &buffer.arena;
     drain->keeps_unwritten = true;
     drain_write_records(drain, &buffer.first_clock, sizeof buffer.first_clock);
@@ -116,10 +111,21 @@ void trace_buffer_drain(struct drain *drain) {
 }
 
 void trace_buffer_drain_names(struct drain *drain) {
-    if (!drain->error)
-        drain_logs(drain);
+    const size_t count = buffer.name_count, per_block = ARENA_CHUNK_SIZE / sizeof *buffer.names;
+    for (size_t first = 0; first < count; first += per_block)
+        drain_write_records(drain, buffer.names + first,
+                            (count - first < per_block ? count - first : per_block) *
+                                sizeof *buffer.names);
+    if (drain->error || !count)
+        return;
+    pthread_mutex_lock(&buffer.lock);
+    buffer.name_count -= buffer.names_before_drain;
+    memmove(buffer.names, buffer.names + buffer.names_before_drain,
+            buffer.name_count * sizeof *buffer.names);
+    pthread_mutex_unlock(&buffer.lock);
 }
 
 void trace_buffer_forget(void) {
+    memory_unmap(buffer.names, MOST_NAMES * sizeof *buffer.names);
     buffer = (struct trace_buffer){0};
 }

@@ -17,7 +17,7 @@ struct chunk *trace_buffer_take(void);
 /* Accepts NULL. */
 void trace_buffer_seal(struct chunk *chunk);
 
-/* For a thread that may be gone by the time its events are written. */
+/* For a thread that may be gone by the time its events are written. Seal its chunk first. */
 void trace_buffer_keep_name(const struct thread_record *thread);
 
 void trace_buffer_count_loss(void);
@@ -26,7 +26,7 @@ void trace_buffer_count_loss(void);
  * One caller at a time. */
 void trace_buffer_drain(struct drain *drain);
 
-/* After that: the names that were kept since. */
+/* After that: the names that were kept. One kept meanwhile is written again the next time. */
 void trace_buffer_drain_names(struct drain *drain);
 
 /* In a new child, which goes on tracing with an empty buffer. */

@@ -4,6 +4,8 @@
 #include "storage/storage.h"
 #include "trace/buffer.h"
 
+static uint64_t last_ns;
+
 static void start_thread(void *state, struct thread_record *record) {
     ((struct thread_tracer *)state)->record = record;
 }
@@ -17,15 +19,18 @@ static bool go_on_in(struct thread_tracer *tracer, struct chunk *chunk, const st
     chunk->thread = tracer->record->index;
     chunk->slot_count = slot_count;
     memory_prefault(chunk->data, chunk->capacity);
-    return tracer_append(tracer, edge->span, edge->slots, slot_count);
+    return tracer_append(tracer, edge, slot_count);
 }
 
 static bool is_asked_for(const struct settings *settings) {
-    return settings->trace;
+    last_ns = settings->trace_last_ns;
+    return settings->trace && !settings->trace_above_ns;
 }
 
 static bool join_profile(struct process_record *process) {
     process->flags |= PROCESS_TRACED;
+    process->trace_last_ns = last_ns;
+    storage_keep_last(last_ns);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "collector/collector.h"
 #include "storage/arena.h"
+#include "trace/spans.h"
 
 struct thread_tracer {
     struct chunk *chunk;
@@ -16,34 +17,34 @@ struct thread_tracer {
 extern HIDDEN const struct collector trace_collector, self_trace_collector;
 
 /* False if there is no chunk, or no room in it. */
-SPECIALISED bool tracer_append(struct thread_tracer *tracer, struct trace_event event,
-                               const uint64_t *slots, uint32_t slot_count) {
+SPECIALISED bool tracer_append(struct thread_tracer *tracer, const struct edge *edge,
+                               uint32_t slot_count) {
     struct chunk *chunk = tracer->chunk;
     if (UNLIKELY(!chunk))
         return false;
-    uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
-    uint32_t end = used + (uint32_t)(sizeof event + slot_count * sizeof *slots);
+    const uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
+    const uint32_t stride = span_stride(slot_count), tag_events = span_tag_events(edge);
+    const uint32_t end = used + (tag_events + 1) * stride;
     if (UNLIKELY(end > chunk->capacity))
         return false;
-    struct trace_event *stored = (struct trace_event *)(chunk->data + used);
+    char *stored = chunk->data + used;
     /* The launcher's CPU read these lines last; asking early hides the wait to get them back. */
-    arch_prefetch_for_writing((char *)stored + 512);
-    *stored = event;
-    /* volatile keeps the compiler from calling memcpy for a few words. */
-    for (uint32_t slot = 0; slot < slot_count; slot++)
-        ((volatile uint64_t *)(stored + 1))[slot] = slots[slot];
+    arch_prefetch_for_writing(stored + 512);
+    for (uint32_t i = 0; i < tag_events; i++, stored += stride)
+        span_store_tag(stored, edge->tag, i, slot_count);
+    span_store(stored, edge, slot_count);
     atomic_store_explicit(&chunk->used, end, memory_order_release);
     return true;
 }
 
 SPECIALISED bool trace_edge(struct thread_tracer *tracer, struct edge *edge,
                             enum edge_phase phase) {
-    return phase != EDGE_SPAN || tracer_append(tracer, edge->span, edge->slots, edge->slot_count);
+    return phase != EDGE_SPAN || tracer_append(tracer, edge, edge->slot_count);
 }
 
 SPECIALISED bool self_trace_edge(struct thread_tracer *tracer, struct edge *edge,
                                  enum edge_phase phase) {
-    return phase != EDGE_SPAN || tracer_append(tracer, edge->span, NULL, 0);
+    return phase != EDGE_SPAN || tracer_append(tracer, edge, 0);
 }
 
 #endif

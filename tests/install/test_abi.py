@@ -9,7 +9,7 @@ from support.compilers import COMPILERS
 RUNTIME = {f"perfregion_{name}" for name in (
     "active_v1", "enter_v1", "exit_v1", "mark_v1", "land_v1",
     "begin", "end", "pause", "resume", "name_thread",
-    "task_create", "task_enter", "task_leave", "task_destroy",
+    "tag", "work", "task_create", "task_enter", "task_leave", "task_destroy",
     "origin_v1", "task_begin_v1", "task_end_v1", "task_suspend_v1", "task_resume_v1",
     "counter_open", "counter_start", "counter_stop", "counter_read", "counter_set",
     "counter_read_group", "counter_close", "counter_nest_v1")}

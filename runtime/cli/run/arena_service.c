@@ -95,7 +95,8 @@ void arena_service_attach(struct arena_service *service, const struct message_he
         (struct drain){.arena = &guest->arena,
                        .file = format_create_file(service->directory->fd, guest->file_name,
                                                   request->process_nonce),
-                       .scratch = service->scratch};
+                       .scratch = service->scratch,
+                       .window = {service->directory->path, request->pid, request->process_nonce}};
     if (guest->drain.file < 0 || !make_arena(guest) || !hand_over(guest, request, reply)) {
         free_guest(service, guest);
         return;

@@ -19,6 +19,14 @@ _Static_assert(DEFAULT_SAMPLE_HZ == 997 && MAX_SAMPLE_HZ == 100000, "the texts b
 static const struct value_type hz_value = {"HZ", "a rate from 2 to 100000 Hz", take_sample_hz,
                                            .implied = "997"};
 
+static bool take_budget(void *field, const char *text, perfregion_error *error) {
+    (void)error;
+    return parse_budget(text, field);
+}
+
+static const struct value_type budget_value = {
+    "PERCENT", "a percentage above 0 and up to 100, such as 5", .take = take_budget};
+
 #define FIELD(name) offsetof(struct run_options, name)
 
 const struct option_row measuring_option_rows[] = {
@@ -30,6 +38,13 @@ const struct option_row measuring_option_rows[] = {
      .help = "also count the events for these, and show them: " METRICS_HELP},
     {"trace", 0, NULL, FIELD(settings.trace), .help = "keep every call, for 'report -f trace'",
      .shortest = 1},
+    {"trace-above", 0, &time_value, FIELD(settings.trace_above_ns),
+     .help = "trace only the calls that took this long, with those inside and around them"},
+    {"trace-last", 0, &time_value, FIELD(settings.trace_last_ns),
+     .help = "keep only this much of the end of the trace, in bounded space"},
+    {"budget", 0, &budget_value, FIELD(settings.budget_ppm),
+     .help = "spend about this share of the run on timing, by timing only some calls of short, hot "
+             "regions"},
     {"sample", 0, &hz_value, FIELD(settings.sample_hz),
      .help = "sample stacks in regions, for a flame graph (default: 997 Hz)", .shortest = 2},
     {"only", 0, &globs_value, FIELD(settings.only),
@@ -58,8 +73,17 @@ static bool add_environment(struct settings *settings) {
     settings->only = settings->only ? settings->only : inherited.only;
     settings->skip = settings->skip ? settings->skip : inherited.skip;
     settings->sample_hz = settings->sample_hz ? settings->sample_hz : inherited.sample_hz;
-    settings->trace |= inherited.trace;
-    return true;
+    settings->trace_above_ns =
+        settings->trace_above_ns ? settings->trace_above_ns : inherited.trace_above_ns;
+    settings->trace_last_ns =
+        settings->trace_last_ns ? settings->trace_last_ns : inherited.trace_last_ns;
+    settings->budget_ppm = settings->budget_ppm ? settings->budget_ppm : inherited.budget_ppm;
+    settings->trace |= inherited.trace || settings->trace_above_ns || settings->trace_last_ns;
+    if (!settings->budget_ppm || settings_allow_budget(settings))
+        return true;
+    warn_always("--budget times only some calls, but a trace and samples need them all; leave out "
+                "one or the other");
+    return false;
 }
 
 static bool check_events(const char *events, perfregion_error *error) {

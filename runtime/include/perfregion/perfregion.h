@@ -61,6 +61,12 @@ PERFREGION_API void perfregion_resume(void);
 /* Names the calling thread in reports. Without it, a thread has the name the kernel knows. */
 PERFREGION_API void perfregion_name_thread(const char *name);
 
+/* Both act on the current call of the innermost open region, and copy their text. A tag says which
+ * request this is, and is shown with the slowest calls and in traces. Work, in a unit such as
+ * "bytes", gives throughput and figures for each unit. */
+PERFREGION_API void perfregion_tag(const char *text);
+PERFREGION_API void perfregion_work(const char *unit, uint64_t amount);
+
 /* A task is a stack of regions that belongs to no thread. It begins beneath the regions that are
  * open where it is made, and what a thread does inside it counts as their nested work. One thread
  * runs it at a time, and tokens of its regions stay valid as it moves. While nothing collects,
@@ -128,6 +134,12 @@ PERFREGION_INLINE_ void perfregion_pause(void) {}
 PERFREGION_INLINE_ void perfregion_resume(void) {}
 PERFREGION_INLINE_ void perfregion_name_thread(const char *name) {
     (void)name;
+}
+PERFREGION_INLINE_ void perfregion_tag(const char *text) {
+    (void)text;
+}
+PERFREGION_INLINE_ void perfregion_work(const char *unit, uint64_t amount) {
+    (void)unit, (void)amount;
 }
 PERFREGION_INLINE_ perfregion_task *perfregion_task_create(void) {
     return (perfregion_task *)0;

@@ -9,6 +9,8 @@ PERFREGION_FUNCTION static void regions(void) {
     perfregion_name_thread("main");
     PERFREGION_STATEMENT("statement")
     perfregion_end(perfregion_begin("by call"));
+    perfregion_tag("request 1");
+    perfregion_work("bytes", 1);
     perfregion_pause();
     perfregion_resume();
 }

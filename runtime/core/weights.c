@@ -1,0 +1,41 @@
+#include "core/weights.h"
+
+void weights_open_call(struct thread *thread, struct node *node, bool is_reentry, unsigned set) {
+    struct frame *frame = thread->stack.top + 1;
+    frame->weight = may_go_untimed(thread, set)
+                        ? budget_time_call(&thread->states.budget, pace_of(node, is_reentry),
+                                           thread->statistics.thread->last_edge)
+                        : 1;
+    frame->timed_before = thread->states.budget.timed_calls;
+}
+
+void weights_close_call(struct thread *thread, uint64_t duration) {
+    const struct frame *frame = thread->stack.top + 1;
+    const struct perfregion_task *task = thread->stack.task;
+    struct node *node = frame->node;
+    struct node_record *record = node->record;
+    const uint64_t weight = frame->weight, others = weight - 1;
+    const bool is_reentry = frame->collectors & FRAME_REENTRY;
+    budget_note_duration(pace_of(node, is_reentry), duration);
+
+    /* Untimed edges do not switch self time, so it is what the calls inside leave over. */
+    const uint64_t suspended =
+        frame->collectors & FRAME_RESUMED ? task_call(task, frame - task->base - 1)->suspended : 0;
+    const int64_t ran = (int64_t)(weight * ticks_between(suspended, duration));
+    record->weighted_self += ran;
+    frame_running_node(frame - 1)->record->weighted_self -= ran;
+    if (is_reentry)
+        return;
+
+    const uint64_t nested = thread->stack.last_token - frame->token;
+    const bool all_timed = task && task->kind == PERFREGION_TASK_COROUTINE;
+    record->timed_calls++;
+    record->weight += weight;
+    record->total += others * duration;
+    record->nested_calls += others * nested;
+    record->nested_timed_calls +=
+        weight * (all_timed ? nested : thread->states.budget.timed_calls - frame->timed_before);
+    statistics_count_durations(node, duration, others);
+    for (uint32_t slot = 0; slot < thread->stack.slot_count; slot++)
+        node_slots(record)[slot] += others * thread->slots[slot];
+}
