@@ -24,6 +24,7 @@ const struct value_type metrics_value = {"METRICS", .take = take_metrics, .words
 struct wanted_event {
     const char *text;
     struct event event;
+    const struct formula *formula; /* the first that needs it */
 };
 
 typedef ARRAY(struct wanted_event) wanted_list;
@@ -69,7 +70,7 @@ static bool want_for_formula(wanted_list *list, const struct formula *formula,
                              perfregion_error *error) {
     for (size_t i = 0; i < formula->names.count; i++) {
         const struct formula_name *name = &formula->names.items[i];
-        struct wanted_event wanted;
+        struct wanted_event wanted = {.formula = formula};
         if (is_always_measured(name->text) || find_wanted(list, name->text))
             continue;
         if (!(read_event(&wanted, name->text, NULL) ? want(list, &wanted, error)
@@ -99,13 +100,27 @@ static bool append_defaults(const char **events, const wanted_list *list, perfre
     return true;
 }
 
+/* A formula's hardware events are counted together, so that they are from the same moments. Every
+ * PMU has room for this many. */
+static size_t group_size(const wanted_list *list, size_t first) {
+    enum { LARGEST_GROUP = 4 };
+    const struct wanted_event *group = &list->items[first];
+    size_t size = 0;
+    while (first + size < list->count && size < LARGEST_GROUP &&
+           group[size].formula == group->formula && event_is_hardware(&group[size].event) &&
+           strcmp(group[size].event.parts[0].pmu, group->event.parts[0].pmu) == 0)
+        size++;
+    return size ? size : 1;
+}
+
 bool add_events_for_metrics(const char **events, const char *metrics, perfregion_error *error) {
     definition_list definitions = {0};
     wanted_list list = {0};
     bool going = definitions_parse(&definitions, &pool, metrics, error);
     for (struct event_cursor cursor = {.rest = *events}; going && event_list_next(&cursor);) {
-        struct wanted_event wanted;
-        going = read_event(&wanted, cursor.text, error) && want(&list, &wanted, error);
+        struct wanted_event wanted = {.text = ""};
+        event_list_parse(&cursor, &wanted.event, NULL); /* names it, even if it is missing here */
+        going = want(&list, &wanted, error);
     }
     size_t given = list.count;
     for (size_t i = 0; going && i < definitions.count; i++)
@@ -116,7 +131,14 @@ bool add_events_for_metrics(const char **events, const char *metrics, perfregion
         going = append_defaults(events, &list, error);
     else if (!given)
         *events = NULL; /* it was "none" */
-    for (size_t i = given; going && i < list.count; i++)
-        going = take_list(events, list.items[i].text, error);
+    for (size_t i = given, size; going && i < list.count; i += size) {
+        size = group_size(&list, i);
+        for (size_t k = 0; going && k < size; k++) {
+            const char *text =
+                pool_printf(&pool, "%s%s%s", size > 1 && k == 0 ? "{" : "", list.items[i + k].text,
+                            size > 1 && k == size - 1 ? "}" : "");
+            going = text ? take_list(events, text, error) : fail_for_memory(error, &budget);
+        }
+    }
     return going;
 }
