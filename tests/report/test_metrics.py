@@ -149,7 +149,7 @@ def test_the_page_shows_what_the_table_does(counted, page):
 
 @pytest.mark.parametrize("options, events", [
     (["-e", "cs", "-M", "ipc,branch"], "cs,{instructions,cycles},{branch-misses,branches}"),
-    (["-e", "{cycles,instructions}:u", "-M", "x=cycles:u/cache-misses:u/cs"],
+    (["-e", "{cycles,instructions}:u", "-M", "x=cycles/cache-misses:u/cs"],
      "{cycles,instructions}:u,cache-misses:u,cs")])
 def test_run_groups_the_hardware_events_of_each_metric(work, options, events):
     assert work.run(work.perfregion, "run", *options, "printenv", "PERFREGION_EVENTS").stdout == \
