@@ -32,3 +32,8 @@ add_custom_command(TARGET perfregion_loader POST_BUILD VERBATIM
                    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:perfregion_loader>
                            ${PERFREGION_PLUGIN_DIRECTORY}/perfregion.so)
 add_dependencies(perfregion_plugins perfregion_loader)
+
+# pkg-config gives this name for it. Meson takes any flag that ends in .so for a library and puts
+# linker options round it, and GCC needs the name to be the plugin's.
+file(MAKE_DIRECTORY ${PERFREGION_PLUGIN_DIRECTORY}/perfregion)
+file(CREATE_LINK ../perfregion.so ${PERFREGION_PLUGIN_DIRECTORY}/perfregion/perfregion SYMBOLIC)

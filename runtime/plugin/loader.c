@@ -2,6 +2,7 @@
  * version only and crashes any other, so this uses no compiler's headers: it finds out who loaded
  * it, and loads the build for that compiler from the directory perfregion/ beside itself. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -140,12 +141,24 @@ static void find_clang_version(char *version, size_t size) {
     }
 }
 
+/* Clang's static analyser takes every plugin for one of its own, and complains unless this holds
+ * its version. It then finds no checkers here, which it does not mind. */
+EXPORTED char clang_analyzerAPIVersionString[32];
+
+/* clang-tidy loads plugins only for that analyser, and emits no code that could lose a region. */
+static bool is_clang_tidy(void) {
+    return strstr(program_invocation_short_name, "clang-tidy");
+}
+
 __attribute__((constructor)) static void load_into_clang(void) {
     if (!dlsym(RTLD_DEFAULT, CLANG_VERSION_LIBSTDCXX) && !dlsym(RTLD_DEFAULT, CLANG_VERSION_LIBCXX))
         return;
     struct compiler compiler = {
         .title = "Clang", .family = "clang", .version = "(unknown version)"};
     find_clang_version(compiler.version, sizeof compiler.version);
+    memcpy(clang_analyzerAPIVersionString, compiler.version, sizeof compiler.version);
+    if (is_clang_tidy())
+        return;
     snprintf(compiler.packages, sizeof compiler.packages, "libclang-%ld-dev and llvm-%ld-dev",
              major_of(&compiler), major_of(&compiler));
     /* There is no way to tell Clang of a failure, and going on would drop every annotation. */

@@ -34,7 +34,7 @@ def test_exported_symbols(work):
     assert defined_symbols(work, "libperfregion.a") == RUNTIME | PRIVATE
     assert defined_symbols(work, "libperfregion-profile.so", "--dynamic") == versioned(PROFILE)
     assert defined_symbols(work, "perfregion.so", "--dynamic") == \
-        {"plugin_init", "plugin_is_GPL_compatible"}
+        {"plugin_init", "plugin_is_GPL_compatible", "clang_analyzerAPIVersionString"}
 
 
 @pytest.mark.parametrize("name", ["libperfregion.so", "libperfregion-profile.so"])
