@@ -1,9 +1,28 @@
-"""Regions in C++20 coroutines: the hooks that the plugins emit."""
+"""Regions in C++20 coroutines: the hooks that the plugins emit, and what the runtime then reports.
+
+CONFORMANCE_SEED=N tries other random programs.
+"""
 import re
 
-from plugin.corpus import FIXTURES, LEVELS, over_the_matrix, plugin_arguments
+import pytest
 
-FLAGS = ["-std=c++20", "-pthread"]
+from plugin.corpus import (EVERY_COMPILER, FIXTURES, LEVELS, PROGRAMS, over_the_matrix,
+                           plugin_arguments, served)
+from plugin.random_coroutines import random_coroutines
+from plugin.test_random import SEED
+from support.scenarios import Outcome, Program
+
+FLAGS = ["-std=c++20", "-pthread", f"-I{PROGRAMS}", f"-I{FIXTURES}"]
+WORK = FIXTURES / "coroutine_work.cc"
+OTHER_WORK_NS = 2e6
+
+on_every_compiler = pytest.mark.parametrize(
+    "name, level", [(name, level) for name in EVERY_COMPILER for level in ("-O0", "-O2")])
+
+
+def rows_by_path(report):
+    names = {region["id"]: region["name"] for region in report["regions"]}
+    return {"/".join(names[each] for each in row["path"]): row for row in report["tree"]}
 
 
 @over_the_matrix
@@ -16,3 +35,68 @@ def test_selected_coroutines_with_no_use_of_a_freed_frame(default_toolchain):
     names = ",".join([*marked, "Server::serve", "forms::lambda"])
     default_toolchain.check("coroutines.cc", "c++", *FLAGS, "-O1", "-fsanitize=address",
                             "-DREGION=", *plugin_arguments(f"functions={names}"))
+
+
+@on_every_compiler
+def test_a_coroutine_counts_its_own_work_and_no_other(work, name, level):
+    work = work.as_normal_user("nobody")
+    program = Program(work, WORK, *FLAGS, level, compiler=served(name))
+    outcome = Outcome(work, "run", program, "faults")
+    assert outcome.warnings == []
+    rows = {path: row for path, row in rows_by_path(outcome.report).items()
+            if path.startswith("accept/")}
+    assert {path: (row["calls"], row["abandoned"], row["counters"]["page-faults"])
+            for path, row in rows.items()} == {
+        "accept/request": (3, 0, 3 * 138), "accept/request/query": (3, 0, 3 * 7),
+        "accept/request/reply": (3, 0, 3 * 30), "accept/request/log": (3, 0, 3 * 1)}
+    query = rows["accept/request/query"]
+    assert 3 * 3 * OTHER_WORK_NS <= query["suspended_ns"] <= query["total_ns"]
+
+    assert Outcome(work, "stat", program, "faults").perf_counts() == [2 * 3 * 6, 0]
+
+    # Unless it optimises, GCC itself makes no tail call of a transfer.
+    if level != "-O0" or name.startswith("clang"):
+        rows = rows_by_path(Outcome(work, "run", program, "transfers").report)
+        assert {path: row["calls"] for path, row in rows.items()} == {"chain": 1,
+                                                                      "chain/link": 500_000}
+
+
+def test_perfregion_begin_spans_a_suspension(work, compiler):
+    outcome = Outcome(work, "run", Program(work, WORK, *FLAGS, compiler=compiler), "calls")
+    row = rows_by_path(outcome.report)["call"]
+    assert (outcome.warnings, row["outermost_calls"], row["abandoned"]) == ([], 2, 0)
+    assert 2 * 11 <= row["counters"]["page-faults"] < 50
+    assert row["min_ns"] >= OTHER_WORK_NS
+
+
+def test_without_the_plugin_a_scope_that_spans_a_suspension_is_not_misreported(work, compiler):
+    program = Program(work, WORK, *FLAGS, driver=compiler.cxx)
+    report = Outcome(work, "run", program, "scopes").report
+    note, = (note for note in report["notes"] if note["kind"] == "overlapping")
+    assert note["warning"] and "'scope'" in note["text"] and "with the plugin" in note["text"]
+    row = rows_by_path(report)["scope"]
+    assert (row["calls"], row["p50_ns"], row["counters"]["page-faults"]) == (2, None, None)
+
+    warning, = Outcome(work, "run", program, "moving_scope").warnings
+    assert "not open on this thread" in warning
+
+    alone = rows_by_path(Outcome(work, "run", program, "one_scope").report)["scope"]
+    assert alone["total_ns"] >= OTHER_WORK_NS and alone["abandoned"] == 0
+
+
+@on_every_compiler
+def test_random_programs(work, name, level):
+    work = work.as_normal_user("nobody")
+    (work / "random.cc").write_text(random_coroutines(f"{SEED} {name} {level}"))
+    plain = work.compile("random.cc", *FLAGS, "-O0", "-g0", "-DPERFREGION_OFF", output="plain",
+                         driver=served(name).cxx, link=())
+    expected = work.run(plain).stdout
+    marked = work.compile("random.cc", *FLAGS, level, "-g0", compiler=served(name))
+    assert work.run(marked).stdout == expected
+    assert work.run(work.perfregion, "run", "-e", "none", marked).stdout == expected
+
+    calls = {path: int(count) for count, path in map(str.split, expected.splitlines()[1:])}
+    assert sum(calls.values()) > 100
+    rows = rows_by_path(work.report())
+    assert {path: row["calls"] for path, row in rows.items()} == calls
+    assert not any(row["abandoned"] for row in rows.values())
