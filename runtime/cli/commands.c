@@ -9,6 +9,7 @@ const struct command *const commands[] = {
     &diff_command,
     &stat_command,
     &record_command,
+    &suggest_command,
     &doctor_command,
     /* Hidden: */
     &exec_helper_command,

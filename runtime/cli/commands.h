@@ -20,6 +20,7 @@ extern const struct command diff_command;
 extern const struct command compare_command;
 extern const struct command stat_command;
 extern const struct command record_command;
+extern const struct command suggest_command;
 extern const struct command doctor_command;
 
 /* Not for users: how perf starts PROGRAM under stat and record, and what shells ask. */

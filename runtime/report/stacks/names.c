@@ -77,8 +77,7 @@ static const char *scope_name(Dwarf_Die *scope) {
     return name;
 }
 
-/* The nearest namespace, class or function around a declaration. False at the top. */
-static bool find_scope(Dwarf_Die *declaration, Dwarf_Die *found) {
+bool scope_of_declaration(Dwarf_Die *declaration, Dwarf_Die *found) {
     Dwarf_Die scope;
     bool any = false;
     if (!dwarf_diecu(declaration, &scope, NULL, NULL))
@@ -103,7 +102,7 @@ const char *name_of_die(struct pool *pool, Dwarf_Die *die) {
         name = qualified ? name_of_symbol(pool, symbol) : name ? name : "[unnamed]";
         inside = name ? pool_printf(pool, "%s%s%s", name, depth ? "::" : "", inside) : NULL;
         Dwarf_Die declaration = declaration_of(&at);
-        if (!inside || qualified || depth == MAX_SCOPES || !find_scope(&declaration, &at))
+        if (!inside || qualified || depth == MAX_SCOPES || !scope_of_declaration(&declaration, &at))
             return inside;
     }
 }

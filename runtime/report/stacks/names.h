@@ -18,4 +18,7 @@ const char *name_of_die(struct pool *pool, Dwarf_Die *die);
 /* Where a function or inlined call is declared. */
 Dwarf_Die declaration_of(Dwarf_Die *die);
 
+/* The nearest namespace, class or function around it. False at the top. */
+bool scope_of_declaration(Dwarf_Die *declaration, Dwarf_Die *found);
+
 #endif

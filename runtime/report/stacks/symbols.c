@@ -191,8 +191,10 @@ size_t symbol_index_find(struct symbol_index *index, uint64_t address,
     Dwarf_Die calls[SAMPLE_MAX_INLINED - 1];
     size_t inlined = function ? inlined_calls_at(*function, pc, calls, COUNT_OF(calls)) : 0;
 
+    Dwarf_Die outermost = function ? *function : (Dwarf_Die){0};
     for (size_t i = 0; i <= inlined; i++)
-        frames[i] = (struct symbol_frame){"", "", "", 0};
+        frames[i] = (struct symbol_frame){"", "", "",
+                                          .die = i < inlined ? calls[inlined - 1 - i] : outermost};
     if (unit)
         set_source_at(index, frames, unit, pc);
     for (size_t i = 0; i < inlined; i++) {

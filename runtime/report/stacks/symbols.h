@@ -11,6 +11,7 @@
 struct symbol_frame {
     const char *name, *symbol, *file;
     uint32_t line;
+    Dwarf_Die die; /* of the function or inlined call; zeroed if there is none */
 };
 
 /* libdw's own look-ups are linear, and miss the units that Clang leaves out of .debug_aranges. */

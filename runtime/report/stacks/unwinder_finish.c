@@ -48,7 +48,7 @@ static size_t frames_at(struct unwinder *unwinder, const struct code_address *ad
         if (!file->symbols.out_of_memory)
             return count;
     }
-    *frames = (struct symbol_frame){is_signal_frame ? "[signal]" : "[unknown]", "", "", 0};
+    *frames = (struct symbol_frame){is_signal_frame ? "[signal]" : "[unknown]", "", "", .line = 0};
     return 1;
 }
 
@@ -64,6 +64,9 @@ static void emit_location(struct record_builder *builder, struct unwinder *unwin
     struct symbol_frame frames[SAMPLE_MAX_INLINED];
     struct location_record record = address->record;
     record.frame_count = (uint16_t)frames_at(unwinder, address, frames);
+    for (size_t i = 0; unwinder->describe && i < record.frame_count; i++)
+        if (!unwinder->describe(&unwinder->pool, &frames[i], i + 1 < record.frame_count))
+            frames[i].name = "";
     record.flags = address->file && address->file->binary.changed ? LOCATION_FILE_CHANGED : 0;
     put(builder, &record, sizeof record);
     for (size_t i = 0; i < record.frame_count; i++)
@@ -85,6 +88,10 @@ static void emit_stack(struct record_builder *builder, const struct map_entry *e
     put(builder, &record, sizeof record);
     put(builder, (const char *)entry->key + sizeof record.label, tail_size);
     emit(builder, RECORD_STACK, sizeof record);
+}
+
+void unwinder_set_describer(struct unwinder *unwinder, frame_describer *describe) {
+    unwinder->describe = describe;
 }
 
 bool unwinder_finish(struct unwinder *unwinder, struct record_sink sink,

@@ -3,6 +3,7 @@
 #define PERFREGION_REPORT_STACKS_UNWINDER_STATE_H
 
 #include "report/stacks/symbols.h"
+#include "report/stacks/unwinder.h"
 
 /* Shared by all the processes that map it, and opened when a stack first leads into it. */
 struct mapped_file {
@@ -31,6 +32,7 @@ struct unwinder {
     struct map stacks; /* the values are counts */
     ARRAY(struct mapped_file *) opened_files;
     ARRAY(struct code_address *) addresses; /* by id */
+    frame_describer *describe;              /* or NULL */
     uint64_t drained_time;
     uint64_t losses[SAMPLE_LOSS_KINDS];
 };

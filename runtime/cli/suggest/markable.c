@@ -1,0 +1,89 @@
+#include "cli/suggest/markable.h"
+
+#include "base/globs.h"
+#include "cli/suggest/region_name.h"
+#include "report/stacks/names.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+enum { MAX_SCOPES = 32 };
+
+bool is_system_path(const char *path) {
+    return globs_match(
+        "/usr/include/*,/usr/local/include/*,*/include/c++/*,/usr/lib/*,/usr/lib64/*,"
+        "/lib/*,/lib64/*,/usr/bin/*,/usr/sbin/*,/bin/*,/sbin/*,\\[*",
+        path);
+}
+
+/* Symbols do not tell them from other namespaces. NULL for want of memory. */
+static const char *inline_namespaces_around(struct pool *pool, Dwarf_Die at) {
+    const char *list = "";
+    for (int depth = 0; list && depth < MAX_SCOPES; depth++) {
+        Dwarf_Die declaration = declaration_of(&at);
+        if (!scope_of_declaration(&declaration, &at))
+            break;
+        if (dwarf_tag(&at) == DW_TAG_namespace && dwarf_hasattr(&at, DW_AT_export_symbols) &&
+            dwarf_diename(&at))
+            list = pool_printf(pool, "%s,%s", list, dwarf_diename(&at));
+    }
+    return list;
+}
+
+/* dwarf_decl_file refuses the file number 0, which Clang uses. */
+static void find_definition(struct symbol_frame *frame) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    int line;
+    if (dwarf_formudata(dwarf_attr_integrate(&frame->die, DW_AT_decl_file, &attribute), &number) ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL) || dwarf_decl_line(&frame->die, &line))
+        return; /* the sampled line is at least in the function */
+    const char *file = dwarf_filesrc(files, number, NULL, NULL);
+    frame->file = file ? file : "";
+    frame->line = (uint32_t)line;
+}
+
+/* A lambda, a coroutine's body and an OpenMP construct are artificial too, but the user's own. */
+static bool is_generated(struct symbol_frame *frame, const char *name) {
+    return (dwarf_hasattr_integrate(&frame->die, DW_AT_artificial) ||
+            dwarf_hasattr_integrate(&frame->die, DW_AT_defaulted)) &&
+           !globs_match("*::lambda,lambda", name) && !strchr(frame->symbol, '.');
+}
+
+/* Samples cannot tell how long a call is. But an inlined function with no variables of its own
+ * rarely has a loop, and its region would cost more than it does. */
+static bool has_variables(Dwarf_Die *call) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die function, child;
+    if (!dwarf_formref_die(dwarf_attr(call, DW_AT_abstract_origin, &attribute), &function) ||
+        dwarf_child(&function, &child) != 0)
+        return false;
+    do
+        if (dwarf_tag(&child) == DW_TAG_variable || dwarf_tag(&child) == DW_TAG_lexical_block)
+            return true;
+    while (dwarf_siblingof(&child, &child) == 0);
+    return false;
+}
+
+static bool is_markable(struct symbol_frame *frame, const char *name, bool is_inlined) {
+    if (!frame->die.addr)
+        return !globs_match("_*,std::*", name);
+    return !is_system_path(frame->file) && !is_generated(frame, name) &&
+           (!is_inlined || has_variables(&frame->die));
+}
+
+bool describe_as_region(struct pool *pool, struct symbol_frame *frame, bool is_inlined) {
+    if (frame->die.addr)
+        find_definition(frame);
+    bool needs_scopes = frame->die.addr && strchr(frame->name, ':') && !is_system_path(frame->file);
+    const char *hidden = needs_scopes ? inline_namespaces_around(pool, frame->die) : "";
+    char *name = pool_string(pool, frame->name);
+    if (!hidden || !name)
+        return false;
+    bool is_named = region_name_from(frame->name, hidden, name);
+    frame->name = is_named && is_markable(frame, name, is_inlined) ? name : "";
+    return true;
+}

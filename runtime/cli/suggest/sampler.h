@@ -1,0 +1,27 @@
+/* Samples the CPU time of the programs that this process starts, with all their threads and
+ * children, and unwinds the stacks as they come. The programs need no runtime. */
+#ifndef PERFREGION_CLI_SUGGEST_SAMPLER_H
+#define PERFREGION_CLI_SUGGEST_SAMPLER_H
+
+#include "report/stacks/stacks.h"
+#include "sampling/recorder.h"
+
+/* Starts zeroed. Call recorder_drain on its recorder while the programs run. */
+struct child_sampler {
+    struct budget budget;
+    struct recorder *recorder;
+    struct unwinder *unwinder;
+    struct sampling sampling;
+    struct mapping_buffers snapshot;
+};
+
+/* Before the fork. Call child_sampler_free afterwards, on failure too. */
+bool child_sampler_start(struct child_sampler *sampler, perfregion_error *error);
+
+/* Call pool_clear on the stacks' pool afterwards, on failure too. */
+bool child_sampler_finish(struct child_sampler *sampler, struct stacks *stacks,
+                          perfregion_error *error);
+
+void child_sampler_free(struct child_sampler *sampler);
+
+#endif

@@ -1,0 +1,87 @@
+"""perfregion suggest names the functions that explain the time, as functions= takes them."""
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from support.workspace import calls_by_name
+
+SOURCE = Path(__file__).parent / "fixtures/hot_functions.cc"
+
+
+@pytest.fixture(scope="module")
+def plain(module_work, compiler):
+    return module_work.compile(SOURCE, driver=compiler.cxx, output=f"plain-{compiler}", link=())
+
+
+def suggest(work, *command, **options):
+    result = work.run(work.perfregion, "suggest", "-f", "json", *command, **options)
+    document = json.loads(result.stdout)
+    return {row["name"]: row for row in document["functions"]}, document["flag"], result.stderr
+
+
+def test_shares_and_places(each_user, plain):
+    functions, flag, stderr = suggest(each_user, plain, "shares")
+    assert stderr.startswith("done\n")
+    assert set(functions) == {"heavy", "inlined", "light"}
+    assert flag == "-fplugin-arg-perfregion-functions=" + ",".join(functions)
+    lines = SOURCE.read_text().splitlines()
+    for name, percent in (("heavy", 60), ("inlined", 30), ("light", 10)):
+        row = functions[name]
+        assert percent / 2 < row["self_percent"] == row["total_percent"] < percent + 20
+        assert Path(row["file"]).samefile(SOURCE) and f" {name}() {{" in lines[row["line"] - 1]
+    shares = [row["self_percent"] for row in functions.values()]
+    assert shares == sorted(shares, reverse=True) and sum(shares) > 90
+
+
+def test_the_flag_marks_every_kind_of_cxx_function(work, plain, compiler):
+    functions, flag, _ = suggest(work, plain, "names")
+    expected = {*(f"lib::Box::{member}" for member in
+                  ("Box", "~Box", "operator<", "operator()", "operator bool", "each")),
+                "lib::hidden::Local::method", "lib::hidden::lambda"}
+    assert set(functions) == expected
+    assert re.fullmatch(r"[-\w=:,~?]+", flag)
+    work.run(work.perfregion, "run", work.compile(SOURCE, flag, compiler=compiler), "names")
+    assert calls_by_name(work.report()) == dict.fromkeys(expected, 1)
+
+
+def test_time_in_system_headers_and_libraries_goes_to_the_caller(work, plain):
+    functions, _, _ = suggest(work, plain, "library")
+    assert list(functions) == ["sorts"] and functions["sorts"]["self_percent"] > 80
+
+
+def test_threads_and_children_behind_a_script(work, plain):
+    functions, _, _ = suggest(work, "sh", "-c", f"{plain} family; exit 3", status=3)
+    assert set(functions) == {"in_thread", "in_child"}
+
+
+def test_the_table_leaves_stdout_to_the_program(work, plain):
+    result = work.run(work.perfregion, "suggest", plain, "library")
+    assert result.stdout == "done\n"
+    assert re.search(r"^sorts +[\d.]+% +[\d.]+% +hot_functions.cc:\d+$", result.stderr, re.M)
+    assert "  -fplugin=perfregion.so -fplugin-arg-perfregion-functions=sorts\n" in result.stderr
+
+
+def test_without_debug_information_or_symbols(work, plain):
+    work.run("strip", "--strip-debug", plain, "-o", "symbols")
+    functions, _, stderr = suggest(work, "./symbols", "shares")
+    assert set(functions) == {"heavy", "passes_on", "light"} and "with -g" in stderr
+    assert (functions["heavy"]["file"], functions["heavy"]["line"]) == (None, None)
+    assert functions["passes_on"]["total_percent"] > 90
+
+    work.run("strip", plain, "-o", "stripped")
+    functions, flag, stderr = suggest(work, "./stripped", "shares")
+    assert (functions, flag) == ({}, None) and "stripped" in stderr
+
+
+def test_a_program_that_does_no_work(work):
+    functions, flag, stderr = suggest(work, "true")
+    assert (functions, flag) == ({}, None) and "too few samples" in stderr
+
+
+@pytest.mark.parametrize("arguments, status, complaint", [
+    ([], 125, "it needs a program"), (["-f", "csv", "true"], 125, "'table' or 'json'"),
+    (["./missing"], 127, "cannot run './missing'")])
+def test_mistakes(work, arguments, status, complaint):
+    assert complaint in work.run(work.perfregion, "suggest", *arguments, status=status).stderr
