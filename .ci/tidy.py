@@ -44,7 +44,7 @@ def plan(build: Path, sources: list[Path]) -> dict[Path, list[str]]:
             jobs[unite(build / f"UnifiedSource-{plugin}.cc", parts)] = known[parts[0]]
         sources = [source for source in sources if source not in parts]
     for source in sources:
-        jobs[source] = known.get(source, PLAIN_FLAGS + ["-std=c++17"] * (source.suffix != ".c"))
+        jobs[source] = known.get(source, PLAIN_FLAGS + ["-std=c++20"] * (source.suffix != ".c"))
     return jobs
 
 

@@ -208,6 +208,20 @@ def jobs(bench):
     row("The same", found["run"], found["perf"], "`perf stat -e page-faults`")
 
 
+def coroutines(bench):
+    for name, compiler in (("GCC", bench.gcc), ("Clang", bench.clang)):
+        marked = bench.build("coroutine.cc", "coroutine", "-std=c++20", compiler=compiler)
+        plain = bench.build("coroutine.cc", "coroutine-plain", "-std=c++20", driver=compiler.cxx)
+        turns = bench.scaled(5e4)
+        found = bench.compare({"plain": [plain, turns], "idle": [marked, turns],
+                               "run": ["perfregion", "run", marked, turns]})
+        for figure, what in (("empty", "only yields"), ("working", "works between yields")):
+            row(f"Nothing collecting, a coroutine that {what}, {name}", found["idle"][figure],
+                found["plain"][figure], "plain", 1.03)
+        row(f"Suspending and resuming under `run`, {name}", found["run"]["empty"],
+            found["run"]["region"], "an empty region", 2)
+
+
 def start_up(bench):
     for name, compiler in (("GCC", bench.gcc), ("Clang", bench.clang)):
         command = [compiler.cxx, "-O2", "-c", PROGRAMS / "unannotated.cc"]
@@ -257,7 +271,7 @@ def report(bench):
     scaling("samples to unwind", 1e5, sample, "-f", "flamegraph")
 
 
-GROUPS = (idle, gate, run, net_time, threads, jobs, start_up, report, released)
+GROUPS = (idle, gate, run, net_time, threads, jobs, coroutines, start_up, report, released)
 
 
 def main():

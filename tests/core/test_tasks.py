@@ -192,9 +192,11 @@ def test_the_cxx_wrappers(work, compiler, standard):
 
 @pytest.mark.parametrize("example, pages", [
     ("pool.cc", {"load": 16_000, "fill": 16_000}),
+    ("requests.cc", {"request": 6000, "wait": 0}),
     ("fibers.c", {"small request": 200, "large request": 600})])
 def test_the_examples(each_user, compiler, example, pages):
-    app = each_user.compile(SOURCE / "examples" / example, compiler=compiler)
+    standard = ["-std=c++20"] * (example == "requests.cc")
+    app = each_user.compile(SOURCE / "examples" / example, *standard, compiler=compiler)
     each_user.run(each_user.perfregion, "run", app)
     counted = {name: region["counters"]["page-faults"]
                for name, region in by_name(each_user.report()["regions"]).items()}
