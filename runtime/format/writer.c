@@ -71,6 +71,8 @@ void format_file_name(char name[FORMAT_FILE_NAME_SIZE], int pid, uint64_t nonce,
 
 int format_create_file(int directory, const char *name, uint64_t process_nonce) {
     int file = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
+    if (file >= 0)
+        fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
     if (file < 0 || format_write_header(file, process_nonce))
         return file;
     int cause = errno;

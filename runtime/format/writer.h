@@ -34,7 +34,8 @@ void record_copy_with_strings(struct record_header *copy, const struct record_he
 /* HOST-PID-NONCE, then `kind` (such as "" or ".samples"), then FORMAT_SUFFIX. */
 void format_file_name(char name[FORMAT_FILE_NAME_SIZE], int pid, uint64_t nonce, const char *kind);
 
-/* Makes a private file that did not exist, with its header. Returns it, or -1 with errno. */
+/* Makes a private file that did not exist, with its header. It is locked while it is open, by
+ * which readers know that more may come. Returns it, or -1 with errno. */
 int format_create_file(int directory, const char *name, uint64_t process_nonce);
 
 /* These return false with errno. The records must not change meanwhile. */

@@ -11,25 +11,48 @@ static bool make_writable(void *start, size_t size) {
     return mprotect((char *)start - misalignment, size + misalignment, PROT_READ | PROT_WRITE) == 0;
 }
 
+/* In place of what is at `start`, unless that is NULL. */
+static void *reserve_addresses(void *start, size_t size, int fd, off_t offset) {
+    int flags = MAP_NORESERVE | (start ? MAP_FIXED : 0) |
+                (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
+    void *memory = mmap(start, size, PROT_NONE, flags, fd, fd < 0 ? 0 : offset);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, size, MADV_DONTFORK);
+    madvise(memory, size, MADV_DONTDUMP);
+    madvise(memory, size, MADV_NOHUGEPAGE);
+    return memory;
+}
+
 bool arena_map(struct arena *arena, int fd, size_t size, size_t chunk_size) {
     /* Under a limit on addresses, nearly all of them are the program's. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && size > limit.rlim_cur / 16)
         size = limit.rlim_cur / 16;
     size -= size % chunk_size;
-    int flags = MAP_NORESERVE | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
-    void *memory = mmap(NULL, size, PROT_NONE, flags, fd, 0);
-    if (memory == MAP_FAILED)
+    void *memory = reserve_addresses(NULL, size, fd, 0);
+    if (!memory)
         return false;
-    madvise(memory, size, MADV_DONTFORK);
-    madvise(memory, size, MADV_DONTDUMP);
-    madvise(memory, size, MADV_NOHUGEPAGE);
     if (!make_writable(memory, chunk_size)) {
         munmap(memory, size);
         return false;
     }
     *arena = (struct arena){.header = memory, .size = size, .chunk_size = chunk_size};
     return true;
+}
+
+static bool map_chunks_from(struct arena *arena, uint32_t index, int fd) {
+    const size_t offset = index * arena->chunk_size;
+    arena->is_backed = fd >= 0;
+    return reserve_addresses(arena_chunk(arena, index), arena->size - offset, fd, (off_t)offset);
+}
+
+bool arena_back_with(struct arena *arena, int fd) {
+    if (!map_chunks_from(arena, 1, fd))
+        map_chunks_from(arena, 1, -1);
+    /* Reading ahead would fill pages that are never used. */
+    madvise(arena->header, arena->size, MADV_RANDOM);
+    return arena->is_backed;
 }
 
 void arena_retire(const struct arena *arena) {
@@ -63,6 +86,7 @@ static struct chunk *reuse_chunk(struct arena *arena) {
 static struct chunk *add_chunk(struct arena *arena) {
     uint32_t index = atomic_load(&arena->header->chunk_count) + 1;
     if (index >= arena->size / arena->chunk_size ||
+        (arena->is_backed && index > arena->backed_chunks && !map_chunks_from(arena, index, -1)) ||
         !make_writable(arena_chunk(arena, index), arena->chunk_size))
         return NULL;
     atomic_store(&arena->header->chunk_count, index);

@@ -4,6 +4,7 @@
 #ifndef PERFREGION_STORAGE_ARENA_H
 #define PERFREGION_STORAGE_ARENA_H
 
+#include "format/chunk.h"
 #include "format/records.h"
 
 #include <stdatomic.h>
@@ -11,26 +12,6 @@
 #include <stddef.h>
 
 enum { ARENA_CHUNK_SIZE = 64 * 1024, ARENA_MAX_SIZE = 1 << 30 };
-
-enum chunk_status { CHUNK_FREE, CHUNK_OPEN, CHUNK_SEALED };
-
-enum chunk_kind {
-    CHUNK_STATE, /* records that change in place until the chunk is sealed */
-    CHUNK_LOG,   /* records that never change */
-    CHUNK_TRACE  /* one thread's trace events */
-};
-
-struct chunk {
-    _Atomic uint32_t status;
-    _Atomic uint32_t used; /* bytes of whole records or events; stored with release */
-    uint32_t capacity;
-    uint32_t kind;
-    uint32_t thread, slot_count; /* of trace events */
-    uint32_t drained;            /* the drain's own: bytes already in the file */
-    uint32_t reserved;
-    uint64_t older; /* the writer's own: its chunk before this one */
-    _Alignas(64) char data[];
-};
 
 /* Takes the place of chunk 0. */
 struct arena_header {
@@ -45,7 +26,9 @@ struct arena_header {
 struct arena {
     struct arena_header *header;
     size_t size, chunk_size;
-    uint32_t next_free; /* where the writer's search goes on */
+    uint32_t next_free;             /* where the writer's search goes on */
+    bool is_backed;                 /* by a file, */
+    _Atomic uint32_t backed_chunks; /* which has room for so many */
 };
 
 static inline struct chunk *arena_chunk(const struct arena *arena, uint32_t index) {
@@ -57,6 +40,10 @@ static inline struct chunk *arena_chunk(const struct arena *arena, uint32_t inde
 /* Reserves up to `size` bytes of addresses, backed by `fd` or, if that is -1, by private memory.
  * A forked child does not inherit them. */
 bool arena_map(struct arena *arena, int fd, size_t size, size_t chunk_size);
+
+/* Makes the chunks of an unused private arena a mapping of `fd`. Any that is taken beyond
+ * `backed_chunks` is private again, as are all after it. */
+bool arena_back_with(struct arena *arena, int fd);
 
 /* Gives the arena up. A thread that is late in adding to a record of its first chunk does no harm,
  * until the next arena is given up. */

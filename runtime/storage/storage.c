@@ -7,6 +7,7 @@
 #include "base/timeout.h"
 #include "base/warn.h"
 #include "format/writer.h"
+#include "storage/backing.h"
 #include "storage/drain.h"
 #include "storage/launcher_link.h"
 
@@ -38,6 +39,8 @@ static struct storage {
     struct drain drain;
     struct descriptor file;
     char file_name[FORMAT_FILE_NAME_SIZE];
+    struct backing backing;
+    char backing_path[PATH_MAX + FORMAT_FILE_NAME_SIZE + sizeof OPEN_FILE_SUFFIX];
 } storage;
 
 bool storage_init(const char *path) {
@@ -71,6 +74,8 @@ static bool create_own_file(int folder, uint64_t process_nonce) {
         return complain(errno_text(errno));
     if (!arena_map(&storage.arena, -1, ARENA_MAX_SIZE, ARENA_CHUNK_SIZE))
         return complain(errno_text(errno));
+    /* With the next, this gives ticks a rate even if the process is killed. */
+    const struct clock_record clock = clock_record_now();
     format_file_name(storage.file_name, getpid(), process_nonce, "");
     int file = format_create_file(folder, storage.file_name, process_nonce);
     if (file < 0 || !descriptor_remember(&storage.file, move_out_of_the_way(file)))
@@ -78,6 +83,11 @@ static bool create_own_file(int folder, uint64_t process_nonce) {
     storage.drain.arena = &storage.arena;
     storage.drain.window =
         (struct trace_window){directory, getpid(), .process_nonce = process_nonce};
+    snprintf(storage.backing_path, sizeof storage.backing_path, "%s/%s" OPEN_FILE_SUFFIX, directory,
+             storage.file_name);
+    backing_open(&storage.backing, &storage.arena, folder, strrchr(storage.backing_path, '/') + 1,
+                 process_nonce);
+    storage_log(NULL, &clock.header, (const char *[]){NULL});
     return true;
 }
 
@@ -171,10 +181,19 @@ void storage_keep_up(void) {
     }
 }
 
+static void lock_with_room(void) {
+    pthread_mutex_lock(&storage.lock);
+    while (backing_is_short(&storage.backing, &storage.arena)) {
+        pthread_mutex_unlock(&storage.lock);
+        backing_grow(&storage.backing, &storage.arena, storage.backing_path);
+        pthread_mutex_lock(&storage.lock);
+    }
+}
+
 /* Only the trace gives way: the other records are few, and everything depends on them. */
 struct chunk *storage_take_for_trace(void) {
     storage_keep_up();
-    pthread_mutex_lock(&storage.lock);
+    lock_with_room();
     struct chunk *chunk = storage_may_have_room() ? arena_take(&storage.arena, CHUNK_TRACE) : NULL;
     pthread_mutex_unlock(&storage.lock);
     return chunk;
@@ -201,7 +220,7 @@ static void *reserve(struct chunk **newest, enum chunk_kind kind, struct record_
 }
 
 void *storage_reserve(struct chunk **newest, struct record_header header) {
-    pthread_mutex_lock(&storage.lock);
+    lock_with_room();
     void *record = reserve(newest, CHUNK_STATE, header);
     pthread_mutex_unlock(&storage.lock);
     return record;
@@ -233,6 +252,9 @@ void storage_flush(void) {
 static void drain_and_end(struct drain *drain) {
     drain_everything(drain);
     drain_write_end(drain, END_EXITED);
+    storage.backing.can_grow = false;
+    if (storage.backing.inode && !drain->error)
+        unlink(storage.backing_path);
 }
 
 void storage_finish(void) {

@@ -2,6 +2,7 @@
 
 #include "base/channel.h"
 #include "base/warn.h"
+#include "cli/run/snapshot.h"
 #include "format/writer.h"
 #include "storage/drain.h"
 
@@ -115,6 +116,12 @@ void arena_service_drain(struct arena_service *service) {
             drain_sealed(&guest->drain);
 }
 
+void arena_service_snapshot(struct arena_service *service) {
+    for (struct guest *guest = service->guests; guest; guest = guest->next)
+        if (was_used(guest))
+            snapshot_save(&guest->arena, service->directory->fd, guest->file_name);
+}
+
 static void complete(struct arena_service *service, struct guest *guest, bool gone) {
     struct arena_header *header = guest->arena.header;
     header->drain_ended = true;
@@ -124,6 +131,8 @@ static void complete(struct arena_service *service, struct guest *guest, bool go
                                    : gone                ? END_VANISHED
                                                          : END_STILL_RUNNING);
     int cause = guest->drain.error;
+    if (!cause)
+        snapshot_remove(service->directory->fd, guest->file_name);
     if (cause && service->lost_processes++ == 0)
         warn_always("cannot write %s/%s: %s; the profile is incomplete", service->directory->path,
                     guest->file_name,

@@ -24,6 +24,9 @@ void arena_service_attach(struct arena_service *service, const struct message_he
 /* Writes the chunks that are sealed. */
 void arena_service_drain(struct arena_service *service);
 
+/* Saves what the processes have measured so far, for those who read the profile meanwhile. */
+void arena_service_snapshot(struct arena_service *service);
+
 /* Completes the files of the processes that are gone. */
 void arena_service_reap(struct arena_service *service);
 

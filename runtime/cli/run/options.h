@@ -8,6 +8,8 @@
 
 #include <sys/types.h>
 
+enum { SNAPSHOT_NS = 1000 * 1000 * 1000 };
+
 struct run_options {
     struct settings settings;
     const char *metrics; /* or NULL */
@@ -18,6 +20,9 @@ struct run_options {
     /* For `compare`, which makes a profile one run at a time and prints no table; else 0. */
     const struct job *job;
     uint32_t first_repeat;
+    /* For `top`: how often to save a snapshot, and a pipe that gets the time of each; else 0. */
+    uint64_t snapshot_ns;
+    int ticks;
 };
 
 /* How to measure, which `compare` takes too; and the options of `run` alone. */

@@ -3,6 +3,7 @@
 
 #include "attach/launcher/visit.h"
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/warn.h"
 #include "cli/commands.h"
 #include "cli/launch/program.h"
@@ -23,7 +24,7 @@
 #include <unistd.h>
 
 /* How soon the end of a process other than PROGRAM is noticed. */
-enum { REAP_MILLISECONDS = 20, LONGEST_TEXT = 4096 };
+enum { REAP_MILLISECONDS = 20, LONGEST_WAIT_MILLISECONDS = 1000, LONGEST_TEXT = 4096 };
 
 struct run {
     struct run_options options;
@@ -111,19 +112,42 @@ static bool has_ended(struct run *run, pid_t program, bool is_signalled) {
     return is_signalled && waitpid(program, &run->record.wait_status, WNOHANG) == program;
 }
 
+static void tick(const struct run *run, uint64_t now) {
+    if (run->options.ticks)
+        write_fully(run->options.ticks, &now, sizeof now);
+}
+
+/* Returns the milliseconds until the next. Snapshots that are slow to save are saved less often. */
+static int save_snapshot_if_due(struct run *run, uint64_t *due) {
+    const uint64_t period = run->options.snapshot_ns ? run->options.snapshot_ns : SNAPSHOT_NS;
+    uint64_t now = clock_ns();
+    if (now >= *due) {
+        const uint64_t start = now;
+        arena_service_snapshot(&run->arenas);
+        tick(run, start);
+        now = clock_ns();
+        while (*due <= now + (now - start))
+            *due += period;
+    }
+    const uint64_t wait_ms = (*due - now) / 1000000 + 1;
+    return wait_ms < LONGEST_WAIT_MILLISECONDS ? (int)wait_ms : LONGEST_WAIT_MILLISECONDS;
+}
+
 static void serve_until_end(struct run *run, pid_t program) {
     enum { SIGNALS, MESSAGES, SAMPLES, WATCHED };
     struct pollfd watched[WATCHED] = {
         [SIGNALS] = {run->launcher.signal_fd, POLLIN, 0},
         [SAMPLES] = {run->samples ? sample_service_fd(run->samples) : -1, POLLIN, 0}};
-    uint64_t next_reaping = 0;
+    uint64_t next_reaping = 0, next_snapshot = clock_ns();
     for (;;) {
         /* Each process costs a system call to check, so a crowd is checked less often. */
         int interval = REAP_MILLISECONDS + (int)(run->arenas.guest_count / 16);
         const bool is_connected = run->rendezvous.socket >= 0;
         watched[MESSAGES] =
             (struct pollfd){is_connected ? run->rendezvous.socket : run->visit.listener, POLLIN, 0};
-        poll(watched, WATCHED, run->arenas.guest_count || !program ? interval : -1);
+        const int wait = save_snapshot_if_due(run, &next_snapshot);
+        poll(watched, WATCHED,
+             (run->arenas.guest_count || !program) && interval < wait ? interval : wait);
         if (!is_connected)
             run->rendezvous.socket = visit_accept(&run->visit);
         take_messages(run);
