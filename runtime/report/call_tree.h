@@ -2,17 +2,7 @@
 #ifndef PERFREGION_REPORT_CALL_TREE_H
 #define PERFREGION_REPORT_CALL_TREE_H
 
-#include "report/stacks/stacks.h"
-
-enum call_kind {
-    CALL_ROOT,
-    CALL_REGION,
-    CALL_PROGRAM,
-    CALL_LIBRARY,
-    CALL_KERNEL,
-    CALL_CUT,
-    CALL_KINDS
-};
+#include "report/stack_layout.h"
 
 struct call {
     struct call *parent;
@@ -29,7 +19,7 @@ struct call {
 typedef ARRAY(struct call *) call_list;
 
 /* It lives in the stacks' pool. False for want of memory. */
-bool call_tree_build(call_list *calls, struct stacks *stacks);
+bool call_tree_build(call_list *calls, struct stacks *stacks, enum layout_style style);
 
 /* For a tree made by other means: orders it, and sets each `start`. False for want of memory. */
 bool call_tree_list(call_list *calls, struct pool *pool, struct call *root);

@@ -43,6 +43,7 @@ struct path {
     const struct path *parent; /* NULL at the top */
     const struct profile_region *region;
     uint32_t depth; /* 0 at the top */
+    uint32_t id;    /* from 1 */
 };
 
 /* One thread's calls of a region, inside one chain of others. */
@@ -79,6 +80,7 @@ struct profile_node {
 
 struct profile_thread {
     struct profile_process *process;
+    size_t number;  /* its place in the profile's threads */
     uint32_t index; /* as in the process's records */
     int32_t tid;    /* 0 if its record is lost */
     const char *name;

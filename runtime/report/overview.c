@@ -32,6 +32,33 @@ void overview_clear(struct overview *overview) {
     breakdown_clear(&overview->whole);
 }
 
+static const char *append_count(struct pool *pool, const char *text, size_t count,
+                                const char *things) {
+    if (!text || count < 2)
+        return text;
+    return pool_printf(pool, "%s%s%s %s", text, *text ? ", " : "", units_exact(count).text, things);
+}
+
+const char *overview_extent(const struct overview *overview, struct pool *pool) {
+    const struct profile *profile = overview->profile;
+    uint64_t wall_ns = 0;
+    size_t threads = 0, launched_runs = 0;
+    for (size_t i = 0; i < profile->runs.count; i++) {
+        wall_ns = add_capped(wall_ns, run_wall_ns(profile->runs.items[i]));
+        launched_runs += profile->runs.items[i]->launches.count != 0;
+    }
+    for (size_t i = 0; i < profile->threads.count; i++)
+        threads += profile->threads.items[i]->nodes.count != 0;
+
+    const char *text = wall_ns ? pool_string(pool, units_time((double)wall_ns).text) : "";
+    text = append_count(pool, text, launched_runs, "runs summed");
+    text = append_count(pool, text, overview->ranks.count, "ranks");
+    if (profile->processes.count > launched_runs &&
+        profile->processes.count != overview->ranks.count)
+        text = append_count(pool, text, profile->processes.count, "processes");
+    return threads > profile->processes.count ? append_count(pool, text, threads, "threads") : text;
+}
+
 const char *overview_explain_cost(const struct overview *overview, struct pool *pool) {
     if (!(overview->overhead_ns > 0))
         return "The cost of measuring one region is unknown.";

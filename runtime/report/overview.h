@@ -23,6 +23,10 @@ struct overview {
 bool overview_build(struct overview *overview, const struct profile *profile);
 void overview_clear(struct overview *overview);
 
+/* How long it ran, and in how many runs, processes and threads: "2.50 s, 2 threads". It can be
+ * empty. NULL for want of memory. */
+const char *overview_extent(const struct overview *overview, struct pool *pool);
+
 /* A sentence on the cost of measuring. NULL for want of memory. */
 const char *overview_explain_cost(const struct overview *overview, struct pool *pool);
 

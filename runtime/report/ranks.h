@@ -13,6 +13,11 @@ struct spread {
     int32_t min_rank, max_rank;
 };
 
+/* How far the slowest rank is above the mean, as a fraction of that. */
+static inline double spread_imbalance(const struct spread *spread) {
+    return spread->mean_ns > 0 ? (double)spread->max_ns / spread->mean_ns - 1 : 0;
+}
+
 struct ranks {
     size_t count;           /* that are in the profile; 0 outside a job */
     size_t expected;        /* the job's size, or 0 if unknown */

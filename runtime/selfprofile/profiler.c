@@ -96,7 +96,7 @@ static bool write_output(const struct output_kind *kind, const char *directory,
                          struct stacks *stacks, const perfregion_profiler_options *options,
                          perfregion_error *error) {
     struct flamegraph_style style = {options->title, options->width,
-                                     options->direction == PERFREGION_ROOT_AT_TOP};
+                                     .root_at_top = options->direction == PERFREGION_ROOT_AT_TOP};
     const char *path = pool_printf(&stacks->pool, "%s/%s", directory, kind->file);
     struct output output;
     if (!path)

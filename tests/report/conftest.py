@@ -58,3 +58,11 @@ def report(work):
 def page():
     with open_browser() as opened:
         yield opened
+
+
+@pytest.fixture
+def show(report, page):
+    def open_page(*parts):
+        report.add(*parts).run("-f", "html", "-o", "page.html")
+        page.open(report.work / "page.html")
+    return open_page

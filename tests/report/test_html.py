@@ -2,19 +2,9 @@
 import re
 from pathlib import Path
 
-import pytest
-
 from support.profiles import TOO_DEEP, Launch, Process, server
 
 NAMES = "#regions .name"
-
-
-@pytest.fixture
-def show(report, page):
-    def open_page(*parts):
-        report.add(*parts).run("-f", "html", "-o", "page.html")
-        page.open(report.work / "page.html")
-    return open_page
 
 
 def test_the_tree_has_the_tables_numbers(show, page):
@@ -23,7 +13,7 @@ def test_the_tree_has_the_tables_numbers(show, page):
     assert page.texts(NAMES) == ["compress", "hash", "request", "query", "parse", "hash"]
     assert dict(zip(page.texts("#regions th"), page.texts("#regions tr:nth-child(3) td"))) == {
         "Region": "▾request", "Calls": "100", "Total": "486 ms", "Share": "19.5%", "Self": "136 ms",
-        "p50": "4.03 ms", "p99": "4.03 ms", "Max": "90.0 ms", "task-clock": "480 ms",
+        "p50": "4.03 ms", "p99": "4.03 ms", "Max": "90.0 ms", "task-clock": "479 ms",
         "page-faults": "1,500"}
 
 
@@ -44,7 +34,7 @@ def test_folding_filtering_and_the_flat_list(show, page):
     page.call("keyboard.press", "ArrowDown")
     assert page.texts("#details h3") == ["request › query"]
     page.fill("#filter", "PARS")
-    assert page.texts(NAMES) == ["request", "parse"]
+    assert page.texts(NAMES) == ["request", "parse", "hash"]
     page.fill("#filter", "hash")
     page.check("#flat")
     assert page.texts("#regions td:nth-child(2)") == ["31,000"]
@@ -52,7 +42,7 @@ def test_folding_filtering_and_the_flat_list(show, page):
 
 def test_a_row_shows_its_histogram_and_counters(show, page):
     show(server())
-    page.click("#regions .name:text('request')")
+    page.click("#regions tr:has-text('request')")
     assert [title.split(": ")[1] for title in page.texts(".histogram rect")] == ["99", "1"]
     cells = page.texts("#details td")
     assert cells[cells.index("page-faults"):][:3] == ["page-faults", "1,500", "15"]
@@ -60,7 +50,7 @@ def test_a_row_shows_its_histogram_and_counters(show, page):
 
 def test_the_view_of_one_thread(show, page):
     show(server())
-    assert page.texts("#threads td")[4:] == ["worker (tid 101)", "compress", "1,002", "2.00 s"]
+    assert page.texts("#threads td")[:4] == ["worker (tid 101)", "compress", "1,002", "2.00 s"]
     page.selectOption("#scope", {"label": "worker (tid 101)"})
     assert page.texts(NAMES) == ["compress", "hash"]
 

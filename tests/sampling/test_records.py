@@ -6,27 +6,16 @@ import struct
 import pytest
 
 from support.profiles import SAMPLED, Process, record, strings, write_file, write_profile
+from support.samples import (ADDRESS_SPACE, LOSS, MAPPING, PERIOD_NS, RAW_SAMPLE, location,
+                             sampled_thread, stack)
 from support.sampling import CUT, build, check_xml, folded, notes, protoc_decode, sample
-
-THREAD, LOSS, ADDRESS_SPACE, MAPPING, RAW_SAMPLE, DRAINED, LOCATION, STACK = range(32, 40)
-PERIOD_NS = 10**6
-
-
-def location(number, name):
-    return record(LOCATION, "IHH4Q", number, 1, 0, 0x1000 + number, 0x1000, 0x9000, 0x1000,
-                  tail=struct.pack("=I", 7) + strings("/bin/app", "abcd", name, "", "app.c"))
-
-
-def stack(process, count, *locations, node=1):
-    return record(STACK, "Q4IQII", process.nonce, 1, node, PERIOD_NS, 0, count, len(locations), 0,
-                  tail=struct.pack(f"={len(locations)}I", *locations))
 
 
 def write(work, make_records, period_ns=PERIOD_NS):
     process = Process(flags=SAMPLED)
     process.thread().node("region", [1000])
     directory = write_profile(work / "perfregion.data", process)
-    thread = record(THREAD, "Q4I", process.nonce, 1, 0, period_ns, 0, tail=strings(""))
+    thread = sampled_thread(process, period_ns=period_ns)
     write_file(directory, 0, [thread, *make_records(process)])
 
 

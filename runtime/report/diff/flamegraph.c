@@ -97,7 +97,8 @@ static bool add_side(struct merger *merger, enum side side, perfregion_error *er
                                 "%.100s has no samples to draw; record it with --sample, for long "
                                 "enough",
                                 profile->directory)) &&
-        (call_tree_build(&calls, &stacks) || fail_for_memory(error, &profile->budget)) &&
+        (call_tree_build(&calls, &stacks, LAYOUT_FOR_GRAPH) ||
+         fail_for_memory(error, &profile->budget)) &&
         (merge_calls(merger, &calls, side) || fail_for_memory(error, merger->pool.budget));
     if (added) {
         merger->ns_per_sample[side] =

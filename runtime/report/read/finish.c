@@ -146,6 +146,7 @@ static bool list_threads(struct profile *profile, const struct profile_process *
         struct profile_thread *thread = process->threads.items[i];
         if ((thread->tid == process->pid) != main_thread)
             continue;
+        thread->number = profile->threads.count;
         sum_samples(thread);
         count_unread_events(thread);
         note_thread_events(profile, thread);

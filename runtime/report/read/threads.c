@@ -51,8 +51,9 @@ static bool find_path(struct profile *profile, struct profile_node *node) {
         return true;
     const void *key[] = {around, node->region};
     struct path *path = map_object(&profile->pool, &profile->paths, key, sizeof key, sizeof *path);
-    if (path)
-        *path = (struct path){around, node->region, around ? around->depth + 1 : 0};
+    if (path && !path->id)
+        *path = (struct path){around, node->region, around ? around->depth + 1 : 0,
+                              (uint32_t)profile->paths.count};
     node->path = path;
     return path != NULL;
 }

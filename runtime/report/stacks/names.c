@@ -34,6 +34,26 @@ const char *name_of_symbol(struct pool *pool, const char *symbol) {
     return name;
 }
 
+static bool ends_with(const char *start, const char *end, const char *suffix) {
+    size_t length = strlen(suffix);
+    return (size_t)(end - start) >= length && memcmp(end - length, suffix, length) == 0;
+}
+
+void name_drop_template_arguments(char *name) {
+    char *end = name;
+    size_t depth = 0;
+    for (const char *at = name; *at; at++) {
+        bool is_operator = ends_with(name, end, "operator") || ends_with(name, end, "operator<");
+        if (*at == '<' && (depth || !is_operator))
+            depth++;
+        else if (*at == '>' && depth)
+            depth--;
+        else if (!depth)
+            *end++ = *at;
+    }
+    *end = '\0';
+}
+
 const char *symbol_of_die(Dwarf_Die *die) {
     Dwarf_Attribute attribute;
     if (dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute) ||

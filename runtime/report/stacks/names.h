@@ -9,6 +9,8 @@
 /* Demangled, and without a version or the suffix of a compiler's clone. */
 const char *name_of_symbol(struct pool *pool, const char *symbol);
 
+void name_drop_template_arguments(char *name);
+
 /* The linker's symbol for a function or inlined call; NULL if the compiler gave it none. */
 const char *symbol_of_die(Dwarf_Die *die);
 

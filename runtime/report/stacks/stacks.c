@@ -127,7 +127,8 @@ static bool origin_in_profile(const void *profile, const struct sample_label *la
     const struct profile_node *node = thread ? thread_node(thread, label->node) : NULL;
     if (!node || !node->path)
         return false;
-    *origin = (struct stack_origin){node->path, thread->name, thread->process->pid, thread->tid};
+    *origin =
+        (struct stack_origin){node->path, thread->name, thread->process->pid, thread->tid, thread};
     return true;
 }
 
@@ -184,6 +185,13 @@ void stacks_explain(const struct stacks *stacks, note_taker *take, void *context
                  "%.300s has changed or gone since it was loaded, so it has no symbols here.",
                  stacks->changed_binary);
         take(context, true, "changed-binary", text);
+    }
+    if (stacks->shortened_samples) {
+        snprintf(text, sizeof text,
+                 "In %s sample%s too deep to draw, recursion is merged and middle frames may be "
+                 "left out; '-f folded' has them all.",
+                 units_exact(stacks->shortened_samples).text, plural(stacks->shortened_samples));
+        take(context, false, "deep-stacks", text);
     }
     if (stacks->unreadable_samples) {
         snprintf(text, sizeof text, "The stacks of %s sample%s could not be read.",

@@ -29,6 +29,7 @@ struct stack_origin {
     const struct path *path; /* NULL outside regions */
     const char *thread_name;
     int32_t pid, tid;
+    const struct profile_thread *thread; /* NULL if there is no profile */
 };
 
 struct stack {
@@ -37,6 +38,7 @@ struct stack {
     uint32_t period_ns, flags;         /* enum sample_flag */
     const struct location **locations; /* innermost first */
     size_t depth;
+    const struct call *innermost_call; /* once there is a call tree */
 };
 
 /* Starts zeroed but for the first five fields, and ends with pool_clear. */
@@ -51,7 +53,7 @@ struct stacks {
 
     ARRAY(struct stack) list;
     ARRAY(const struct location *) locations; /* by id */
-    uint64_t samples, unreadable_samples;
+    uint64_t samples, unreadable_samples, shortened_samples;
     double cpu_ns;
     const char *changed_binary; /* one that was replaced or removed, or NULL */
     bool out_of_memory;

@@ -4,6 +4,7 @@
 #include "report/util/text.h"
 #include "report/util/units.h"
 #include "report/write/flamegraph_label.h"
+#include "report/write/flamegraph_origins.h"
 #include "report/write/stack_formats.h"
 
 #include <inttypes.h>
@@ -24,8 +25,16 @@ enum {
 };
 #define CHAR_WIDTH 7.23
 
-/* A browser slows down beyond this, so the narrowest are left out. */
-enum { MOST_FRAMES = 20000 };
+/* A browser slows down beyond these, so the narrowest frames are left out. */
+enum {
+    MOST_FRAMES = 20000,
+    MOST_FRAMES_IN_PAGE = 8000,
+    MOST_NAME_BYTES = 2 << 20,
+    MOST_ORIGINS = 200000
+};
+
+/* A taller graph hangs from its root: a browser would open it on the empty sky around its peak. */
+enum { MOST_STANDING_ROWS = 48 };
 
 struct palette {
     const char *legend;
@@ -38,7 +47,7 @@ static const struct palette palettes[CALL_KINDS] = {
     [CALL_PROGRAM] = {"program", {246, 138, 102}, {252, 178, 106}},
     [CALL_LIBRARY] = {"library", {238, 205, 98}, {244, 224, 128}},
     [CALL_KERNEL] = {"kernel", {143, 211, 160}, {143, 211, 160}},
-    [CALL_CUT] = {"callers unknown", {184, 191, 199}, {184, 191, 199}}};
+    [CALL_CUT] = {"frames missing", {184, 191, 199}, {184, 191, 199}}};
 
 struct graph {
     FILE *out;
@@ -51,17 +60,37 @@ struct graph {
     uint64_t fewest_samples; /* of a frame that is drawn */
     uint32_t rows;
     unsigned top, span; /* of the frames */
-    bool has_kind[CALL_KINDS], has_inlined;
+    bool has_kind[CALL_KINDS], has_inlined, hangs;
+    struct frame_origins origins;
 };
 
-static void choose_frames(struct graph *graph) {
-    for (graph->fewest_samples = 1;; graph->fewest_samples *= 2) {
-        size_t drawn = 0;
-        for (size_t i = 0; i < graph->calls.count; i++)
-            drawn += graph->calls.items[i]->total >= graph->fewest_samples;
-        if (drawn <= MOST_FRAMES || 2 * graph->fewest_samples > graph->samples)
-            break;
+static bool has_too_many_frames(const struct graph *graph) {
+    size_t drawn = 0, bytes = 0;
+    for (size_t i = 0; i < graph->calls.count; i++) {
+        if (graph->calls.items[i]->total >= graph->fewest_samples) {
+            drawn++;
+            bytes += strlen(graph->calls.items[i]->name);
+        }
     }
+    return drawn > (graph->style->in_page ? MOST_FRAMES_IN_PAGE : MOST_FRAMES) ||
+           bytes > MOST_NAME_BYTES;
+}
+
+/* False for want of memory. */
+static bool choose_frames(struct graph *graph) {
+    for (graph->fewest_samples = 1;; graph->fewest_samples *= 2) {
+        bool is_last = 2 * graph->fewest_samples > graph->samples;
+        if (!is_last && has_too_many_frames(graph))
+            continue;
+        if (graph->style->in_page &&
+            !frame_origins_gather(&graph->origins, graph->stacks, graph->fewest_samples))
+            return false;
+        if (is_last || graph->origins.shares.count <= MOST_ORIGINS)
+            return true;
+    }
+}
+
+static void survey_frames(struct graph *graph) {
     graph->rows = 1;
     for (size_t i = 0; i < graph->calls.count; i++) {
         const struct call *call = graph->calls.items[i];
@@ -71,6 +100,7 @@ static void choose_frames(struct graph *graph) {
         graph->has_kind[call->kind] = true;
         graph->has_inlined |= call->inlined;
     }
+    graph->hangs = graph->style->root_at_top || graph->rows > MOST_STANDING_ROWS;
 }
 
 static void write_text(const struct graph *graph, const char *class, unsigned x, unsigned y,
@@ -169,15 +199,17 @@ static bool write_frame(const struct graph *graph, const struct call *call) {
     FILE *out = graph->out;
     double scale = graph->span / (double)graph->samples;
     double x = MARGIN + (double)call->start * scale, width = (double)call->total * scale;
-    unsigned row = graph->style->root_at_top ? call->depth : graph->rows - 1 - call->depth;
+    unsigned row = graph->hangs ? call->depth : graph->rows - 1 - call->depth;
     unsigned y = graph->top + row * ROW;
     size_t columns = width > 2 * PADDING ? (size_t)((width - 2 * PADDING) / CHAR_WIDTH) : 0;
     const char *label = flamegraph_label(graph->pool, call->name, columns);
     if (!label)
         return false;
 
-    fprintf(out, "<g class=\"fg-frame\" data-at=\"%" PRIu64 " %" PRIu64 " %" PRIu32 "\">",
+    fprintf(out, "<g class=\"fg-frame\" data-at=\"%" PRIu64 " %" PRIu64 " %" PRIu32 "\"",
             call->start, call->total, call->depth);
+    frame_origins_write(out, &graph->origins, call);
+    putc('>', out);
     write_tooltip(graph, call);
     fprintf(out, "<rect x=\"%s\" y=\"%u\" width=\"%s\" height=\"%d\" rx=\"2\"",
             units_fixed(x, 2).text, y, units_fixed(width, 2).text, ROW - 1);
@@ -219,34 +251,41 @@ static void write_start(const struct graph *graph, unsigned height) {
     unsigned width = graph->style->width;
     fprintf(graph->out,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"fg\" width=\"%u\" height=\"%u\" "
-            "viewBox=\"0 0 %u %u\" data-layout=\"%d %u %s %d\">\n<style>\n%s</style>\n"
-            "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+            "viewBox=\"0 0 %u %u\" data-layout=\"%d %u %s %d %d %d\">\n<style>\n%s</style>\n"
+            "<rect class=\"fg-page\" width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
             width, height, width, height, MARGIN, graph->span, units_fixed(CHAR_WIDTH, 2).text,
-            PADDING, asset_flamegraph_css);
+            PADDING, graph->hangs, graph->painter != NULL, asset_flamegraph_css);
+}
+
+static bool write_graph(struct graph *graph) {
+    survey_frames(graph);
+    place_notes(graph, count_note);
+    unsigned height = graph->top + graph->rows * ROW + FOOTING;
+
+    write_start(graph, height);
+    write_heading(graph);
+    for (size_t i = 0; i < graph->calls.count; i++) {
+        const struct call *call = graph->calls.items[i];
+        if (call->total >= graph->fewest_samples && !write_frame(graph, call))
+            return false;
+    }
+    write_footing(graph, height - 14);
+    fprintf(graph->out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", asset_flamegraph_js);
+    return true;
 }
 
 static bool draw(struct graph graph) {
     graph.span = graph.style->width - 2 * MARGIN;
     graph.samples = graph.calls.items[0]->total;
-    choose_frames(&graph);
-    place_notes(&graph, count_note);
-    unsigned height = graph.top + graph.rows * ROW + FOOTING;
-
-    write_start(&graph, height);
-    write_heading(&graph);
-    for (size_t i = 0; i < graph.calls.count; i++) {
-        const struct call *call = graph.calls.items[i];
-        if (call->total >= graph.fewest_samples && !write_frame(&graph, call))
-            return false;
-    }
-    write_footing(&graph, height - 14);
-    fprintf(graph.out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", asset_flamegraph_js);
-    return true;
+    graph.origins.pool.budget = graph.pool->budget;
+    bool drawn = choose_frames(&graph) && write_graph(&graph);
+    pool_clear(&graph.origins.pool);
+    return drawn;
 }
 
 bool flamegraph_write(FILE *out, struct stacks *stacks, const struct flamegraph_style *style) {
     call_list calls;
-    return call_tree_build(&calls, stacks) &&
+    return call_tree_build(&calls, stacks, LAYOUT_FOR_GRAPH) &&
            draw((struct graph){out, &stacks->pool, stacks, .style = style, .calls = calls});
 }
 

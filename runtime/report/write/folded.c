@@ -8,7 +8,7 @@
 bool folded_write(FILE *out, struct stacks *stacks, const struct flamegraph_style *style) {
     (void)style;
     call_list calls;
-    if (!call_tree_build(&calls, stacks))
+    if (!call_tree_build(&calls, stacks, LAYOUT_WHOLE))
         return false;
     ARRAY(const char *) names = {0}; /* escaped, from the root to the call at hand */
     for (size_t i = 0; i < calls.count; i++) {

@@ -41,6 +41,6 @@ report_writer write_table, write_json, write_csv, write_trace, write_html;
 report_writer write_folded, write_flamegraph, write_pprof;
 
 /* With its root at the top: in a page, one deep stack would push all else off the screen. */
-report_writer write_hanging_flamegraph;
+report_writer write_page_flamegraph;
 
 #endif

@@ -2,17 +2,17 @@
 #include "report/util/failure.h"
 #include "report/util/text.h"
 #include "report/write/formats.h"
-#include "report/write/json.h"
+#include "report/write/page_data.h"
 
-extern const char asset_page_css[], asset_page_parts_js[], asset_page_details_js[],
-    asset_page_table_js[], asset_page_js[];
+extern const char asset_page_css[], asset_page_elements_js[], asset_page_state_js[],
+    asset_page_table_js[], asset_page_histogram_js[], asset_page_details_js[], asset_page_js[];
 
 static bool write_flame_section(const struct report_request *request) {
     if (!(request->profile->flags & PROCESS_SAMPLED))
         return true;
-    fputs("<section id=\"flame\">\n<h2>Flame graph</h2>\n", request->out);
-    bool written = write_hanging_flamegraph(request);
-    fputs("</section>\n", request->out);
+    fputs("<section id=\"flame\">\n<h2>Flame graph</h2>\n<div>", request->out);
+    bool written = write_page_flamegraph(request);
+    fputs("</div></section>\n", request->out);
     return written;
 }
 
@@ -30,12 +30,17 @@ bool write_html(const struct report_request *request) {
             "<noscript>This report is drawn by its own script: allow JavaScript.</noscript>\n"
             "<script id=\"profile\" type=\"application/json\">\n",
             asset_page_css);
-    if (!write_json_document(out, request->overview, JSON_FOR_PAGE))
+    if (!write_page_data(out, request->overview))
         return fail_for_memory(request->error, &request->profile->budget);
     fputs("</script>\n", out);
     if (!write_flame_section(request))
         return false;
-    fprintf(out, "<script>\n'use strict';\n%s\n%s\n%s\n%s</script>\n</body>\n</html>\n",
-            asset_page_parts_js, asset_page_details_js, asset_page_table_js, asset_page_js);
+    const char *const scripts[] = {asset_page_elements_js, asset_page_state_js,
+                                   asset_page_table_js,    asset_page_histogram_js,
+                                   asset_page_details_js,  asset_page_js};
+    fputs("<script>\n'use strict';\n", out);
+    for (size_t i = 0; i < COUNT_OF(scripts); i++)
+        fputs(scripts[i], out);
+    fputs("</script>\n</body>\n</html>\n", out);
     return true;
 }

@@ -15,17 +15,7 @@ struct document {
     struct json json;
     const struct overview *overview;
     const struct profile *profile;
-    enum json_content content;
-    struct pool labels;
-    bool out_of_memory;
 };
-
-/* `label` is from the document's pool, or NULL if there was no memory for it. */
-static void write_label(struct document *document, const char *label) {
-    document->out_of_memory |= !label;
-    json_string(&document->json, "label", label);
-    pool_clear(&document->labels);
-}
 
 static void write_events(struct document *document) {
     struct json *json = &document->json;
@@ -85,34 +75,11 @@ static void write_metrics(struct document *document, const struct row *row) {
     json_end_object(json);
 }
 
-static void write_metric_cells(struct document *document, const struct row *row) {
-    const metric_list *metrics = &document->overview->metrics;
-    json_begin_object(&document->json, "metric_cells", JSON_INLINE);
-    for (size_t i = 0; i < metrics->count; i++) {
-        struct metric_reading reading = metric_read(&metrics->items[i], row);
-        char cell[1 + sizeof(struct number_text)] = "?";
-        if (!isnan(reading.value))
-            snprintf(cell, sizeof cell, "%s%s", reading.estimated ? "~" : "",
-                     metric_text(&metrics->items[i], reading.value).text);
-        json_string(&document->json, metrics->items[i].definition.name, cell);
-    }
-    json_end_object(&document->json);
-}
-
 static void write_percentile(struct json *json, const char *key, const struct row *row,
                              unsigned percent) {
     uint64_t ns = 0;
     bool known = row_percentile(row, percent, &ns);
     json_uint_if(json, key, known, ns);
-}
-
-static void write_histogram(struct json *json, const struct durations *durations) {
-    json_begin_array(json, "histogram", JSON_INLINE);
-    for (size_t i = 0; i < durations->bins.count; i++) {
-        json_uint(json, NULL, durations->bins.items[i].ns);
-        json_uint(json, NULL, durations->bins.items[i].calls);
-    }
-    json_end_array(json);
 }
 
 static void write_measurements(struct document *document, const struct row *row) {
@@ -141,10 +108,6 @@ static void write_measurements(struct document *document, const struct row *row)
     write_metrics(document, row);
     json_uint_if(json, "samples", row_has_samples(row), row->samples);
     json_uint_if(json, "self_samples", row_has_samples(row), row->self_samples);
-    if (document->content == JSON_FOR_PAGE) {
-        write_histogram(json, &row->durations);
-        write_metric_cells(document, row);
-    }
 }
 
 void write_json_region(struct json *json, const struct profile_region *region) {
@@ -159,7 +122,7 @@ void write_json_region(struct json *json, const struct profile_region *region) {
     json_end_array(json);
 }
 
-static void write_spread(struct json *json, const struct spread *spread) {
+void write_json_spread(struct json *json, const struct spread *spread) {
     if (!spread->known) {
         json_null(json, "ranks");
         return;
@@ -169,6 +132,7 @@ static void write_spread(struct json *json, const struct spread *spread) {
     json_uint(json, "min_ns", spread->min_ns);
     json_uint(json, "mean_ns", round_capped(spread->mean_ns));
     json_uint(json, "max_ns", spread->max_ns);
+    json_real(json, "imbalance", spread_imbalance(spread));
     json_uint(json, "min_rank", (uint64_t)spread->min_rank);
     json_uint(json, "max_rank", (uint64_t)spread->max_rank);
     json_end_object(json);
@@ -182,13 +146,10 @@ static void write_regions(struct document *document, const struct breakdown *bre
         const struct row *row = breakdown->regions.items[i];
         json_begin_object(json, NULL, JSON_INLINE);
         json_uint(json, "id", row->region->id);
-        if (document->content == JSON_PUBLIC || breakdown == &overview->whole)
-            write_json_region(json, row->region);
-        if (document->content == JSON_FOR_PAGE && breakdown == &overview->whole)
-            write_label(document, region_label(&document->labels, row->region));
+        write_json_region(json, row->region);
         write_measurements(document, row);
         if (breakdown == &overview->whole && overview->ranks.count)
-            write_spread(json, &overview->ranks.spreads[row->region->id]);
+            write_json_spread(json, &overview->ranks.spreads[row->region->id]);
         json_end_object(json);
     }
     json_end_array(json);
@@ -218,8 +179,6 @@ static bool write_part(struct document *document, struct profile_thread *const *
     bool built = breakdown_build(&breakdown, document->profile, threads, count);
     if (built)
         write_regions(document, &breakdown);
-    if (built && document->content == JSON_FOR_PAGE)
-        write_tree(document, &breakdown);
     breakdown_clear(&breakdown);
     return built;
 }
@@ -242,8 +201,6 @@ static bool write_threads(struct document *document) {
         json_uint_if(json, "tid", thread->tid, (uint64_t)thread->tid);
         json_string(json, "name", thread->name);
         write_place(json, thread->process);
-        if (document->content == JSON_FOR_PAGE)
-            write_label(document, thread_label(&document->labels, document->profile, thread));
         if (!write_part(document, &thread, 1))
             return false;
         json_end_object(json);
@@ -263,8 +220,6 @@ static bool write_processes(struct document *document) {
         json_uint_if(json, "pid", process->pid, (uint64_t)process->pid);
         json_string(json, "name", process->program);
         write_place(json, process);
-        if (document->content == JSON_FOR_PAGE)
-            write_label(document, process_label(&document->labels, document->profile, process));
         json_string(json, "end", process->ended ? endings[process->how_ended] : NULL);
         json_bool(json, "complete", process->ended && !process->damaged);
         if (!write_part(document, process->threads.items, process->threads.count))
@@ -295,8 +250,7 @@ static bool write_runs(struct document *document) {
         json_begin_object(json, NULL, JSON_INLINE);
         json_uint(json, "run", run->number);
         write_launches(json, run);
-        if (document->content == JSON_PUBLIC &&
-            !write_part(document, run->threads.items, run->threads.count))
+        if (!write_part(document, run->threads.items, run->threads.count))
             return false;
         json_end_object(json);
     }
@@ -328,10 +282,10 @@ void write_json_notes(struct json *json, const struct overview *overview) {
     json_end_array(json);
 }
 
-bool write_json_document(FILE *out, const struct overview *overview, enum json_content content) {
+bool write_json(const struct report_request *request) {
+    const struct overview *overview = request->overview;
     const struct profile *profile = overview->profile;
-    struct document document = {
-        {.out = out}, overview, profile, content, .labels = {.budget = profile->pool.budget}};
+    struct document document = {{.out = request->out}, overview, profile};
     struct json *json = &document.json;
     json_begin_object(json, NULL, JSON_LINES);
     json_uint(json, "schema", SCHEMA);
@@ -349,10 +303,5 @@ bool write_json_document(FILE *out, const struct overview *overview, enum json_c
     progress_end(profile->progress);
     if (written)
         json_end_object(json);
-    return written && !document.out_of_memory;
-}
-
-bool write_json(const struct report_request *request) {
-    return write_json_document(request->out, request->overview, JSON_PUBLIC) ||
-           fail_for_memory(request->error, &request->profile->budget);
+    return written || fail_for_memory(request->error, &profile->budget);
 }

@@ -14,10 +14,9 @@ static const char *title_of(const struct profile *profile) {
     return program && *program ? program : "Flame graph";
 }
 
-static bool write_stacks(const struct report_request *request, stacks_writer *write,
-                         bool root_at_top) {
+static bool write_stacks(const struct report_request *request, stacks_writer *write, bool in_page) {
     struct profile *profile = request->profile;
-    struct flamegraph_style style = {title_of(profile), FLAMEGRAPH_DEFAULT_WIDTH, root_at_top};
+    struct flamegraph_style style = {title_of(profile), FLAMEGRAPH_DEFAULT_WIDTH, in_page, in_page};
     struct stacks stacks;
     bool written =
         stacks_load(&stacks, profile, request->error) &&
@@ -36,7 +35,7 @@ bool write_flamegraph(const struct report_request *request) {
     return write_stacks(request, flamegraph_write, false);
 }
 
-bool write_hanging_flamegraph(const struct report_request *request) {
+bool write_page_flamegraph(const struct report_request *request) {
     return write_stacks(request, flamegraph_write, true);
 }
 

@@ -13,6 +13,7 @@ struct flamegraph_style {
     const char *title;
     unsigned width;
     bool root_at_top;
+    bool in_page; /* whose script narrows it to threads and regions */
 };
 
 /* Only the flame graph heeds the style. */

@@ -25,35 +25,14 @@ static bool print_paragraph(struct table_page *page, enum ink ink, const char *l
     return text != NULL;
 }
 
-static const char *append_count(struct table_page *page, const char *text, size_t count,
-                                const char *things) {
-    if (!text || count < 2)
-        return text;
-    return pool_printf(&page->pool, "%s, %s %s", text, units_exact(count).text, things);
-}
-
 static bool print_headline(struct table_page *page) {
-    const struct overview *overview = page->overview;
-    const struct profile *profile = overview->profile;
-    const char *command = profile_command(profile);
-    size_t shown = text_fit(command, LONGEST_COMMAND), threads = 0;
-    uint64_t wall_ns = 0;
-    for (size_t i = 0; i < profile->runs.count; i++)
-        wall_ns = add_capped(wall_ns, run_wall_ns(profile->runs.items[i]));
-    for (size_t i = 0; i < profile->threads.count; i++)
-        threads += profile->threads.items[i]->nodes.count != 0;
-
-    const char *text =
-        pool_printf(&page->pool, "%.*s%s%s%s", (int)shown, command, command[shown] ? "..." : "",
-                    wall_ns ? ", " : "", wall_ns ? units_time((double)wall_ns).text : "");
-    text = append_count(page, text, profile->runs.count, "runs summed");
-    text = append_count(page, text, overview->ranks.count, "ranks");
-    if (profile->processes.count > profile->runs.count &&
-        profile->processes.count != overview->ranks.count)
-        text = append_count(page, text, profile->processes.count, "processes");
-    if (threads > profile->processes.count)
-        text = append_count(page, text, threads, "threads");
-    return print_paragraph(page, INK_BOLD, "perfregion: ", text);
+    const char *command = profile_command(page->overview->profile);
+    const char *extent = overview_extent(page->overview, &page->pool);
+    size_t shown = text_fit(command, LONGEST_COMMAND);
+    return extent &&
+           print_paragraph(page, INK_BOLD, "perfregion: ",
+                           pool_printf(&page->pool, "%.*s%s%s%s", (int)shown, command,
+                                       command[shown] ? "..." : "", *extent ? ", " : "", extent));
 }
 
 static const char *count_of(struct table_page *page, size_t count, const char *thing) {

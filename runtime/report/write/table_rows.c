@@ -149,9 +149,9 @@ size_t table_fill_ranks(struct grid *grid, const struct overview *overview, size
             grid_cell(grid, INK_DIM, "?");
             continue;
         }
-        double imbalance = spread->mean_ns > 0 ? (double)spread->max_ns / spread->mean_ns - 1 : 0;
+        double imbalance = spread_imbalance(spread);
         grid_time(grid, INK_PLAIN, "", (double)spread->min_ns);
-        grid_time(grid, INK_PLAIN, "", spread->mean_ns);
+        grid_time(grid, INK_PLAIN, "", round(spread->mean_ns));
         grid_time(grid, INK_PLAIN, "", (double)spread->max_ns);
         grid_cell(grid, imbalance >= NOTABLE_IMBALANCE ? INK_YELLOW : INK_PLAIN, "+%s%%",
                   units_fixed(100 * imbalance, 0).text);

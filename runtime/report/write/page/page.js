@@ -1,94 +1,123 @@
 // The page, from top to bottom.
 
-function header() {
-  const fact = (value, words) => html('span', {}, html('b', {}, value), ` ${words}`);
-  const count = (number, one, many = `${one}s`) => fact(formatExact(number), number === 1 ? one : many);
-  const wall = profile.runs.reduce((sum, run) => sum + run.wall_ns, 0);
-  const note = ({warning, text}) => html('li', {class: warning && 'warning'}, visible(text));
-  return html('header', {}, html('div', {class: 'brand'}, 'perfregion'),
-              html('h1', {}, visible(profile.runs[0]?.command ?? profile.processes[0]?.name ?? '')),
-              html('div', {class: 'facts'}, wall > 0 && fact(formatTime(wall), 'in all'),
-                   profile.runs.length > 1 && count(profile.runs.length, 'run', 'runs, summed'),
-                   profile.ranks > 0 && count(profile.ranks, 'rank'),
-                   count(profile.processes.length, 'process', 'processes'),
-                   count(profile.threads.length, 'thread'), count(profile.regions.length, 'region'),
-                   fact(formatTime(profile.overhead_ns), 'to measure one region')),
-              html('ul', {class: 'notes'}, profile.notes.filter(n => n.warning).map(note),
-                   profile.notes.filter(n => !n.warning).map(note)));
+// What was given up to keep the page small.
+function sizeNote() {
+  const [whole, ...parts] = profile.parts, cut = parts.filter(part => part.paths_left_out);
+  const losses = [
+    whole.paths_left_out && `it has the ${formatExact(whole.tree.length)} heaviest of ` +
+        countOf(whole.tree.length + whole.paths_left_out, 'path'),
+    cut.length && `${formatExact(cut.length)} threads or processes, when chosen alone, show only their ` +
+        countOf(cut[0].tree.length, 'heaviest row'),
+    profile.merged_threads && `the ${formatExact(profile.merged_threads)} least busy threads are merged`,
+    profile.unlisted_processes &&
+        `${formatExact(profile.unlisted_processes)} processes cannot be chosen alone`].filter(Boolean);
+  return losses.length > 0 && html('li', {id: 'merged'}, `To keep this page small, ${losses.join('; ')}. ` +
+      'Every figure shown is still whole. For the rest, use report --region, or --by thread.');
 }
 
-function legend() {
-  const uses = test => profile.tree.some(test);
-  return html('p', {class: 'legend'}, [
-    'Choose a row for its details. The bright part of a bar is self time.',
-    uses(row => row.too_short) && '* Too short to trust: measuring costs over a tenth of each call.',
-    uses(row => Object.keys(row.counted_calls).length || row.timed_calls < row.outermost_calls) &&
-        '> Some calls are missing from the figure.',
-    uses(row => Object.keys(row.coverage).length) && '~ Scaled from part of the time.',
-  ].filter(Boolean).join('\u2003'));
+function header() {
+  const note = ({warning, text}) => html('li', {class: warning && 'warning'}, text);
+  return html('header', {}, html('div', {class: 'brand'}, 'perfregion'), html('h1', {}, profile.command),
+              html('div', {class: 'faint'}, profile.extent),
+              html('ul', {class: 'notes'}, profile.notes.filter(n => n.warning).map(note),
+                   profile.notes.filter(n => !n.warning).map(note), sizeNote()));
+}
+
+function controls() {
+  const options = (label, kind) => profile.parts.some(part => part.kind === kind) && html(
+      'optgroup', {label},
+      profile.parts.map((part, value) => part.kind === kind && html('option', {value}, part.label)));
+  const scope = html('select', {id: 'scope', 'aria-label': 'Threads', autocomplete: 'off',
+                                onchange: () => change({part: scope.value})},
+                     html('option', {value: ''}, 'All threads'), options('Processes', 'process'),
+                     options('Threads', 'thread'));
+  // The chosen region stays chosen, in the tree by its heaviest path.
+  const switchList = () => {
+    const region = chosenRow() && regionOf(chosenRow());
+    const row = (flat.checked ? flatRows(chosenPart()) : chosenPart().tree).find(row => regionOf(row) === region);
+    change({flat: flat.checked ? 1 : '', row: row ? keyOf(row) : ''});
+  };
+  const flat = html('input', {id: 'flat', type: 'checkbox', autocomplete: 'off', onchange: switchList});
+  const filter = html('input', {id: 'filter', type: 'search', placeholder: 'Filter: text or globs ( / )',
+                                'aria-label': 'Filter by name', autocomplete: 'off',
+                                oninput: () => change({filter: filter.value, folded: ''}, 'filter')});
+  scope.hidden = profile.parts.length === 1;
+  follow(['part', 'flat', 'filter'], () => {
+    scope.value = profile.parts.indexOf(chosenPart()) || '';
+    flat.checked = Boolean(state.flat);
+    if (filter.value !== state.filter) filter.value = state.filter;
+  });
+  addEventListener('keydown', event => {
+    if (event.key === 'Escape') {
+      change({filter: '', row: '', zoom: '', search: ''});
+    } else if (event.key === '/' && event.target.type !== 'search') {
+      event.preventDefault();
+      filter.focus();
+    }
+  });
+  return html('div', {class: 'controls'}, scope, html('label', {}, flat, ' Flat list'), filter);
 }
 
 function regionSection() {
-  const processes = profile.processes.length > 1 ? profile.processes.filter(p => p.tree.length) : [];
-  const threads = profile.threads.length > 1 ? profile.threads.filter(t => t.tree.length) : [];
-  const parts = [profile, ...processes, ...threads], table = new RegionTable();
-  const options = (label, some, first) => some.length > 0 && html(
-      'optgroup', {label}, some.map((part, i) => html('option', {value: first + i}, visible(part.label))));
-  const show = () => table.show(parts[scope.value], flat.checked);
-  const scope = html('select', {id: 'scope', 'aria-label': 'Threads', onchange: show},
-                     html('option', {value: 0}, 'All threads'), options('Processes', processes, 1),
-                     options('Threads', threads, 1 + processes.length));
-  const flat = html('input', {id: 'flat', type: 'checkbox', onchange: show});
-  const filter = html('input', {id: 'filter', type: 'search', placeholder: 'Filter by name',
-                                'aria-label': 'Filter by name', oninput: () => {
-    table.filter = filter.value.toLowerCase();
-    table.draw();
-  }});
-  scope.hidden = parts.length === 1;
-  show();
-  return html('section', {}, html('h2', {}, 'Regions'),
-              html('div', {class: 'controls'}, scope, html('label', {}, flat, ' Flat list'), filter),
-              table.frame, legend(), table.details);
+  const leftOut = html('p', {class: 'legend', id: 'left-out'});
+  follow(['part', 'flat'], () => {
+    const count = state.flat ? chosenPart().regions_left_out : chosenPart().paths_left_out;
+    leftOut.hidden = !count;
+    refill(leftOut, `${countOf(count, 'lighter row')} did not fit in this page.`);
+  });
+  const help = 'Choose a row for its details; Escape lets go. The bright part of a bar is self time.';
+  return html('section', {}, html('h2', {}, 'Regions'), new RegionTable().frame, leftOut,
+              html('p', {class: 'legend'}, [help, ...profile.legend].map(line => html('span', {}, line))),
+              detailsPanel());
 }
 
-function listSection(id, title, titles, items, line) {
-  const frame = html('div', {class: 'frame', id});
-  const draw = limit => frame.replaceChildren(plainTable(titles, items.slice(0, limit).map(line)),
-                                              moreButton(limit, items.length, draw) || '');
-  draw(ROWS_AT_ONCE);
-  return html('section', {}, html('h2', {}, title), frame);
+// The graph comes ready-made, with a script of its own.
+function driveFlameGraph(section) {
+  const graph = section.querySelector('svg');
+  if (!graph.show) return section;
+  graph.addEventListener('flamechange', ({detail}) =>
+      change({zoom: detail.zoom || '', search: detail.query}, detail.isTyping ? 'search' : null));
+  follow(['part', 'flat', 'filter', 'row', 'zoom', 'search'], () => {
+    const threads = chosenPart().threads && new Set(chosenPart().threads);
+    const row = chosenRow(), matches = regionFilter();
+    const filtered = matches && pathsWithin(path => matches(path.region));
+    const chosen = row && pathsWithin(path => row.path ? path.id === row.path : path.region.id === row.region);
+    const allows = (set, id) => !set || set.has(id);
+    graph.show({zoom: Number(state.zoom), query: state.search, keeps: (thread, path) =>
+        allows(threads, thread) && allows(filtered, path) && allows(chosen, path)});
+  });
+  return section;
 }
 
 function rankSection() {
-  const line = ({id, ranks}) => [
-    html('span', {class: 'name'}, regionLabel(id)), ...(!ranks ? ['?'] : [
-      formatTime(ranks.min_ns), formatTime(ranks.mean_ns), formatTime(ranks.max_ns),
-      `+${(ranks.mean_ns ? 100 * (ranks.max_ns / ranks.mean_ns - 1) : 0).toFixed(0)}%`,
-      `rank ${ranks.min_rank}`, `rank ${ranks.max_rank}`])];
-  return listSection('ranks', 'Time per rank',
-                     ['Region', 'Min', 'Mean', 'Max', 'Imbalance', 'Fastest', 'Slowest'],
-                     profile.regions, line);
+  const table = new SortedTable(
+      'ranks', 'ranks', ['Region', 'Min', 'Mean', 'Max', 'Imbalance', 'Fastest', 'Slowest'], '2d');
+  const item = ({label, ranks}) => !ranks ? {values: [label], cells: () => [nameOf(label), '?']} : {
+    values: [label, ranks.min_ns, ranks.mean_ns, ranks.max_ns, ranks.imbalance, ranks.min_rank, ranks.max_rank],
+    cells: () => [nameOf(label), ...[ranks.min_ns, ranks.mean_ns, ranks.max_ns].map(formatTime),
+                  `+${fixed(100 * ranks.imbalance, 0)}%`, `rank ${ranks.min_rank}`, `rank ${ranks.max_rank}`]};
+  follow(['filter', 'ranks'], () =>
+      table.drawList(profile.regions.filter(regionFilter() ?? (() => true)).map(item), state.filter));
+  return html('section', {}, html('h2', {}, 'Time per rank'), table.frame);
 }
 
 function threadSection() {
-  const sum = (rows, key) => rows.reduce((total, row) => total + row[key], 0);
-  const threads = profile.threads.filter(thread => thread.tree.length).map(thread => {
-    const roots = thread.tree.filter(row => row.path.length === 1);
-    return {thread, ns: roots.some(row => row.total_ns === null) ? null : sum(roots, 'total_ns')};
-  });
-  const longest = threads.reduce((most, {ns}) => Math.max(most, ns), 1);
-  const line = ({thread, ns}) => [
-    visible(thread.label),
-    html('span', {class: 'name'},
-         regionLabel(thread.regions.reduce((a, b) => b.self_ns > a.self_ns ? b : a).id)),
-    formatExact(sum(thread.regions, 'calls')), [formatTime(ns), bar(ns / longest)]];
-  return listSection('threads', 'Threads', ['Thread', 'Most self time', 'Calls', 'Time in regions'],
-                     threads, line);
+  const table = new SortedTable('threads', 'threads', ['Thread', 'Most self time', 'Calls', 'Time in regions'], '3d');
+  const threads = threadsOf(profile.parts[0]), longest = Math.max(...threads.map(({ns}) => ns));
+  const item = part => ({
+    chosen: state.part !== '' && threadsOf(chosenPart()).includes(part),
+    values: [part.label, regions.get(part.busiest).label, part.calls, part.ns],
+    cells: () => [partLink(part), nameOf(regions.get(part.busiest).label), formatExact(part.calls),
+                  [formatTime(part.ns), bar(['self', part.ns / longest])]]});
+  follow(['part', 'threads'], () => table.drawList(threads.map(item), ''));
+  return html('section', {}, html('h2', {}, 'Threads'), table.frame);
 }
 
-// The flame graph comes ready-made, and only has to take its place.
 const flameSection = document.getElementById('flame');
 flameSection?.remove();
 fill(document.body, {}, [header(), profile.regions.length > 0 && [
-  regionSection(), flameSection, profile.ranks > 1 && rankSection(),
-  profile.threads.length > 1 && threadSection()]]);
+  controls(), regionSection(), flameSection && driveFlameGraph(flameSection),
+  profile.ranks > 1 && rankSection(), threadsOf(profile.parts[0]).length > 1 && threadSection()]]);
+addEventListener('popstate', readAddress);
+readAddress();
+document.querySelector('#regions .chosen')?.scrollIntoView({block: 'nearest'});

@@ -1,137 +1,91 @@
-// The table of regions: a tree or a flat list, sorted by any column, of all threads or of one.
+// The table of regions: a tree or a flat list, sorted by any column, of all threads or of some.
 
-const rowRegion = row => row.path?.at(-1) ?? row.id;
-
-function regionColumns() {
-  const time = (title, key) => ({title, value: row => row[key], cell: row => formatTime(row[key])});
-  const count = (title, key) => ({title, value: row => row[key], cell: row => formatExact(row[key])});
-  const total = (title, key) => ({title, value: row => row[key], cell: row => timeTotal(row, row[key])});
-  const share = (row, all) => [`${(100 * row.total_ns / all).toFixed(1)}%`,
-                               bar(row.total_ns / all, row.self_ns / all)];
-  return [
-    {title: 'Region', value: row => regionLabel(rowRegion(row)), ascending: true},
-    count('Calls', 'calls'), total('Total', 'total_ns'),
-    {title: 'Share', value: row => row.total_ns,
-     cell: (row, all) => row.total_ns === null || !all ? '?' : share(row, all)},
-    total('Self', 'self_ns'), time('p50', 'p50_ns'), time('p99', 'p99_ns'), time('Max', 'max_ns'),
-    profile.regions.some(region => region.abandoned) && count('Abandoned', 'abandoned'),
-    profile.sampled && count('Samples', 'samples'),
-    ...countedEvents.map(event => ({title: visible(event.name), value: row => row.counters[event.name],
-                                    cell: row => eventTotal(event, row)})),
-    ...metricNames.map(name => ({title: visible(name), value: row => row.metrics[name],
-                                 cell: row => row.metric_cells[name]})),
-  ].filter(Boolean);
-}
-
-// Rows come each before its children. Returns the roots.
-function growTree(rows) {
-  const ancestors = [{children: []}];
-  for (const row of rows) {
-    const depth = (row.path?.length ?? 1) - 1, node = {row, depth, children: [], folded: false};
-    ancestors[depth].children.push(node);
-    ancestors[depth + 1] = node;
-  }
-  return ancestors[0].children;
-}
-
-class RegionTable {
+class RegionTable extends SortedTable {
   constructor() {
-    this.columns = regionColumns();
-    this.sortColumn = this.columns.find(column => column.title === 'Total');
-    this.ascending = false;
-    this.filter = '';
-    this.frame = html('div', {class: 'frame', id: 'regions'});
-    this.details = html('div', {id: 'details'});
+    super('regions', 'sort', ['Region', ...profile.columns.map(({title}) => title)], `${SHARE + 1}d`);
+    follow(['part', 'flat', 'filter', 'folded', 'sort'], () => this.drawRows());
+    follow(['row'], () => this.markChosen());
   }
 
-  // `part` is the profile, one of its processes or one of its threads.
-  show(part, flat) {
-    this.roots = growTree(flat ? part.regions : part.tree);
-    this.allNs = part.tree.reduce((sum, row) => sum + (row.path.length > 1 ? 0 : row.total_ns), 0);
-    this.choose(this.roots[0]);
-    this.draw();
-  }
-
-  choose(node) {
-    this.chosen = node;
-    this.details.replaceChildren(...details(node.row));
-  }
-
-  sortBy(column) {
-    this.ascending = column === this.sortColumn ? !this.ascending : Boolean(column.ascending);
-    this.sortColumn = column;
-    this.draw();
-    this.frame.querySelector('th[aria-sort] button').focus();
-  }
-
-  // Unknown values go last, whichever the direction.
-  compare(a, b) {
-    const x = this.sortColumn.value(a.row), y = this.sortColumn.value(b.row);
-    if (x === null || y === null) return (x === null) - (y === null);
-    return (x < y ? -1 : x > y ? 1 : 0) * (this.ascending ? 1 : -1);
-  }
-
-  // A filter keeps the rows that match, and those around them.
-  listShown(siblings, shown) {
-    for (const node of siblings.sort((a, b) => this.compare(a, b))) {
-      const length = shown.push(node);
-      if (!node.folded || this.filter) this.listShown(node.children, shown);
-      const matches = regionLabel(rowRegion(node.row)).toLowerCase().includes(this.filter);
-      if (!matches && shown.length === length) shown.pop();
+  // Each is a row with its `depth` and `children`, in the order in which they are drawn.
+  listNodes() {
+    const compare = comparer(this.order, ({row}, column) =>
+        column ? valueIn(row, column - 1) : regionOf(row).label);
+    const folded = new Set(state.folded.split('.')), top = {children: []}, byPath = new Map();
+    for (const row of filteredRows()) {
+      const path = paths.get(row.path);
+      const node = {row, depth: path?.depth ?? 0, children: [], folded: folded.has(keyOf(row))};
+      (path?.parent ? byPath.get(path.parent.id) : top).children.push(node);
+      byPath.set(row.path, node);
     }
-    return shown;
+    const nodes = [], waiting = top.children.sort(compare).reverse();
+    for (let node; (node = waiting.pop()); nodes.push(node))
+      if (!node.folded) for (const child of node.children.sort(compare).reverse()) waiting.push(child);
+    return nodes;
+  }
+
+  drawRows() {
+    const nodes = this.listNodes(), chosen = nodes.findIndex(({row}) => keyOf(row) === state.row);
+    this.draw(nodes, node => this.line(node), [state.part, state.flat, state.filter], chosen + 1);
+    if (!nodes.length) this.frame.append(html('p', {class: 'faint'}, 'No region matches the filter.'));
+    this.markChosen();
+  }
+
+  // One row at a time is a stop for the Tab key.
+  markChosen() {
+    const lines = [...this.frame.querySelectorAll('tbody tr')];
+    const chosen = lines.find(line => line.dataset.key === state.row);
+    for (const line of lines) {
+      line.classList.toggle('chosen', line === chosen);
+      line.tabIndex = line === (chosen ?? lines[0]) ? 0 : -1;
+    }
   }
 
   fold(node, folded) {
-    node.folded = folded;
-    this.choose(node);
-    this.draw(this.limit);
-    this.frame.querySelector('.chosen')?.focus();
+    const key = keyOf(node.row), others = state.folded.split('.').filter(id => id && id !== key);
+    if (!node.children.length) return;
+    change({folded: [...others, ...(folded ? [key] : [])].join('.')}, 'fold');
+    this.frame.querySelector(`[data-key="${key}"]`).focus();
   }
 
   nameCell(node) {
-    const DEEPEST_INDENT = 24, label = regionLabel(rowRegion(node.row));
+    const onclick = event => {
+      event.stopPropagation();
+      this.fold(node, !node.folded);
+    };
     const folder = node.children.length ?
         html('button', {class: 'fold', tabindex: -1, 'aria-label': node.folded ? 'Unfold' : 'Fold',
-                        onclick: () => this.fold(node, !node.folded)}, node.folded ? '▸' : '▾') :
+                        onclick}, node.folded ? '▸' : '▾') :
         html('span', {class: 'fold'});
-    return html('td', {style: `padding-left: ${10 + 16 * Math.min(node.depth, DEEPEST_INDENT)}px`},
-                folder, html('span', {class: 'name', title: label}, label),
-                node.row.too_short && html('span', {class: 'flag', title: 'Too short to trust'}, ' *'));
+    const {sign} = node.row, meaning = sign && profile.legend.find(line => line[0] === sign);
+    return html('td', {}, html('div', {class: 'lead', style: `--depth: ${node.depth}`}, folder,
+                               nameOf(regionOf(node.row).label),
+                               Boolean(sign) && html('span', {class: 'flag', title: meaning}, ` ${sign}`)));
   }
 
   onKey(event, node) {
-    const row = event.currentTarget;
+    const line = event.currentTarget;
+    const go = to => {
+      to?.focus();
+      if (to) change({row: to.dataset.key, zoom: ''}, 'step');
+    };
     const action = {
-      ArrowUp: () => row.previousSibling?.focus(), ArrowDown: () => row.nextSibling?.focus(),
-      ArrowLeft: () => this.fold(node, true), ArrowRight: () => this.fold(node, false)}[event.key];
-    if (!action) return;
+      ArrowUp: () => go(line.previousSibling), ArrowDown: () => go(line.nextSibling),
+      ArrowLeft: () => this.fold(node, true), ArrowRight: () => this.fold(node, false),
+      Enter: () => line.click()}[event.key];
+    if (!action || event.altKey) return;
     event.preventDefault();
     action();
   }
 
   line(node) {
-    const onfocus = event => {
-      this.frame.querySelector('.chosen')?.classList.remove('chosen');
-      event.currentTarget.classList.add('chosen');
-      this.choose(node);
-    };
-    const cell = column => html('td', {class: !column.value(node.row) && 'faint'},
-                                column.cell(node.row, this.allNs));
-    return html('tr', {tabindex: 0, class: node === this.chosen && 'chosen', onfocus,
-                       onkeydown: event => this.onKey(event, node)},
-                this.nameCell(node), this.columns.slice(1).map(cell));
-  }
-
-  draw(limit = ROWS_AT_ONCE) {
-    this.limit = limit;
-    const direction = this.ascending ? 'ascending' : 'descending';
-    const heading = column => html('th', {'aria-sort': column === this.sortColumn && direction},
-                                   html('button', {onclick: () => this.sortBy(column)}, column.title));
-    const shown = this.listShown(this.roots, []);
-    this.frame.replaceChildren(
-        html('table', {}, html('thead', {}, html('tr', {}, this.columns.map(heading))),
-             html('tbody', {}, shown.slice(0, limit).map(node => this.line(node)))),
-        moreButton(limit, shown.length, more => this.draw(more)) || '');
+    const {row} = node, key = keyOf(row), share = valueIn(row, SHARE);
+    const own = share * valueIn(row, SELF) / valueIn(row, NET);
+    const cell = (_, column) => html(
+        'td', {class: !valueIn(row, column) && 'faint'}, textIn(row, column),
+        column === SHARE && share !== null && bar(['self', own], ['nested', share - own]));
+    return html('tr', {'data-key': key, tabindex: -1, onkeydown: event => this.onKey(event, node),
+                       onclick: () => change({row: state.row === key ? '' : key, zoom: ''})},
+                this.nameCell(node), profile.columns.map(cell));
   }
 }
