@@ -20,7 +20,7 @@ def test_the_tree(installed):
         "lib/libperfregion-profile.so", "lib/libperfregion-profile.so.1",
         *(f"include/perfregion/{name}.h"
           for name in ("perfregion", "counter", "profile", "benchmark", "plugin", "site",
-                       "task")),
+                       "task", "optional")),
         "lib/pkgconfig/perfregion.pc", "lib/pkgconfig/perfregion-profile.pc",
         *(f"lib/cmake/perfregion/perfregion-{name}.cmake"
           for name in ("config", "config-version", "targets")),

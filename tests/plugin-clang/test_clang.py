@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from plugin.conftest import recorder  # noqa: F401
-from plugin.corpus import (EVERY_COMPILER, Fixture, Toolchain, diagnostics, plugin_arguments,
-                                served)
+from plugin.corpus import EVERY_COMPILER, Fixture, Toolchain, diagnostics, plugin_arguments, served
 from plugin.test_diagnostics import is_diagnosed, texts  # noqa: F401
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -130,3 +129,14 @@ def test_the_legacy_pass_manager_is_refused(work, recorder):  # noqa: F811
     clang = Toolchain(served("clang-14"), work, recorder)
     stderr = clang.invoke("c", "-flegacy-pass-manager", "-c", MACROS, status=1).stderr
     assert "cannot work with -flegacy-pass-manager" in stderr
+
+
+def test_the_static_analyser_accepts_the_plugin(clang):
+    assert clang.invoke("c", "--analyze", "-Werror", MACROS).stderr == ""
+
+
+def test_an_annotation_on_a_function_that_only_dispatches_is_refused(clang):
+    source = clang.write("dispatch", "c", "__attribute__((perf_region, cpu_dispatch(generic)))\n"
+                                          "void choose(void) {}\n")
+    stderr = clang.invoke("c", "--target=x86_64-linux-gnu", "-c", source, status=1).stderr
+    assert "this perf region could not be applied" in stderr

@@ -12,11 +12,17 @@
 #include "plugin.h"
 #include "site.h"
 
+typedef uint64_t perfregion_token;
+
+#ifdef PERFREGION_OFF
+#include "optional.h"
+#elif defined(PERFREGION_OPTIONAL_H)
+#error "optional.h has already turned regions off in this file: include perfregion.h before it"
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-typedef uint64_t perfregion_token;
 
 /* Calls that can fail return 0 or a handle on success, else one of these kinds or NULL. */
 enum perfregion_error_kind {
@@ -114,47 +120,12 @@ PERFREGION_INLINE_ void perfregion_scope_end_(const perfregion_token *token) {
                                                                  __LINE__,                         \
                                                                  0,                                \
                                                                  "" name,                          \
-                                                                 __func__,                         \
+                                                                 &__func__[0],                     \
                                                                  __FILE__};                        \
     const perfregion_token id __attribute__((__cleanup__(perfregion_scope_end_), __unused__)) =    \
         __builtin_expect(__atomic_load_n(&perfregion_active_v1, __ATOMIC_RELAXED), 0)              \
             ? perfregion_enter_v1(&PERFREGION_JOIN_(id, _site), PERFREGION_FRAME_())               \
             : 0
-
-#else
-
-PERFREGION_INLINE_ perfregion_token perfregion_begin(const char *name) {
-    (void)name;
-    return 0;
-}
-PERFREGION_INLINE_ void perfregion_end(perfregion_token token) {
-    (void)token;
-}
-PERFREGION_INLINE_ void perfregion_pause(void) {}
-PERFREGION_INLINE_ void perfregion_resume(void) {}
-PERFREGION_INLINE_ void perfregion_name_thread(const char *name) {
-    (void)name;
-}
-PERFREGION_INLINE_ void perfregion_tag(const char *text) {
-    (void)text;
-}
-PERFREGION_INLINE_ void perfregion_work(const char *unit, uint64_t amount) {
-    (void)unit, (void)amount;
-}
-PERFREGION_INLINE_ perfregion_task *perfregion_task_create(void) {
-    return (perfregion_task *)0;
-}
-PERFREGION_INLINE_ void perfregion_task_enter(perfregion_task *task) {
-    (void)task;
-}
-PERFREGION_INLINE_ void perfregion_task_leave(perfregion_task *task) {
-    (void)task;
-}
-PERFREGION_INLINE_ void perfregion_task_destroy(perfregion_task *task) {
-    (void)task;
-}
-
-#define PERFREGION_SCOPE(name) (void)0
 
 #endif
 
