@@ -14,11 +14,13 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { SLOW_REGIONS_ON_A_SCREEN = 4 };
+
 struct report_options {
     const struct report_format *format;
     enum grouping by;
     const char *region_globs, *metrics, *output, *directory, *sort;
-    bool flat, open;
+    bool flat, slowest, open;
     int top, depth; /* `top` is -1 if not given */
 };
 
@@ -70,6 +72,8 @@ static const struct option_row option_rows[] = {
     {"top", 0, &top_value, FIELD(top),
      .help = "only the N highest rows; 0 for all (on a terminal: 50)"},
     {"depth", 0, &count_value, FIELD(depth), .help = "only N levels of the tree"},
+    {"slowest", 0, NULL, FIELD(slowest),
+     .help = "the ten longest calls of each region, with their tags and counters"},
     {"metrics", 'M', &metrics_value, FIELD(metrics), .help = "more columns: " METRICS_HELP},
     {"output", 'o', &file_value, FIELD(output), .help = "write there, not to stdout",
      .shortest = 1},
@@ -86,6 +90,8 @@ static const char *useless_option(const struct report_options *options) {
         return "--open";
     if (options->depth && format->write != write_table)
         return "--depth";
+    if (options->slowest && format->write != write_table && format->write != write_json)
+        return "--slowest";
     if (format->has_rows)
         return NULL;
     return options->flat ? "--flat" : options->sort ? "--sort" : options->top >= 0 ? "--top" : NULL;
@@ -107,6 +113,10 @@ static bool parse_options(struct report_options *options, int argc, char **argv)
     if (useless_option(options))
         return usage_error(&report_command, "-f %s does not take %s", options->format->name,
                            useless_option(options));
+    if (options->slowest && (options->depth || options->by != BY_NOTHING))
+        return usage_error(&report_command,
+                           "--slowest lists the calls of each region, so leave out %s",
+                           options->depth ? "--depth" : "--by");
     if (options->flat && options->depth)
         return usage_error(&report_command, "--flat leaves no tree for --depth to cut");
     if (options->format->binary && !options->output && isatty(STDOUT_FILENO))
@@ -160,7 +170,10 @@ static bool choose_view(struct view *view, const struct report_options *options,
                         options->by == BY_NOTHING && !options->output && isatty(STDOUT_FILENO);
     *view = for_a_screen ? ONE_SCREEN
                          : (struct view){.top = options->top > 0 ? (size_t)options->top : 0};
-    view->flat = options->flat;
+    if (for_a_screen && options->slowest)
+        *view = (struct view){.top = SLOW_REGIONS_ON_A_SCREEN};
+    view->flat = options->flat || options->slowest;
+    view->slowest = options->slowest;
     view->depth = (size_t)options->depth;
     if (!options->sort)
         return true;

@@ -73,6 +73,12 @@ static bool add_node(const struct breakdown_builder *builder, struct row *row,
     row->net_self_ns = add_capped(row->net_self_ns, node->net_self_ns);
     row->cost_known |= node->cost_known;
     row->suspended_ns = add_capped(row->suspended_ns, node->suspended_ns);
+    row->estimated |= node->estimated;
+    row->self_estimated |= node->estimated || node->timed_share < 1;
+    for (size_t unit = 0; node->work && unit < FORMAT_MAX_UNITS; unit++)
+        if (work_has(node->work, unit) &&
+            !work_add(&builder->breakdown->pool, &row->work, unit, node->work->amounts[unit]))
+            return false;
     add_to_team(&row->team, thread, node->in_tasks, busy_ns(builder, thread, node));
     row->min_ns = node->min_ns < row->min_ns ? node->min_ns : row->min_ns;
     row->max_ns = node->max_ns > row->max_ns ? node->max_ns : row->max_ns;
@@ -195,9 +201,11 @@ bool row_has_time(const struct row *row) {
 }
 
 bool row_percentile(const struct row *row, unsigned percent, uint64_t *ns) {
-    /* Threads copied while they ran can each be a call out of step. More than that is damage. */
+    /* Threads copied while they ran can each be a call out of step. Under --budget, the calls since
+     * the last timed one are missing. More than that is damage. */
     uint64_t calls = durations_calls(&row->durations);
-    if (!calls || !row->timed_calls || subtract_capped(row->timed_calls, calls) > 1 + calls / 1000)
+    if (!calls || !row->timed_calls ||
+        subtract_capped(row->timed_calls, calls) > 1 + calls / (row->estimated ? 50 : 1000))
         return false;
     *ns = durations_percentile(&row->durations, percent);
     *ns = *ns < row->min_ns ? row->min_ns : *ns > row->max_ns ? row->max_ns : *ns;

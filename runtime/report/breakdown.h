@@ -34,6 +34,9 @@ struct row {
     uint64_t total_ns, self_ns, min_ns, max_ns;
     uint64_t net_ns, net_self_ns; /* less the cost of measuring, as far as that is known */
     bool cost_known;
+    bool estimated;      /* under --budget: its totals are scaled up from a part of its calls */
+    bool self_estimated; /* so are those of calls inside it */
+    struct work_done *work;
     uint64_t suspended_ns;
     struct team team;
     double share; /* of the net time in all top-level regions; NAN if unknown */

@@ -12,7 +12,8 @@ const struct sign_meaning sign_meanings[SIGNS] = {
     [SIGN_DISTORTED] = {"!", "Over a tenth of Total is the cost of measuring: go by Net. For exact "
                              "figures, leave out the short regions inside with 'run --skip'."},
     [SIGN_PARTIAL] = {">", "At least this much: some calls are missing from the figure."},
-    [SIGN_ESTIMATED] = {"~", "An estimate, from a counter that ran for part of the time."},
+    [SIGN_ESTIMATED] = {"~", "An estimate, from a counter that ran for part of the time, or with "
+                             "--budget from a part of the calls."},
     [SIGN_UNKNOWN] = {"?", "Unknown."},
 };
 
@@ -20,14 +21,20 @@ static struct cell cell_if(bool known, uint64_t value, bool partial) {
     return (struct cell){known ? (double)value : NAN, .partial = known && partial};
 }
 
+static struct cell estimated_if(bool estimated, struct cell cell) {
+    cell.estimated |= estimated && !isnan(cell.value);
+    return cell;
+}
+
 static struct cell sum_of_times(const struct row *row, bool known, uint64_t ns) {
-    return cell_if(known && row_has_time(row), ns, row->timed_calls < row->outermost_calls);
+    return estimated_if(row->estimated, cell_if(known && row_has_time(row), ns,
+                                                row->timed_calls < row->outermost_calls));
 }
 
 static struct cell percentile(const struct row *row, unsigned percent) {
     uint64_t ns = 0;
     bool known = row_percentile(row, percent, &ns);
-    return cell_if(known, ns, false);
+    return estimated_if(row->estimated, cell_if(known, ns, false));
 }
 
 /* Defines how a column that needs only the row is read. */
@@ -40,27 +47,33 @@ static struct cell percentile(const struct row *row, unsigned percent) {
 READER(read_calls, cell_if(true, row->calls, false))
 READER(read_total, sum_of_times(row, true, row->total_ns))
 READER(read_net, sum_of_times(row, row->cost_known, row->net_ns))
-READER(read_share, (struct cell){.value = row->share})
-READER(read_self, sum_of_times(row, true, row->net_self_ns))
+READER(read_share, estimated_if(row->estimated, (struct cell){.value = row->share}))
+READER(read_self, estimated_if(row->self_estimated, sum_of_times(row, true, row->net_self_ns)))
 READER(read_suspended, sum_of_times(row, true, row->suspended_ns))
 READER(read_busy, (struct cell){row_busy_threads(row), .absent = isnan(row_busy_threads(row))})
 READER(read_imbalance, (struct cell){row_imbalance(row), .absent = isnan(row_imbalance(row))})
 READER(read_p50, percentile(row, 50))
 READER(read_p99, percentile(row, 99))
-READER(read_max, cell_if(row->timed_calls, row->max_ns, false))
+READER(read_max, cell_if(row->timed_calls, row->max_ns, row->estimated))
 READER(read_abandoned, cell_if(true, row->abandoned, false))
 READER(read_samples, cell_if(row_has_samples(row), row->samples, row->on_unsampled_thread))
 
 static struct cell read_event(const struct column *column, const struct row *row) {
     const struct count *count = &row->counts[column->event];
     struct cell cell = cell_if(count->known, count->net_value, count->calls < row->outermost_calls);
-    cell.estimated = count->known && count_coverage(count) < 1;
+    cell.estimated = count->known && (row->estimated || count_coverage(count) < 1);
     return cell;
+}
+
+static struct cell read_work(const struct column *column, const struct row *row) {
+    const bool has = work_has(row->work, column->event);
+    return (struct cell){has ? (double)row->work->amounts[column->event] : NAN, .absent = !has};
 }
 
 static struct cell read_metric(const struct column *column, const struct row *row) {
     struct metric_reading reading = metric_read(column->metric, row);
-    return (struct cell){reading.value, .estimated = !isnan(reading.value) && reading.estimated};
+    return (struct cell){reading.value, .estimated = !isnan(reading.value) && reading.estimated,
+                         .absent = reading.absent};
 }
 
 #define COLUMN(name, reader, its_unit, its_set, ...)                                               \
@@ -108,8 +121,13 @@ bool columns_find(column_list *columns, const struct profile *profile, struct br
         enum column_unit unit = event->flags & EVENT_NANOSECONDS ? UNIT_TIME : UNIT_COUNT;
         added = event->status != EVENT_OK ||
                 ARRAY_PUSH(&whole->pool, *columns,
-                           COLUMN(event->name, read_event, unit, SET_COUNTS, .event = i));
+                           COLUMN(event->name, read_event, unit, SET_COUNTS, .is_event = true,
+                                  .event = i));
     }
+    for (size_t i = 0; added && i < profile->units.count; i++)
+        added = ARRAY_PUSH(
+            &whole->pool, *columns,
+            COLUMN(profile->units.items[i], read_work, UNIT_COUNT, SET_METRICS, .event = i));
     for (size_t i = 0; added && i < metrics->count; i++) {
         const struct metric *metric = &metrics->items[i];
         added = ARRAY_PUSH(&whole->pool, *columns,

@@ -24,7 +24,8 @@ struct column {
     enum column_set set;
     bool hidden; /* it says nothing about this profile, but --sort still takes it */
     bool alarms; /* any value but 0 deserves a look */
-    size_t event;
+    bool is_event;
+    size_t event; /* its index, or that of a unit of work */
     const struct metric *metric;
 };
 

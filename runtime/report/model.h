@@ -9,6 +9,7 @@
 #include "report/stacks/sampling.h"
 #include "report/util/array.h"
 #include "report/util/map.h"
+#include "report/work.h"
 
 /* Of a whole profile, whose processes need not agree on their events. */
 enum { PROFILE_MAX_EVENTS = 64 };
@@ -27,6 +28,15 @@ struct site {
     uint32_t line;
 };
 
+struct profile_slow_call {
+    uint64_t ns;
+    uint64_t start; /* in ticks */
+    const struct profile_thread *thread;
+    const char *tag; /* or NULL */
+    const uint64_t *slots;
+    uint32_t slot_count;
+};
+
 struct profile_region {
     uint32_t id; /* from 1, in order of name */
     const char *name;
@@ -36,6 +46,7 @@ struct profile_region {
     bool selected;        /* by --region */
     uint64_t overlaps;    /* enum node_flag, of all its nodes */
     ARRAY(struct site) sites;
+    ARRAY(struct profile_slow_call) slowest; /* the longest first */
 };
 
 /* A chain of selected regions, each inside the one before. All threads share it. */
@@ -73,6 +84,11 @@ struct profile_node {
     uint64_t closed_cost_ns;             /* how much of it is in the slots' CPU time */
     uint64_t self_samples;               /* taken while this was the innermost region */
     uint64_t samples; /* with those of the nodes inside it; summed after loading */
+    /* Under --budget: */
+    bool estimated;       /* its totals are scaled up from a part of its calls */
+    double timed_share;   /* of the calls nested in it */
+    double rough_self_ns; /* as estimated, which can be below 0 */
+    struct work_done *work;
     struct durations durations;
     const uint64_t *slots;
     uint32_t slot_count;
@@ -109,6 +125,7 @@ struct profile_file {
     const char *name;
     uint64_t process_nonce, size;
     bool has_trace, has_samples;
+    int kept_open; /* a descriptor, if its writer may remove it; else -1 */
 };
 
 struct profile_process {
@@ -119,8 +136,11 @@ struct profile_process {
     uint32_t flags; /* enum process_flag */
     uint32_t skipped_sites;
     uint64_t losses[LOSS_KINDS];
-    uint64_t task_misuses;
-    double overhead_ns;     /* of one region; 0 if unknown */
+    uint64_t task_misuses, lost_work;
+    uint64_t trace_above_ns, trace_last_ns; /* 0 if not asked for */
+    uint64_t trace_end_ticks;               /* of its newest event */
+    double untimed_overhead_ns;             /* of a call that --budget only counts */
+    double overhead_ns;                     /* of one region; 0 if unknown */
     double own_overhead_ns; /* the part of it that the region reads as its own time */
     struct process_clock clock;
     bool ended; /* it has an end record */
@@ -168,6 +188,7 @@ struct profile {
     struct progress *progress;
 
     ARRAY(struct profile_event) events;
+    ARRAY(const char *) units;              /* of work */
     ARRAY(struct profile_region *) regions; /* by id */
     ARRAY(struct profile_run *) runs;
     ARRAY(struct profile_process *) processes; /* by run, rank and start */
@@ -185,6 +206,17 @@ struct profile {
 struct profile_thread *process_thread(const struct profile_process *process, uint32_t index);
 struct profile_node *thread_node(const struct profile_thread *thread, uint32_t id);
 const struct profile_region *process_region(const struct profile_process *process, uint32_t id);
+
+/* The time of `ticks` on a scale on which the clock's own instant is `base_ns`. It never falls as
+ * `ticks` rises, so calls that nested still do. */
+static inline uint64_t clock_time_ns(const struct process_clock *clock, uint64_t base_ns,
+                                     uint64_t ticks) {
+    if (ticks >= clock->ticks)
+        return add_capped(base_ns,
+                          round_capped((double)(ticks - clock->ticks) * clock->ns_per_tick));
+    return subtract_capped(base_ns,
+                           round_capped((double)(clock->ticks - ticks) * clock->ns_per_tick));
+}
 
 /* "name", or "name (file:line)" where the name alone is not enough. NULL for want of memory. */
 const char *region_label(struct pool *pool, const struct profile_region *region);

@@ -226,10 +226,41 @@ static void note_overlaps(struct note_writer *writer) {
             names, count > MOST_NAMED ? " and others" : "");
 }
 
-static void note_misused_tasks(struct note_writer *writer) {
-    uint64_t count = 0;
-    for (size_t i = 0; i < writer->profile->processes.count; i++)
+static void note_what_was_left_out(struct note_writer *writer) {
+    uint64_t above_ns = 0, last_ns = 0;
+    for (size_t i = 0; i < writer->profile->processes.count; i++) {
+        const struct profile_process *process = writer->profile->processes.items[i];
+        above_ns = process->trace_above_ns ? process->trace_above_ns : above_ns;
+        last_ns = process->trace_last_ns ? process->trace_last_ns : last_ns;
+    }
+    if (above_ns)
+        add(writer, NOTE, "trace-above",
+            "The trace has only the calls that took %s or more, with those inside them.",
+            units_time((double)above_ns).text);
+    if (last_ns)
+        add(writer, NOTE, "trace-last", "The trace has only its last %s.",
+            units_time((double)last_ns).text);
+    size_t estimated = 0;
+    for (size_t i = 0; i < writer->whole->regions.count; i++)
+        estimated += writer->whole->regions.items[i]->estimated;
+    if (estimated)
+        add(writer, NOTE, "estimated",
+            "With --budget, only some calls of %s region%s were timed. Calls are exact; their "
+            "other figures are estimates.",
+            units_exact(estimated).text, plural(estimated));
+}
+
+static void note_misuse(struct note_writer *writer) {
+    uint64_t count = 0, lost_work = 0;
+    for (size_t i = 0; i < writer->profile->processes.count; i++) {
         count = add_capped(count, writer->profile->processes.items[i]->task_misuses);
+        lost_work = add_capped(lost_work, writer->profile->processes.items[i]->lost_work);
+    }
+    if (lost_work)
+        add(writer, WARNING, "lost-work",
+            "The work of %s call%s of perfregion_work is missing. There is room for %d different "
+            "units.",
+            units_exact(lost_work).text, plural(lost_work), FORMAT_MAX_UNITS);
     if (count)
         add(writer, WARNING, "misused-tasks",
             "A task was entered on two threads at once, left out of turn or destroyed while "
@@ -297,7 +328,8 @@ bool notes_build(note_list *notes, const struct profile *profile, struct breakdo
     note_runs(&writer);
     note_abandoned(&writer);
     note_overlaps(&writer);
-    note_misused_tasks(&writer);
+    note_misuse(&writer);
+    note_what_was_left_out(&writer);
     for (size_t i = 0; i < writer.profile->events.count; i++)
         note_event(&writer, i);
     return !writer.failed;

@@ -75,7 +75,8 @@ static void doubt_modes(struct doubter *doubter) {
     static const struct {
         uint32_t flag;
         const char *option;
-    } modes[] = {{PROCESS_TRACED, "--trace"}, {PROCESS_SAMPLED, "--sample"}};
+    } modes[] = {
+        {PROCESS_TRACED, "--trace"}, {PROCESS_SAMPLED, "--sample"}, {PROCESS_BUDGETED, "--budget"}};
     const struct profile *base = doubter->profiles[BASE], *changed = doubter->profiles[NEW];
     for (size_t i = 0; i < COUNT_OF(modes); i++)
         if ((base->flags ^ changed->flags) & modes[i].flag)
@@ -84,6 +85,9 @@ static void doubt_modes(struct doubter *doubter) {
                               "Only %s was recorded with %s, which changes what measuring costs.",
                               (base->flags & modes[i].flag ? base : changed)->directory,
                               modes[i].option));
+    if ((base->flags | changed->flags) & PROCESS_BUDGETED)
+        doubt(doubter, false, "estimated",
+              "With --budget, the figures of short, hot regions are estimates.");
     if (strcmp(first_launch(base)->only, first_launch(changed)->only) != 0 ||
         strcmp(first_launch(base)->skip, first_launch(changed)->skip) != 0)
         doubt(doubter, true, "different-modes",

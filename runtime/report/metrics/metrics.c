@@ -34,6 +34,9 @@ static struct metric_input find_input(const struct profile *profile, const char 
     for (size_t i = 0; i < profile->events.count; i++)
         if (strcmp(profile->events.items[i].name, name) == 0)
             return (struct metric_input){INPUT_EVENT, i};
+    for (size_t i = 0; i < profile->units.count; i++)
+        if (strcmp(profile->units.items[i], name) == 0)
+            return (struct metric_input){INPUT_WORK, i};
     return (struct metric_input){INPUT_MISSING, 0};
 }
 
@@ -44,6 +47,8 @@ static const char *explain_missing(struct pool *pool, const struct profile *prof
     spelling_consider(&spelling, "time");
     for (size_t i = 0; i < profile->events.count; i++)
         spelling_consider(&spelling, profile->events.items[i].name);
+    for (size_t i = 0; i < profile->units.count; i++)
+        spelling_consider(&spelling, profile->units.items[i]);
     char hint[160] = "'perfregion run -M' counts the events that a metric needs";
     if (*spelling.nearest && !definition->recipe)
         snprintf(hint, sizeof hint, "the nearest name is '%s'", spelling.nearest);
@@ -124,6 +129,37 @@ static const char *remembered_list(const struct profile *profile) {
     return NULL;
 }
 
+/* `formula` has two names, which then stand for these inputs: a unit can have any name. */
+static bool add_work_metric(metric_list *metrics, struct pool *pool, const char *name,
+                            const char *formula, const char *input_name, struct metric_input input,
+                            size_t unit) {
+    const struct metric_input inputs[] = {input, {INPUT_WORK, unit}};
+    struct metric metric = {{.name = name, .text = formula},
+                            .inputs = pool_copy(pool, inputs, sizeof inputs)};
+    if (!name || !metric.inputs || !formula_parse(&metric.definition.formula, pool, formula, NULL))
+        return false;
+    metric.definition.formula.names.items[0].text = input_name;
+    return ARRAY_PUSH(pool, *metrics, metric);
+}
+
+static bool add_work_metrics(metric_list *metrics, struct pool *pool, const struct profile *profile,
+                             size_t unit) {
+    const char *name = profile->units.items[unit];
+    const struct metric_input time = {INPUT_TIME, 0};
+    bool added = add_work_metric(metrics, pool, pool_printf(pool, "%s/s", name),
+                                 "1000000000 / time * unit", "time", time, unit) &&
+                 add_work_metric(metrics, pool, pool_printf(pool, "ns/%s", name), "time / unit",
+                                 "time", time, unit);
+    for (size_t i = 0; added && i < profile->events.count; i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        added = event->status != EVENT_OK ||
+                add_work_metric(metrics, pool, pool_printf(pool, "%s/%s", event->name, name),
+                                "event / unit", event->name, (struct metric_input){INPUT_EVENT, i},
+                                unit);
+    }
+    return added;
+}
+
 bool metrics_find(metric_list *metrics, struct pool *pool, const struct profile *profile) {
     definition_list rates = {0};
     for (size_t i = 0; i < profile->events.count; i++)
@@ -134,8 +170,10 @@ bool metrics_find(metric_list *metrics, struct pool *pool, const struct profile 
     /* With no region, nothing says which events there were. */
     if (!profile->regions.count)
         return true;
-    if (!add_metrics(metrics, pool, profile, &rates, false) ||
-        !add_list(metrics, pool, profile, remembered_list(profile), false) ||
+    bool added = add_metrics(metrics, pool, profile, &rates, false);
+    for (size_t unit = 0; added && unit < profile->units.count; unit++)
+        added = add_work_metrics(metrics, pool, profile, unit);
+    if (!added || !add_list(metrics, pool, profile, remembered_list(profile), false) ||
         !add_list(metrics, pool, profile, profile->asked_metrics, true))
         return false;
     drop_missing_members(metrics);
@@ -159,22 +197,28 @@ static uint64_t covered_calls(const struct metric *metric, const struct row *row
 struct metric_reading metric_read(const struct metric *metric, const struct row *row) {
     uint64_t covered = metric->problem ? 0 : covered_calls(metric, row);
     if (!covered)
-        return (struct metric_reading){NAN, false};
+        return (struct metric_reading){.value = NAN};
     bool partial = covered < row->outermost_calls;
     double share = partial ? (double)covered / (double)row->outermost_calls : 1;
     bool estimated = partial && !metric_is_rate(metric);
+    estimated |= row->estimated && covered != UINT64_MAX;
     double values[FORMULA_MAX_STEPS];
     for (size_t i = 0; i < metric->definition.formula.names.count; i++) {
         const struct metric_input *input = &metric->inputs[i];
         if (input->kind == INPUT_EVENT) {
             values[i] = (double)row->counts[input->index].value / share;
             estimated |= count_coverage(&row->counts[input->index]) < 1;
+        } else if (input->kind == INPUT_WORK) {
+            if (!work_has(row->work, input->index))
+                return (struct metric_reading){NAN, .absent = true};
+            values[i] = (double)row->work->amounts[input->index];
         } else {
             values[i] =
                 input->kind == INPUT_TIME ? (double)row->total_ns / share : (double)row->calls;
         }
     }
-    return (struct metric_reading){formula_value(&metric->definition.formula, values), estimated};
+    return (struct metric_reading){formula_value(&metric->definition.formula, values),
+                                   .estimated = estimated};
 }
 
 struct number_text metric_text(const struct metric *metric, double value) {

@@ -9,7 +9,7 @@
 
 /* What a name in a formula stands for. */
 struct metric_input {
-    enum { INPUT_MISSING, INPUT_CALLS, INPUT_TIME, INPUT_EVENT } kind;
+    enum { INPUT_MISSING, INPUT_CALLS, INPUT_TIME, INPUT_EVENT, INPUT_WORK } kind;
     size_t index;
 };
 
@@ -22,13 +22,14 @@ struct metric {
 
 typedef ARRAY(struct metric) metric_list;
 
-/* The rates that the events allow, then the metrics of `run -M`, then those asked for now.
- * False for want of memory. */
+/* The rates that the events allow and the figures of each unit of work, then the metrics of `run
+ * -M`, then those asked for now. False for want of memory. */
 bool metrics_find(metric_list *metrics, struct pool *pool, const struct profile *profile);
 
 struct metric_reading {
     double value;   /* NAN unless all its counts and times cover the same calls */
     bool estimated; /* from scaled counters, or from a part of the calls */
+    bool absent;    /* the row did no work in a unit that it needs */
 };
 
 struct metric_reading metric_read(const struct metric *metric, const struct row *row);

@@ -14,6 +14,9 @@ bool assemble_process(struct profile *profile, struct profile_process *process,
 bool assemble_threads(struct profile *profile, struct profile_process *process,
                       struct staging *staging);
 
+bool assemble_labels(struct profile *profile, struct profile_process *process,
+                     struct staging *staging);
+
 /* For assemble_threads: a call that was suspended and never resumed is abandoned on a thread that
  * ran it. */
 bool assemble_moves(struct profile_process *process, struct pool *scratch);

@@ -63,7 +63,9 @@ void assemble_overlaps(struct profile *profile) {
                 continue;
             node->timed_calls = node->closed_calls = node->slot_count = 0;
             node->total_ns = node->self_ns = node->max_ns = node->busy_ns = node->suspended_ns = 0;
+            node->rough_self_ns = 0;
             node->min_ns = UINT64_MAX;
+            ((struct profile_region *)node->region)->slowest.count = 0;
             node->durations = (struct durations){0};
         }
 }

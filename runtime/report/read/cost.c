@@ -16,7 +16,10 @@ static uint64_t less(uint64_t ns, double cost_ns) {
 }
 
 static void take_cost_out(struct profile_node *node, const struct child_sums *children,
-                          double own_ns, double whole_ns) {
+                          const struct profile_process *costs, bool budgeted) {
+    const double own_ns = costs->own_overhead_ns;
+    const double whole_ns = node->timed_share * costs->overhead_ns +
+                            (1 - node->timed_share) * costs->untimed_overhead_ns;
     uint64_t in_tree =
         add_capped(children->calls, subtract_capped(node->calls, node->outermost_calls));
     uint64_t closed = node->knows_nested_calls ? node->nested_calls : in_tree;
@@ -31,8 +34,9 @@ static void take_cost_out(struct profile_node *node, const struct child_sums *ch
     uint64_t least = children->net_ns < node->total_ns ? children->net_ns : node->total_ns;
     node->net_ns = net > least ? net : least;
     uint64_t direct_calls = subtract_capped(node->nested_calls, children->nested_calls);
-    node->net_self_ns = less(node->self_ns, own_ns * (double)node->calls +
-                                                (whole_ns - own_ns) * (double)direct_calls);
+    node->net_self_ns =
+        round_capped((budgeted ? node->rough_self_ns : (double)node->self_ns) -
+                     own_ns * (double)node->calls - (whole_ns - own_ns) * (double)direct_calls);
 }
 
 static bool assemble_thread(const struct profile_thread *thread,
@@ -43,8 +47,8 @@ static bool assemble_thread(const struct profile_thread *thread,
     for (size_t i = thread->nodes.count; i-- > 0;) {
         struct profile_node *node = thread->nodes.items[i];
         const struct child_sums *children = map_get(&sums, &node->id, sizeof node->id);
-        take_cost_out(node, children ? children : &(struct child_sums){0}, costs->own_overhead_ns,
-                      costs->overhead_ns);
+        take_cost_out(node, children ? children : &(struct child_sums){0}, costs,
+                      thread->process->flags & PROCESS_BUDGETED);
         node->cost_known = costs->overhead_ns > 0;
         if (!node->parent)
             continue;

@@ -25,7 +25,8 @@ static int open_profile_file(const struct profile *profile, const char *name) {
 
 struct read_result read_profile_file(const struct profile *profile, const struct profile_file *file,
                                      record_visitor *visit, void *context) {
-    int descriptor = open_profile_file(profile, file->name);
+    int descriptor = file->kept_open >= 0 ? fcntl(file->kept_open, F_DUPFD_CLOEXEC, 0)
+                                          : open_profile_file(profile, file->name);
     if (descriptor < 0)
         return (struct read_result){.os_errno = errno};
     struct read_result result = read_records(descriptor, file->size, profile->pool.budget,
@@ -57,6 +58,9 @@ static bool add_file(struct profile *profile, const char *entry, perfregion_erro
     if (!name)
         return fail_for_memory(error, &profile->budget);
     int file = open_profile_file(profile, name);
+    const bool may_go = strstr(name, FORMAT_WINDOW_KIND);
+    if (file < 0 && errno == ENOENT && may_go)
+        return true;
     if (file < 0) {
         note_damage(profile, name, errno == EINVAL ? "not a regular file" : errno_text(errno));
         return true;
@@ -65,7 +69,9 @@ static bool add_file(struct profile *profile, const char *entry, perfregion_erro
     struct file_header header = {0};
     bool readable = fstat(file, &status) == 0 && read_file_header(file, &header);
     int cause = readable ? 0 : errno;
-    close(file);
+    const int kept_open = readable && may_go ? file : -1;
+    if (kept_open < 0)
+        close(file);
     if (cause == EPROTONOSUPPORT)
         return FAIL(error,
                     "%.128s is in format %u.%u, newer than this perfregion can read; use the "
@@ -78,9 +84,13 @@ static bool add_file(struct profile *profile, const char *entry, perfregion_erro
         note_damage(profile, name, "no valid header");
         return true;
     }
-    struct profile_file listed = {name, header.process_nonce, (uint64_t)status.st_size, 0, 0};
-    return ARRAY_PUSH(&profile->pool, profile->files, listed) ||
-           fail_for_memory(error, &profile->budget);
+    struct profile_file listed = {name, header.process_nonce, (uint64_t)status.st_size,
+                                  .kept_open = kept_open};
+    if (ARRAY_PUSH(&profile->pool, profile->files, listed))
+        return true;
+    if (kept_open >= 0)
+        close(kept_open);
+    return fail_for_memory(error, &profile->budget);
 }
 
 static bool ends_with(const char *text, const char *end) {

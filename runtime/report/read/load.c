@@ -71,7 +71,7 @@ static bool load_process(struct profile *profile, struct profile_file *files, si
         return false;
     *process = (struct profile_process){.files = files, .file_count = count, .damaged = noted};
     if (!assemble_process(profile, process, staging) ||
-        !assemble_threads(profile, process, staging))
+        !assemble_threads(profile, process, staging) || !assemble_labels(profile, process, staging))
         return false;
     if (process->damaged && !noted)
         note_damage(profile, files[0].name, "records are missing or make no sense");
@@ -170,6 +170,9 @@ struct profile *profile_load_descriptor(int file, const struct load_options *opt
 void profile_free(struct profile *profile) {
     if (!profile)
         return;
+    for (size_t i = 0; i < profile->files.count; i++)
+        if (profile->files.items[i].kept_open >= 0)
+            close(profile->files.items[i].kept_open);
     if (profile->directory)
         close(profile->descriptor);
     pool_clear(&profile->pool);

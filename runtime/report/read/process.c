@@ -80,6 +80,13 @@ static bool assemble_identity(struct profile *profile, struct profile_process *p
     process->skipped_sites = record->skipped_sites;
     memcpy(process->losses, record->losses, sizeof process->losses);
     process->task_misuses = record->task_misuses;
+    process->lost_work = record->lost_work;
+    process->trace_above_ns = record->trace_above_ns;
+    process->trace_last_ns = record->trace_last_ns;
+    process->trace_end_ticks = staging->trace_end;
+    if (record->overhead_calls)
+        process->untimed_overhead_ns = process->clock.ns_per_tick * (double)record->untimed_ticks /
+                                       (double)record->overhead_calls;
     if (record->overhead_calls) {
         double scale = process->clock.ns_per_tick / (double)record->overhead_calls;
         process->overhead_ns = scale * (double)record->overhead_ticks;

@@ -11,7 +11,7 @@ enum { MANY = -1 };
 static const struct shape {
     size_t size, strings;
     int identity_words;
-} shapes[RECORD_HISTOGRAM + 1] = {
+} shapes[RECORD_WORK + 1] = {
     [RECORD_RUN] = {sizeof(struct run_record), 5, 0},
     [RECORD_PROCESS] = {sizeof(struct process_record), 3, 0},
     [RECORD_CLOCK] = {sizeof(struct clock_record), 0, MANY},
@@ -22,6 +22,9 @@ static const struct shape {
     [RECORD_THREAD] = {sizeof(struct thread_record), 0, 1},
     [RECORD_NODE] = {sizeof(struct node_record), 0, 2},
     [RECORD_HISTOGRAM] = {sizeof(struct histogram_record), 0, 3},
+    [RECORD_SLOWEST] = {sizeof(struct slowest_record), 0, 2},
+    [RECORD_TAGS] = {sizeof(struct tags_record), 0, 2},
+    [RECORD_WORK] = {sizeof(struct work_record), 0, 3},
 };
 
 static size_t staged_fixed_size(const struct record_header *record) {
@@ -46,7 +49,7 @@ static bool is_well_formed(const struct record_header *record) {
     struct staged_strings strings;
     if (!record_is_whole(record) || !record_strings(record, strings.at, shape->strings))
         return false;
-    if (record->type == RECORD_NODE)
+    if (record->type == RECORD_NODE || record->type == RECORD_SLOWEST)
         return record->fixed_size % sizeof(uint64_t) == 0;
     if (record->type == RECORD_HISTOGRAM)
         return ((const struct histogram_record *)record)->octave < HISTOGRAM_OCTAVES;
@@ -135,6 +138,9 @@ static bool count_trace_events(struct staging *staging, const struct record_head
         return true;
     }
     staging->saw_trace = true;
+    const uint64_t *slots,
+        end = trace_record_event((const void *)record, stride, events - 1, &slots).end;
+    staging->trace_end = end > staging->trace_end ? end : staging->trace_end;
     uint32_t thread = ((const struct trace_record *)record)->thread;
     struct traced_thread *traced = map_object(&staging->pool, &staging->traced_threads, &thread,
                                               sizeof thread, sizeof *traced);

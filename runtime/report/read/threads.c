@@ -117,6 +117,37 @@ static bool set_times(struct assembly *assembly, struct profile_node *node,
     return durations_add(&assembly->profile->pool, &node->durations, open_ns, 1);
 }
 
+/* Under --budget. The weights leave out only the calls since the last timed one. */
+static void scale_up(const struct profile_process *process, struct profile_node *node,
+                     const struct node_record *record, uint64_t *slots) {
+    const uint64_t closed_ns = to_ns(process, record->total),
+                   open_ns = subtract_capped(node->total_ns, closed_ns);
+    node->estimated = record->timed_calls < node->closed_calls;
+    node->timed_share = record->nested_timed_calls < record->nested_calls
+                            ? (double)record->nested_timed_calls / (double)record->nested_calls
+                            : 1;
+    double scale =
+        node->estimated && record->weight ? (double)node->closed_calls / (double)record->weight : 1;
+    /* One timed call that was held up counts many times over, but cannot have outlasted its parent.
+     */
+    const struct profile_node *parent = node->parent;
+    if (node->estimated && parent && !parent->in_tasks && parent->timed_calls &&
+        scale * (double)closed_ns > (double)parent->total_ns)
+        scale = (double)parent->total_ns / (double)closed_ns;
+    node->total_ns = add_capped(round_capped(scale * (double)closed_ns), open_ns);
+    node->nested_calls = round_capped(scale * (double)node->nested_calls);
+    for (uint32_t slot = 0; node->estimated && slot < node->slot_count; slot++)
+        slots[slot] = round_capped(scale * (double)slots[slot]);
+    const double unweighted_ns = (double)node->total_ns - (double)closed_ns;
+    node->rough_self_ns =
+        (double)record->weighted_self * process->clock.ns_per_tick + unweighted_ns;
+    node->self_ns = round_capped(node->rough_self_ns);
+    if (node->parent) {
+        node->parent->rough_self_ns -= unweighted_ns;
+        node->parent->self_ns = round_capped(node->parent->rough_self_ns);
+    }
+}
+
 static bool assemble_node(struct assembly *assembly, const struct node_record *record) {
     struct pool *pool = &assembly->profile->pool;
     struct profile_thread *thread = find_thread(assembly, record->thread);
@@ -138,6 +169,9 @@ static bool assemble_node(struct assembly *assembly, const struct node_record *r
         pool_copy(pool, staged_tail(&record->header), node.slot_count * sizeof *node.slots);
     if (!node.slots || !set_times(assembly, &node, record) || !find_path(assembly->profile, &node))
         return false;
+    node.timed_share = 1;
+    if (assembly->process->flags & PROCESS_BUDGETED)
+        scale_up(assembly->process, &node, record, (uint64_t *)node.slots);
     struct profile_node *kept = pool_copy(pool, &node, sizeof node);
     return kept && ARRAY_PUSH(pool, thread->nodes, kept);
 }

@@ -40,6 +40,8 @@ static void write_header(const struct report_request *request) {
     for (size_t i = 0; i < request->profile->events.count; i++)
         write_text(out, ",", request->profile->events.items[i].name);
     fputs(",notes,net_ns,suspended_ns", out);
+    for (size_t i = 0; i < request->profile->units.count; i++)
+        write_text(out, ",", request->profile->units.items[i]);
     for (size_t i = 0; i < request->overview->metrics.count; i++)
         write_text(out, ",", request->overview->metrics.items[i].definition.name);
     putc('\n', out);
@@ -94,6 +96,8 @@ static void write_caveats(FILE *out, const struct overview *overview, const stru
     fputs(",\"", out);
     if (row_is_too_short(row, overview->overhead_ns))
         begin_caveat(out, &first, "too short to trust", "");
+    if (row->estimated)
+        begin_caveat(out, &first, "estimated from a part of the calls", "");
     if (row->region->overlaps)
         begin_caveat(out, &first, "overlaps other calls", "");
     if (row_is_distorted(row))
@@ -137,6 +141,8 @@ static bool write_group(void *context, const struct group *group) {
         write_caveats(out, request->overview, row);
         write_number(out, row_has_time(row) && row->cost_known, row->net_ns);
         write_number(out, row_has_time(row), row->suspended_ns);
+        for (size_t unit = 0; unit < request->profile->units.count; unit++)
+            write_number(out, work_has(row->work, unit), row->work ? row->work->amounts[unit] : 0);
         write_metrics(out, &request->overview->metrics, row);
         putc('\n', out);
     }

@@ -5,6 +5,7 @@
 #include "report/util/progress.h"
 #include "report/util/units.h"
 #include "report/write/formats.h"
+#include "report/write/slowest.h"
 
 #include <math.h>
 #include <sys/wait.h>
@@ -99,12 +100,18 @@ static void write_measurements(struct document *document, const struct row *row)
     json_uint_if(json, "max_ns", row->timed_calls, row->max_ns);
     json_bool(json, "too_short", row_is_too_short(row, document->overview->overhead_ns));
     json_bool(json, "distorted", row_is_distorted(row));
+    json_bool(json, "estimated", row->estimated);
     if (!isnan(row_imbalance(row))) {
         json_uint(json, "threads", row->team.threads);
         json_number(json, "busy_threads", row_busy_threads(row), 3);
         json_number(json, "imbalance", row_imbalance(row), 3);
     }
     write_counters(document, row);
+    json_begin_object(json, "work", JSON_INLINE);
+    for (size_t unit = 0; unit < document->profile->units.count; unit++)
+        if (work_has(row->work, unit))
+            json_uint(json, document->profile->units.items[unit], row->work->amounts[unit]);
+    json_end_object(json);
     write_metrics(document, row);
     json_uint_if(json, "samples", row_has_samples(row), row->samples);
     json_uint_if(json, "self_samples", row_has_samples(row), row->self_samples);
@@ -148,6 +155,8 @@ static void write_regions(struct document *document, const struct breakdown *bre
         json_uint(json, "id", row->region->id);
         write_json_region(json, row->region);
         write_measurements(document, row);
+        if (breakdown == &overview->whole)
+            slowest_write_json(json, document->profile, row->region);
         if (breakdown == &overview->whole && overview->ranks.count)
             write_json_spread(json, &overview->ranks.spreads[row->region->id]);
         json_end_object(json);

@@ -3,6 +3,7 @@
 #include "report/util/text.h"
 #include "report/util/units.h"
 #include "report/write/formats.h"
+#include "report/write/slowest.h"
 #include "report/write/table_rows.h"
 
 #include <sys/stat.h>
@@ -96,6 +97,19 @@ static bool print_tables(struct table_page *page, enum grouping by) {
            print_legend(page, summary.signs);
 }
 
+static bool print_slowest(struct table_page *page) {
+    struct grid grid = {.pool = {.budget = page->pool.budget}, .title = "Slowest calls"};
+    const size_t left_out = slowest_fill_grid(&grid, page->overview, page->view);
+    grid.failed = grid.failed || !print_headline(page);
+    putc('\n', page->terminal.out);
+    return grid_print(&grid, &page->terminal) &&
+           (!left_out ||
+            print_paragraph(page, INK_CYAN, "... ",
+                            pool_printf(&page->pool,
+                                        "%s more region%s: name one with --region, or add --top 0",
+                                        units_exact(left_out).text, plural(left_out))));
+}
+
 /* Warnings come last, where the eye ends up. */
 static bool print_notes(struct table_page *page, bool warnings) {
     for (size_t i = 0; i < page->overview->notes.count; i++) {
@@ -113,8 +127,10 @@ bool write_table(const struct report_request *request) {
                               terminal_of(request->out),
                               request->overview,
                               &request->view};
-    bool written = (!page.overview->whole.regions.count || print_tables(&page, request->by)) &&
-                   print_notes(&page, false) && print_notes(&page, true);
+    bool written =
+        (!page.overview->whole.regions.count ||
+         (page.view->slowest ? print_slowest(&page) : print_tables(&page, request->by))) &&
+        print_notes(&page, false) && print_notes(&page, true);
     pool_clear(&page.pool);
     return written || fail_for_memory(request->error, &request->profile->budget);
 }

@@ -1,5 +1,6 @@
 #include "report/write/trace_events.h"
 
+#include "base/compiler.h"
 #include "report/read/directory.h"
 #include "report/read/staging.h"
 #include "report/util/failure.h"
@@ -27,6 +28,8 @@ struct stream {
     const struct profile_thread *thread;
     char ids[IDS_SIZE]; /* the thread's pid and tid, up to the start time */
     size_t ids_size;
+    uint64_t first_end; /* under --trace-last, events that ended before this are left out */
+    char tag[FORMAT_TAG_SIZE + TRACE_TAG_BYTES]; /* of the next event */
     char *buffer, *at;
 };
 
@@ -89,13 +92,8 @@ static void put_duration(struct stream *stream, uint64_t start_ns, uint64_t end_
     put_microseconds(stream, ns);
 }
 
-/* Never falls as `ticks` rises, so calls that nested still do. */
 static uint64_t time_ns(const struct stream *stream, uint64_t ticks) {
-    const struct process_clock *clock = &stream->process->clock;
-    uint64_t base = stream->place.first_clock_ns;
-    if (ticks >= clock->ticks)
-        return add_capped(base, round_capped((double)(ticks - clock->ticks) * clock->ns_per_tick));
-    return subtract_capped(base, round_capped((double)(clock->ticks - ticks) * clock->ns_per_tick));
+    return clock_time_ns(&stream->process->clock, stream->place.first_clock_ns, ticks);
 }
 
 /* `before`, then `name` escaped, then `after`. */
@@ -145,14 +143,27 @@ static void put_counters(struct stream *stream, const uint64_t *slots, uint32_t 
     }
 }
 
+static void put_member(struct stream *stream, bool *first, const char *text) {
+    if (!*first)
+        PUT_LITERAL(stream, ",");
+    put(stream, text, strlen(text));
+    *first = false;
+}
+
 static void put_arguments(struct stream *stream, const struct trace_event *event,
                           const uint64_t *slots, uint32_t slot_count) {
     PUT_LITERAL(stream, ",\"args\":{");
     put_counters(stream, slots, slot_count);
-    if (event->flags & TRACE_ABANDONED) {
-        if (stream->process->counters.count)
-            PUT_LITERAL(stream, ",");
-        PUT_LITERAL(stream, "\"abandoned\":true");
+    bool first = !stream->process->counters.count;
+    if (UNLIKELY(event->flags & TRACE_ABANDONED))
+        put_member(stream, &first, "\"abandoned\":true");
+    if (UNLIKELY(event->flags & TRACE_PRUNED))
+        put_member(stream, &first, "\"short_calls_left_out\":true");
+    if (*stream->tag) {
+        put_member(stream, &first, "\"tag\":\"");
+        flush(stream);
+        text_write(stream->request->out, stream->tag, TEXT_JSON);
+        PUT_LITERAL(stream, "\"");
     }
     PUT_LITERAL(stream, "}}");
 }
@@ -252,12 +263,18 @@ static bool put_record(void *context, const struct record_header *record) {
     for (size_t i = 0; i < count; i++) {
         const uint64_t *slots;
         struct trace_event event = trace_record_event(trace, stride, i, &slots);
+        if (event.flags & TRACE_TAG) {
+            if (strlen(stream->tag) < FORMAT_TAG_SIZE)
+                strncat(stream->tag, (const char *)&event, TRACE_TAG_BYTES);
+            continue;
+        }
         const struct span *opening = opening_of(stream, &event);
         if (!opening)
             return fail_for_memory(stream->request->error, stream->pool.budget);
-        if (opening->size)
+        if (opening->size && event.end >= stream->first_end)
             put_event(stream, opening, &event, slots, trace->slot_count,
                       shares_end(record, stride, i));
+        *stream->tag = 0;
     }
     return !ferror(stream->request->out) ||
            fail_with_errno(stream->request->error, errno, "cannot write", "the trace");
@@ -288,6 +305,10 @@ static bool prepare(struct stream *stream) {
                        events[process->counters.items[i].event].name, "\":"))
             return false;
     }
+    if (process->trace_last_ns)
+        stream->first_end =
+            subtract_capped(process->trace_end_ticks, round_capped((double)process->trace_last_ns /
+                                                                   process->clock.ns_per_tick));
     stream->at = stream->buffer = pool_alloc(&stream->pool, BUFFER_SIZE);
     return stream->buffer != NULL;
 }

@@ -1,0 +1,96 @@
+#include "report/write/slowest.h"
+
+#include <math.h>
+#include <time.h>
+
+enum { NS_PER_SECOND = 1000000000 };
+
+/* False if unknown. */
+static bool count_of_call(const struct profile_slow_call *call, size_t event, uint64_t *value) {
+    const struct profile_process *process = call->thread->process;
+    for (size_t i = 0; i < process->counters.count; i++) {
+        const struct counter *counter = &process->counters.items[i];
+        if (counter->event == event)
+            return thread_has_counter(call->thread, counter) &&
+                   counter_value(counter, call->slots, call->slot_count, value);
+    }
+    return false;
+}
+
+/* The local time of day, by which it can be found in a log. */
+static void add_start(struct grid *grid, const struct profile_slow_call *call) {
+    const struct process_clock *clock = &call->thread->process->clock;
+    const uint64_t ns = clock_time_ns(clock, clock->realtime_ns, call->start);
+    const time_t seconds = (time_t)(ns / NS_PER_SECOND);
+    struct tm local = {0};
+    localtime_r(&seconds, &local);
+    grid_cell(grid, INK_PLAIN, "%02d:%02d:%02d.%06u", local.tm_hour, local.tm_min, local.tm_sec,
+              (unsigned)(ns % NS_PER_SECOND / 1000));
+}
+
+static void add_call(struct grid *grid, const struct overview *overview,
+                     const struct profile_slow_call *call) {
+    grid_row(grid, "  ", call->tag ? call->tag : "(no tag)", "");
+    grid_time(grid, INK_PLAIN, "", (double)call->ns);
+    add_start(grid, call);
+    grid_cell(grid, INK_PLAIN, "%d", call->thread->tid);
+    for (size_t i = 0; i < overview->columns.count; i++) {
+        const struct column *column = &overview->columns.items[i];
+        uint64_t value;
+        if (!column->is_event)
+            continue;
+        const double known = count_of_call(call, column->event, &value) ? (double)value : NAN;
+        grid_number(grid, INK_PLAIN, cell_text(column, (struct cell){.value = known}).text);
+    }
+}
+
+size_t slowest_fill_grid(struct grid *grid, const struct overview *overview,
+                         const struct view *view) {
+    grid_column(grid, "Time", 0);
+    grid_column(grid, "Began", 0);
+    grid_column(grid, "Thread", 0);
+    for (size_t i = 0; i < overview->columns.count; i++)
+        if (overview->columns.items[i].is_event)
+            grid_column(grid, overview->columns.items[i].title, 0);
+    struct outline outline = {0};
+    grid->failed |= !outline_build(&outline, &grid->pool, &overview->whole.regions, view);
+    for (size_t i = 0; !grid->failed && i < outline.lines.count; i++) {
+        const struct row *row = outline.lines.items[i].row;
+        const char *label = region_label(&grid->pool, row->region);
+        uint64_t median;
+        if (label && row_percentile(row, 50, &median))
+            label =
+                pool_printf(&grid->pool, "%s (median %s)", label, units_time((double)median).text);
+        if (label && !row->region->slowest.count)
+            label = pool_printf(&grid->pool, "%s: not known", label);
+        grid_heading(grid, label);
+        for (size_t k = 0; k < row->region->slowest.count; k++)
+            add_call(grid, overview, &row->region->slowest.items[k]);
+    }
+    return outline.rows_left_out;
+}
+
+void slowest_write_json(struct json *json, const struct profile *profile,
+                        const struct profile_region *region) {
+    json_begin_array(json, "slowest", JSON_INLINE);
+    for (size_t i = 0; i < region->slowest.count; i++) {
+        const struct profile_slow_call *call = &region->slowest.items[i];
+        const struct profile_process *process = call->thread->process;
+        json_begin_object(json, NULL, JSON_INLINE);
+        json_uint(json, "ns", call->ns);
+        json_uint(json, "start_ns",
+                  clock_time_ns(&process->clock, process->clock.monotonic_ns, call->start));
+        json_uint_if(json, "pid", process->pid, (uint64_t)process->pid);
+        json_uint_if(json, "tid", call->thread->tid, (uint64_t)call->thread->tid);
+        json_string(json, "tag", call->tag);
+        json_begin_object(json, "counters", JSON_INLINE);
+        for (size_t event = 0; event < profile->events.count; event++) {
+            uint64_t value = 0;
+            const bool known = count_of_call(call, event, &value);
+            json_uint_if(json, profile->events.items[event].name, known, value);
+        }
+        json_end_object(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}

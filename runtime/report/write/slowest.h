@@ -1,0 +1,17 @@
+/* The slowest calls of each region, for the table and for JSON. */
+#ifndef PERFREGION_REPORT_WRITE_SLOWEST_H
+#define PERFREGION_REPORT_WRITE_SLOWEST_H
+
+#include "report/outline.h"
+#include "report/overview.h"
+#include "report/util/grid.h"
+#include "report/util/json.h"
+
+/* For the regions that the view picks, in its order. Returns how many it left out. */
+size_t slowest_fill_grid(struct grid *grid, const struct overview *overview,
+                         const struct view *view);
+
+void slowest_write_json(struct json *json, const struct profile *profile,
+                        const struct profile_region *region);
+
+#endif
