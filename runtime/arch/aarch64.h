@@ -5,18 +5,39 @@
 #include <stdint.h>
 
 #define ARCH_CLOCK_SOURCE ""
-#define ARCH_USER_READ_CURE ""
+#define ARCH_USER_READ_CURE "; 'sudo sysctl kernel.perf_user_access=1'"
 
-enum { SAMPLE_MACHINE = EM_AARCH64, SAMPLE_REGISTERS = 33, SAMPLE_STACK_POINTER = 31 };
+enum {
+    SAMPLE_MACHINE = EM_AARCH64,
+    SAMPLE_REGISTERS = 33,
+    SAMPLE_STACK_POINTER = 31,
+    SAMPLE_PROGRAM_COUNTER = 32
+};
 #define SAMPLE_REGISTER_MASK UINT64_C(0x1ffffffff)
 
 static inline uint64_t arch_ticks(void) {
     return 0;
 }
 
+/* Each counter has an instruction of its own, and number 31 is that of cycles. The jump table makes
+ * all of them take the same number of instructions. Hint 36 marks the target of a jump. */
 static inline uint64_t arch_read_counter(uint32_t number) {
-    (void)number;
-    return 0;
+    uint64_t value;
+    __asm__ volatile("adr %0, 1f\n"
+                     "add %0, %0, %w1, uxtw\n"
+                     "br %0\n"
+                     "1:\n"
+                     ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,"
+                     "26,27,28,29,30\n"
+                     "hint 36; mrs %0, pmevcntr\\n\\()_el0; b 2f\n"
+                     ".endr\n"
+                     "hint 36; mrs %0, pmccntr_el0; b 2f\n"
+                     "hint 36; mrs %0, s3_3_c9_c4_0; b 2f\n" /* PMICNTR_EL0, for instructions */
+                     "2:"
+                     : "=&r"(value)
+                     : "r"(number * 12)
+                     : "memory");
+    return value;
 }
 
 static inline uintptr_t arch_return_address(uintptr_t cfa) {

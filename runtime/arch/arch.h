@@ -4,9 +4,10 @@
  *     arch_ticks()                that clock, with no system call
  *     arch_read_counter(number)   a hardware counter that the kernel lets user space read
  *     ARCH_USER_READ_CURE         what makes the kernel let it, as the end of a message
- *     arch_return_address(cfa)    of the function with that frame address; 0 if it has no fixed
- * place arch_prefetch_for_writing(address) SAMPLE_MACHINE, SAMPLE_REGISTERS, SAMPLE_STACK_POINTER,
- * SAMPLE_REGISTER_MASK the registers that a sample needs, as perf numbers them */
+ *     arch_return_address(cfa)    of the function with that frame; 0 if it has no fixed place
+ *     arch_prefetch_for_writing(address)
+ *     SAMPLE_MACHINE, SAMPLE_REGISTERS, SAMPLE_REGISTER_MASK, SAMPLE_STACK_POINTER,
+ *     SAMPLE_PROGRAM_COUNTER      the registers that a sample needs, as perf numbers them */
 #ifndef PERFREGION_ARCH_ARCH_H
 #define PERFREGION_ARCH_ARCH_H
 

@@ -8,7 +8,12 @@
 #define ARCH_USER_READ_CURE "; 'echo 1 | sudo tee /sys/bus/event_source/devices/cpu*/rdpmc'"
 
 /* All the general registers and the instruction pointer. */
-enum { SAMPLE_MACHINE = EM_X86_64, SAMPLE_REGISTERS = 17, SAMPLE_STACK_POINTER = 7 };
+enum {
+    SAMPLE_MACHINE = EM_X86_64,
+    SAMPLE_REGISTERS = 17,
+    SAMPLE_STACK_POINTER = 7,
+    SAMPLE_PROGRAM_COUNTER = 8
+};
 #define SAMPLE_REGISTER_MASK UINT64_C(0xff01ff)
 
 static inline uint64_t arch_ticks(void) {

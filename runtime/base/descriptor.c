@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,6 +41,21 @@ int move_out_of_the_way(int fd) {
         return fd;
     close(fd);
     return moved;
+}
+
+static atomic_uint allowances_taken;
+
+bool descriptor_take_allowance(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (++allowances_taken <= limit.rlim_cur / 4)
+        return true;
+    allowances_taken--;
+    return false;
+}
+
+void descriptor_return_allowance(void) {
+    allowances_taken--;
 }
 
 static bool write_parts(int fd, struct iovec *parts, int count) {

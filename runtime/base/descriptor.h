@@ -29,6 +29,11 @@ void descriptor_close(struct descriptor *descriptor);
  * they would without us. Returns the new number, or the old one if there is no room. */
 int move_out_of_the_way(int fd);
 
+/* Descriptors that stay open for each thread may take a quarter of the limit between them. False if
+ * one more would be too many. */
+bool descriptor_take_allowance(void);
+void descriptor_return_allowance(void);
+
 /* Write everything, or return false with errno. They never raise SIGPIPE or SIGXFSZ. */
 bool write_fully(int fd, const void *data, size_t size);
 bool write_parts_fully(int fd, struct iovec *parts, int count);

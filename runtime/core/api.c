@@ -74,8 +74,8 @@ static void name_thread(const char *name) {
 }
 
 const struct entry_points own_entry_points = {.size = sizeof own_entry_points,
-                                              .enter_site = edge_enter_slowly,
-                                              .enter_name = edge_enter_name,
+                                              .enter_site = edge_enter_otherwise,
+                                              .enter_name = edge_begin,
                                               .exit = edge_exit,
                                               .mark = jumps_mark,
                                               .land = jumps_land,
@@ -96,8 +96,7 @@ const struct entry_points *perfregion_private_entry_points(void) {
 }
 
 perfregion_token perfregion_begin(const char *name) {
-    return is_idle() ? 0
-                     : edge_enter_name(name && *name ? name : "(unnamed)", __builtin_dwarf_cfa());
+    return is_idle() ? 0 : edge_begin(name && *name ? name : "(unnamed)", __builtin_dwarf_cfa());
 }
 
 void perfregion_end(perfregion_token token) {

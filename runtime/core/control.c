@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/timeout.h"
 #include "base/warn.h"
+#include "core/metering.h"
 #include "core/overhead.h"
 #include "core/profile.h"
 
@@ -58,6 +59,7 @@ static void change_to(unsigned set) {
     const unsigned removed = process.collectors & ~set;
     note_added(set & ~process.collectors);
     process.collectors = set;
+    process_choose_hooks();
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         thread->collectors |= THREAD_OUT_OF_DATE;
         thread->collectors &= ~removed;
@@ -134,6 +136,7 @@ void control_update_thread(struct thread *thread) {
     process_unlock();
     if (new &COLLECT_STATISTICS) {
         const unsigned started = start_profile_in_thread(thread, new &COLLECT_PROFILE);
+        metering_calibrate(thread, started | clock);
         overhead_measure(thread, started | clock);
         running |= started;
     }

@@ -4,6 +4,7 @@
 
 #include "core/frames.h"
 #include "core/jumps.h"
+#include "core/metering.h"
 #include "core/regions.h"
 #include "core/tokens.h"
 #include "core/weights.h"
@@ -58,12 +59,8 @@ APART uint64_t enter_budgeted(struct thread *thread, uint32_t region, uintptr_t 
     return enter_any(thread, region, cfa, pc);
 }
 
-__attribute__((aligned(64))) uint64_t edge_enter(struct perfregion_site *site, void *frame) {
-    void *caller = __builtin_return_address(0);
-    const uint32_t region = site_region(site);
-    /* This test is first: until a site is known, there may be no thread-local storage. */
-    if (UNLIKELY(region - 1 >= FORMAT_MAX_REGIONS))
-        return edge_enter_slowly(site, frame, caller);
+SPECIALISED uint64_t enter_known_site(struct perfregion_site *site, uint32_t region, void *frame,
+                                      void *caller) {
     atomic_signal_fence(memory_order_seq_cst);
     const bool exists = thread_exists();
     struct thread *thread = this_thread.thread;
@@ -91,6 +88,40 @@ __attribute__((aligned(64))) uint64_t edge_enter(struct perfregion_site *site, v
     if (set == COUNTED)
         return enter_counted(thread, region, cfa, pc);
     return enter_any(thread, region, cfa, pc);
+}
+
+__attribute__((aligned(64))) uint64_t edge_enter(struct perfregion_site *site, void *frame) {
+    void *caller = __builtin_return_address(0);
+    const uint32_t region = site_region(site);
+    /* This test is first: until a site is known, there may be no thread-local storage. */
+    if (UNLIKELY(region - 1 >= process.plain_regions))
+        return edge_enter_otherwise(site, frame, caller);
+    return enter_known_site(site, region, frame, caller);
+}
+
+APART uint64_t enter_unmetered(struct perfregion_site *site, void *cfa, void *pc) {
+    const uint32_t region = site_region(site);
+    return region - 1 < FORMAT_MAX_REGIONS ? enter_known_site(site, region, cfa, pc)
+                                           : edge_enter_slowly(site, cfa, pc);
+}
+
+APART uint64_t enter_metered(struct perfregion_site *site, void *cfa, void *pc) {
+    return metering_resume(HOOK_ENTER,
+                           metering_pause(HOOK_ENTER) ? enter_unmetered(site, cfa, pc) : 1);
+}
+
+__attribute__((noinline)) uint64_t edge_enter_otherwise(struct perfregion_site *site, void *cfa,
+                                                        void *pc) {
+    return process_is_metered() ? enter_metered(site, cfa, pc) : edge_enter_slowly(site, cfa, pc);
+}
+
+APART uint64_t begin_metered(const char *name, void *stack) {
+    return metering_resume(HOOK_BEGIN,
+                           metering_pause(HOOK_BEGIN) ? edge_enter_name(name, stack) : 1);
+}
+
+uint64_t edge_begin(const char *name, void *stack) {
+    return process_is_metered() ? begin_metered(name, stack) : edge_enter_name(name, stack);
 }
 
 APART void finish_and_release(struct thread *thread, unsigned pending, uint64_t now) {
@@ -125,10 +156,9 @@ APART void exit_any(struct thread *thread) {
     thread_release(thread);
 }
 
-__attribute__((aligned(64))) void edge_exit(uint64_t token) {
-    const bool exists = thread_exists();
+SPECIALISED void exit_existing_thread(uint64_t token) {
     struct thread *thread = this_thread.thread;
-    if (UNLIKELY(!exists || thread_busy(thread))) {
+    if (UNLIKELY(thread_busy(thread))) {
         edge_exit_slowly(token);
         return;
     }
@@ -150,6 +180,26 @@ __attribute__((aligned(64))) void edge_exit(uint64_t token) {
         exit_counted(thread);
     else
         exit_any(thread);
+}
+
+APART void exit_unmetered(uint64_t token) {
+    if (thread_exists())
+        exit_existing_thread(token);
+    else
+        edge_exit_slowly(token);
+}
+
+APART void exit_otherwise(uint64_t token) {
+    if (metering_pause(HOOK_EXIT))
+        exit_unmetered(token);
+    metering_resume(HOOK_EXIT, 0);
+}
+
+__attribute__((aligned(64))) void edge_exit(uint64_t token) {
+    if (LIKELY(thread_exists_in(&process.plain_generation)))
+        exit_existing_thread(token);
+    else
+        exit_otherwise(token);
 }
 
 void perfregion_exit_v1(uint64_t token) __attribute__((alias("edge_exit")));

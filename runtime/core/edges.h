@@ -8,7 +8,11 @@
 uint64_t edge_enter(struct perfregion_site *site, void *frame);
 void edge_exit(uint64_t token);
 
-/* As perfregion_begin. `stack` is the caller's stack pointer. */
+/* As edge_enter, when its first test fails. `pc` is the address in the program that called it. */
+uint64_t edge_enter_otherwise(struct perfregion_site *site, void *cfa, void *pc);
+
+/* As perfregion_begin. `stack` is the caller's stack pointer. The second leaves the meter alone. */
+uint64_t edge_begin(const char *name, void *stack);
 uint64_t edge_enter_name(const char *name, void *stack);
 
 /* For the hot path: when the site or the thread is not ready, or the token is not the newest.

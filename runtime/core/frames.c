@@ -6,6 +6,9 @@
 #include "core/task.h"
 #include "core/weights.h"
 
+/* The counters ask for room when they have slow work to do. */
+enum { WANT_ROOM = COLLECT_SPANS | COLLECT_COUNTERS };
+
 uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
                         struct node *node, unsigned set) {
     const bool is_reentry = node && node->parent != thread->stack.top->path;
@@ -53,7 +56,7 @@ static void account_for_exit(struct thread *thread, unsigned pending, uint64_t n
 COLD static void make_room_for_exit(struct thread *thread, unsigned pending, uint64_t now,
                                     bool abandoned) {
     const struct frame *frame = thread->stack.top + 1;
-    const unsigned spans = pending & COLLECT_SPANS;
+    const unsigned spans = pending & WANT_ROOM;
     const struct edge edge = {.slot_count = thread->stack.slot_count,
                               .slots = thread->slots,
                               .span = frame_span(frame, now, abandoned),
@@ -72,13 +75,13 @@ COLD static void make_room_for_exit(struct thread *thread, unsigned pending, uin
 
 void frame_finish_exit(struct thread *thread, unsigned pending, uint64_t now, bool abandoned) {
     const struct frame *frame = thread->stack.top + 1;
-    if (pending & COLLECT_SPANS) {
+    if (pending & WANT_ROOM) {
         const unsigned hopeless =
-            pending & COLLECT_SPANS & ~collectors_have_room(&thread->states, pending);
+            pending & WANT_ROOM & ~collectors_have_room(&thread->states, pending);
         collectors_lose_span(&thread->states, hopeless);
         pending &= ~hopeless;
     }
-    if ((pending & (COLLECT_SPANS | COLLECT_STATISTICS)) ||
+    if ((pending & (WANT_ROOM | COLLECT_STATISTICS)) ||
         ((pending & CALL_IS_SLOW) && !slowest_has_room(frame->node, tag_of(frame, pending))))
         make_room_for_exit(thread, pending, now, abandoned);
     else

@@ -112,6 +112,7 @@ static bool activate(void) {
     atomic_store(generation, last_generation);
     generation_pid = getpid();
     process.generation = generation;
+    process_choose_hooks();
     copies_lead();
     return true;
 }

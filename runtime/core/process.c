@@ -10,8 +10,18 @@ static struct process_record unsaved_record;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct mailbox own_mailbox;
-struct process process = {
-    .mailbox = &own_mailbox, .generation = &idle_generation, .record = &unsaved_record};
+struct process process = {.mailbox = &own_mailbox,
+                          .generation = &idle_generation,
+                          .plain_regions = FORMAT_MAX_REGIONS,
+                          .plain_generation = &idle_generation,
+                          .record = &unsaved_record};
+
+void process_choose_hooks(void) {
+    static _Atomic uint32_t no_threads_generation = GENERATION_WIPED;
+    const bool is_metered = (process.collectors & COLLECT_COUNTERS) && counter_plan.grouping.count;
+    process.plain_regions = is_metered ? 0 : FORMAT_MAX_REGIONS;
+    process.plain_generation = is_metered ? &no_threads_generation : process.generation;
+}
 
 void process_lock(void) {
     pthread_mutex_lock(&lock);

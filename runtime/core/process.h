@@ -14,6 +14,10 @@ struct process {
     /* Tells this process from its ancestors. The kernel zeroes it in a child, even after _Fork. */
     _Atomic uint32_t *_Atomic generation;
     struct mailbox *_Atomic mailbox; /* `own_mailbox`, unless that is published */
+    /* What the hooks' first tests compare with: FORMAT_MAX_REGIONS and `generation`. While hardware
+     * events are counted they are such that every test fails, and the hooks pause the meter. */
+    _Atomic uint32_t plain_regions;
+    _Atomic uint32_t *_Atomic plain_generation;
     /* Sets of collectors, which change only under the lock. */
     _Atomic unsigned collectors;
     _Atomic unsigned stopping; /* no longer wanted, but some thread may still hold on to them */
@@ -27,6 +31,13 @@ extern HIDDEN struct mailbox own_mailbox;
 static inline struct mailbox *process_mailbox(void) {
     return atomic_load_explicit(&process.mailbox, memory_order_relaxed);
 }
+
+static inline bool process_is_metered(void) {
+    return !atomic_load_explicit(&process.plain_regions, memory_order_relaxed);
+}
+
+/* Under the lock, after a change of `generation` or `collectors`. */
+void process_choose_hooks(void);
 
 /* Guards memory only: no file or counter is touched under it. Take it with signals blocked. */
 void process_lock(void);

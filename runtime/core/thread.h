@@ -48,11 +48,15 @@ extern HIDDEN _Thread_local struct thread_local_state this_thread
     __attribute__((tls_model("initial-exec")));
 
 /* A signal handler can make this true at any moment, so read this_thread.thread only afterwards. */
-static inline bool thread_exists(void) {
-    _Atomic uint32_t *generation = atomic_load_explicit(&process.generation, memory_order_relaxed);
+static inline bool thread_exists_in(_Atomic uint32_t *_Atomic *word) {
+    _Atomic uint32_t *generation = atomic_load_explicit(word, memory_order_relaxed);
     bool exists = this_thread.generation == atomic_load_explicit(generation, memory_order_relaxed);
     atomic_signal_fence(memory_order_acquire);
     return exists;
+}
+
+static inline bool thread_exists(void) {
+    return thread_exists_in(&process.generation);
 }
 
 static inline uintptr_t thread_busy(const struct thread *thread) {

@@ -86,8 +86,9 @@ static uint64_t switches_so_far(const struct stand_in *stand_in) {
     return (stand_in->ring->data_head + RING_BYTES_PER_SWITCH / 2) / RING_BYTES_PER_SWITCH;
 }
 
-static bool probe_member(perfregion_counter *counter, uint32_t index, struct grouping *grouping,
-                         const perfregion_target *target, perfregion_error *error) {
+static bool probe_member(perfregion_counter *counter, uint32_t index,
+                         struct event_grouping *grouping, const perfregion_target *target,
+                         perfregion_error *error) {
     struct event *event = &counter->attachment.events[index];
     if (event_is_own(event))
         return error_set(error, PERFREGION_ERROR_UNSUPPORTED, EOPNOTSUPP,
@@ -126,7 +127,7 @@ static bool parse_members(struct attachment *attachment, const char *text,
 static bool open_counter(perfregion_counter *counter, const char *text,
                          const perfregion_target *given, perfregion_error *error) {
     perfregion_target target;
-    struct grouping grouping = {0};
+    struct event_grouping grouping = {0};
     if (!check_target(given, &target, error) || !parse_members(&counter->attachment, text, error))
         return false;
     for (uint32_t i = 0; i < counter->attachment.event_count; i++)

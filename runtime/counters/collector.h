@@ -14,7 +14,8 @@ SPECIALISED bool counters_edge(struct thread_counters *counters, struct edge *ed
                                              : counters_read_at_exit(counters, edge->slots);
         edge->has_ticks = true;
     }
-    return true;
+    /* To have no room is how a collector gets a slow path, which no region is charged for. */
+    return phase != EDGE_SPAN || !counters->needs_maintenance;
 }
 
 #endif

@@ -3,23 +3,11 @@
 #define PERFREGION_COUNTERS_COUNTERS_H
 
 #include "base/clock.h"
+#include "counters/allocations.h"
 #include "counters/cpu_time.h"
-#include "counters/pmu_counter.h"
-#include "counters/soft_counter.h"
-#include "format/records.h"
-
-/* What event_record stores. */
-struct counted_event {
-    const char *name, *reason;
-    uint32_t status, flags, slot;
-};
-
-struct counted_events {
-    uint32_t count, slot_count;
-    struct counted_event events[FORMAT_MAX_EVENTS];
-};
-
-enum { MAX_SOFT_COUNTERS = FORMAT_MAX_EVENTS + 1 }; /* CPU time needs one of its own */
+#include "counters/meter.h"
+#include "counters/plan.h"
+#include "counters/waits.h"
 
 /* With the usual three events, all there is to do at most edges: see that neither ring has moved.
  */
@@ -29,24 +17,37 @@ struct counters_shortcut {
     uint64_t heads[2], values[2];
 };
 
+/* A child of vfork that runs on the thread's state, and what has been taken of its own counts. */
+struct borrower {
+    pid_t pid; /* 0 for none */
+    uint64_t cpu_ns, usage[MAX_SOFT_COUNTERS];
+};
+
 /* Starts zeroed. */
 struct thread_counters {
     struct counters_shortcut shortcut;
     uint64_t edges;
     struct cpu_time time;
-    struct thread_record *record; /* takes missing_events and missing_errno, at any time */
     bool needs_maintenance;
+    bool is_open;
+    uint64_t calm_ticks; /* as in the shortcut, for any list of events */
+    struct meter *meter; /* NULL if the plan has no groups */
+    struct allocation_counts *allocations;
+    struct thread_record *record; /* takes missing_events and missing_errno, at any time */
     struct soft_counter softs[MAX_SOFT_COUNTERS];
-    struct pmu_counter pmus[FORMAT_MAX_EVENTS];
+    struct waits waits;
+    struct borrower borrower;
 };
-
-/* Once, at load, behind a signal guard. `list` is as for -e, or NULL for the defaults. Finds out
- * what this machine and user can count; a bad name is a warning and an EVENT_FAILED. */
-const struct counted_events *counters_init(const char *list);
 
 /* On the thread itself, behind a signal guard, perhaps in a signal handler or in the program's
  * malloc. */
 void counters_start_thread(struct thread_counters *counters, struct thread_record *record);
+
+/* Likewise, soon after a reading has set `needs_maintenance`. It reopens counters and reports what
+ * failed, so its time must be left out of the open regions. */
+void counters_maintain(struct thread_counters *counters);
+
+/* On any thread, while the owner keeps off. */
 void counters_stop_thread(struct thread_counters *counters);
 
 /* In a new child, for each of the parent's threads: lets go without disturbing the parent. */
@@ -62,10 +63,9 @@ static inline bool counters_take_shortcut(struct thread_counters *counters, uint
                                           uint64_t *slots) {
     const struct counters_shortcut *shortcut = &counters->shortcut;
     counters->edges++;
-    if (__builtin_expect(ticks - counters->time.anchor_ticks >= shortcut->ticks ||
-                             shortcut->rings[0]->data_head != shortcut->heads[0] ||
-                             shortcut->rings[1]->data_head != shortcut->heads[1],
-                         0))
+    if (UNLIKELY(ticks - counters->time.anchor_ticks >= shortcut->ticks ||
+                 shortcut->rings[0]->data_head != shortcut->heads[0] ||
+                 shortcut->rings[1]->data_head != shortcut->heads[1]))
         return false;
     slots[0] = cpu_time_extrapolate(&counters->time, ticks);
     slots[1] = shortcut->values[0];

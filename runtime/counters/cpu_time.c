@@ -2,26 +2,32 @@
 
 enum {
     TRUSTED_NS = 250000,
+    LONGEST_TRUSTED_NS = 1000000000, /* extrapolating overflows at four times that */
     /* The kernel is asked just outside each edge, so a region's answers span a little more than it
      * does. Up to this much of that surplus goes to what comes next, whose time it was. */
     MOST_CARRIED_NS = 10000
 };
 
+/* The report works out the rate of ticks anew, over the whole run. Ours errs low by more than the
+ * two can differ, so that CPU time does not outrun elapsed time. */
+static const double RATE_MARGIN = 0.9995;
+
 static double ns_per_tick = 1;
 static uint64_t trusted_ticks = TRUSTED_NS;
 
-void cpu_time_calibrate(const struct clock_pair *earlier) {
-    ns_per_tick = clock_ns_per_tick(*earlier);
-    trusted_ticks = (uint64_t)(TRUSTED_NS / ns_per_tick);
+void cpu_time_calibrate(const struct clock_pair *earlier, bool minds_theft) {
+    ns_per_tick = clock_ns_per_tick(*earlier) * (clock_uses_tsc ? RATE_MARGIN : 1);
+    trusted_ticks = (uint64_t)((minds_theft ? TRUSTED_NS : LONGEST_TRUSTED_NS) / ns_per_tick);
 }
 
 void cpu_time_start(struct cpu_time *time) {
-    uint64_t ticks = clock_ticks();
+    const uint64_t ticks = clock_ticks(), last_ns = cpu_time_extrapolate(time, time->last_ticks);
     *time = (struct cpu_time){
         .anchor_ticks = ticks,
+        .anchor_ns = last_ns,
         .last_ticks = ticks,
         .rate = (uint64_t)(ns_per_tick * (double)(UINT64_C(1) << CPU_TIME_RATE_SHIFT)),
-        .kernel_lead = clock_thread_cpu_ns()};
+        .kernel_lead = clock_thread_cpu_ns() - last_ns};
 }
 
 void cpu_time_ask(struct cpu_time *time, perf_page *switch_ring) {
@@ -34,14 +40,27 @@ static int64_t clamp(int64_t value, int64_t most) {
     return value < 0 || most < 0 ? 0 : value < most ? value : most;
 }
 
+/* Moves the anchor to `ticks`, with as much of `owed` as fits in the time since the last edge.
+ * Returns how much that is. */
+static int64_t pay(struct cpu_time *time, uint64_t ticks, int64_t owed) {
+    const int64_t passed = (int64_t)((double)(int64_t)(ticks - time->last_ticks) * ns_per_tick);
+    const int64_t paid = clamp(owed, passed);
+    time->anchor_ns = cpu_time_extrapolate(time, time->last_ticks) + (uint64_t)paid;
+    time->anchor_ticks = time->last_ticks = ticks;
+    time->off_cpu_ns += (uint64_t)clamp(passed - paid, INT64_MAX);
+    return paid;
+}
+
 void cpu_time_anchor(struct cpu_time *time, uint64_t ticks) {
-    int64_t passed = (int64_t)((double)(int64_t)(ticks - time->last_ticks) * ns_per_tick);
-    uint64_t last_ns = cpu_time_extrapolate(time, time->last_ticks);
-    int64_t owed = (int64_t)(time->kernel_ns - time->kernel_lead - last_ns);
-    int64_t paid = clamp(owed, passed), carried = clamp(owed - paid, MOST_CARRIED_NS);
-    time->anchor_ticks = ticks;
-    time->anchor_ns = last_ns + (uint64_t)paid;
+    const uint64_t last_ns = cpu_time_extrapolate(time, time->last_ticks);
+    const int64_t owed = (int64_t)(time->kernel_ns - time->kernel_lead - last_ns);
+    const int64_t carried = clamp(owed - pay(time, ticks, owed), MOST_CARRIED_NS);
     time->kernel_lead = time->kernel_ns - time->anchor_ns - (uint64_t)carried;
     time->trusted_ticks = trusted_ticks;
     time->answer_waits = false;
+}
+
+void cpu_time_add(struct cpu_time *time, uint64_t ticks, uint64_t cpu_ns) {
+    time->kernel_lead -= (uint64_t)pay(time, ticks, (int64_t)cpu_ns);
+    time->trusted_ticks = 0;
 }

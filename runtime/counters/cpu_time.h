@@ -18,15 +18,18 @@ struct cpu_time {
     uint64_t trusted_ticks;           /* how long the anchor is good for; 0 if not at all */
     uint64_t switch_head;             /* the switch ring's, when the kernel was asked */
     uint64_t kernel_ns, kernel_lead;  /* its answer, and how far its clock is ahead of ours */
+    uint64_t off_cpu_ns;              /* all the time that passed, less the CPU time */
     bool answer_waits;
 };
 
-/* Once per process. Takes up to 0.2 ms, less what has passed since `earlier`. */
-void cpu_time_calibrate(const struct clock_pair *earlier);
+/* Takes up to 0.2 ms, less what has passed since `earlier`. If stolen time does not matter, the
+ * kernel is asked hardly ever but after a switch. */
+void cpu_time_calibrate(const struct clock_pair *earlier, bool minds_theft);
 
+/* `time` is zeroed, or goes on from the value that it has. */
 void cpu_time_start(struct cpu_time *time);
 
-/* Whether the kernel must be asked before cpu_time_at(ticks). `switch_ring` may be NULL. */
+/* Whether the kernel must be asked for an edge at `ticks`. `switch_ring` may be NULL. */
 static inline bool cpu_time_is_stale(const struct cpu_time *time, perf_page *switch_ring,
                                      uint64_t ticks) {
     return !time->answer_waits &&
@@ -39,16 +42,13 @@ void cpu_time_ask(struct cpu_time *time, perf_page *switch_ring);
 /* Takes the kernel's answer as the truth at `ticks`. */
 void cpu_time_anchor(struct cpu_time *time, uint64_t ticks);
 
+/* Takes it that since the last edge, another task has used this much in the thread's place. */
+void cpu_time_add(struct cpu_time *time, uint64_t ticks, uint64_t cpu_ns);
+
+/* In nanoseconds. It never falls, and never grows faster than time. */
 static inline uint64_t cpu_time_extrapolate(struct cpu_time *time, uint64_t ticks) {
     time->last_ticks = ticks;
     return time->anchor_ns + ((ticks - time->anchor_ticks) * time->rate >> CPU_TIME_RATE_SHIFT);
-}
-
-/* In nanoseconds. It never falls, and never grows faster than time. */
-static inline uint64_t cpu_time_at(struct cpu_time *time, uint64_t ticks) {
-    if (time->answer_waits)
-        cpu_time_anchor(time, ticks);
-    return cpu_time_extrapolate(time, ticks);
 }
 
 #endif

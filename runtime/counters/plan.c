@@ -1,25 +1,34 @@
 #include "counters/plan.h"
 
 #include "base/warn.h"
+#include "counters/allocations.h"
+#include "counters/cpu_time.h"
+#include "counters/waits.h"
 #include "events/list.h"
+#include "events/pmu.h"
 #include "events/probe.h"
 #include "events/usage.h"
+
+#include <string.h>
+#include <unistd.h>
 
 _Static_assert((int)EVENT_LIST_MAX == (int)FORMAT_MAX_EVENTS, "a checked list must fit a profile");
 
 struct counter_plan counter_plan;
 
-static struct counted_events counted;
-static struct event events[FORMAT_MAX_EVENTS];
-static perfregion_error problems[FORMAT_MAX_EVENTS];
+static uint32_t take_slots(uint32_t count) {
+    counter_plan.slot_count += count;
+    return counter_plan.slot_count - count;
+}
 
-static int take_slots(uint32_t count) {
-    counted.slot_count += count;
-    return (int)(counted.slot_count - count);
+static uint32_t share_slot(int *slot) {
+    if (*slot == NO_SLOT)
+        *slot = (int)take_slots(1);
+    return (uint32_t)*slot;
 }
 
 /* The source of context switches, which is added when first needed. */
-static struct counter_source *switch_source(void) {
+static struct soft_source *switch_source(void) {
     if (counter_plan.switch_counter == NO_SLOT) {
         /* It is read through a dummy event's records. */
         static struct event switches;
@@ -28,7 +37,7 @@ static struct counter_source *switch_source(void) {
         switches = event_software(PERF_COUNT_SW_CONTEXT_SWITCHES);
         counter_plan.switch_counter = (int)counter_plan.soft_count++;
         counter_plan.softs[counter_plan.switch_counter] =
-            (struct counter_source){.how = {&switches, perf_allowed, true}, .slot = NO_SLOT};
+            (struct soft_source){.how = {&switches, perf_allowed, true}, .slot = NO_SLOT};
     }
     return &counter_plan.softs[counter_plan.switch_counter];
 }
@@ -38,52 +47,87 @@ static void plan_time(void) {
     switch_source();
 }
 
-static uint32_t share_slot(int *slot) {
-    if (*slot == NO_SLOT)
-        *slot = take_slots(1);
-    return (uint32_t)*slot;
+static uint32_t bit_of(const struct planned_event *planned) {
+    return 1u << (planned - counter_plan.events);
 }
 
-static bool plan_own_source(struct event *event, struct counted_event *entry,
-                            perfregion_error *problem) {
-    uint32_t asked_modifiers = event->modifiers;
-    struct soft_counter_plan how = {event, true, usage_has(event)};
-    how.perf_allowed = event_probe(event, problem);
+static bool probe(struct planned_event *planned, perfregion_error *error) {
+    uint32_t asked_modifiers = planned->event.modifiers;
+    if (!event_probe(&planned->event, error))
+        return false;
+    planned->flags |= planned->event.modifiers != asked_modifiers ? EVENT_USER_ONLY : 0;
+    return true;
+}
+
+static bool plan_soft_counter(struct planned_event *planned) {
+    struct soft_counter_plan how = {&planned->event, .usage_allowed = usage_has(&planned->event)};
+    how.perf_allowed = probe(planned, how.usage_allowed ? &counter_plan.denial : &planned->problem);
     if (!how.perf_allowed && !how.usage_allowed)
         return false;
-    if (!how.perf_allowed) {
-        counter_plan.denial = *problem;
-    } else if (event->modifiers != asked_modifiers) {
-        entry->flags |= EVENT_USER_ONLY;
-    }
-    bool timed = event_is_hardware(event);
-    if (timed) {
-        entry->flags |= EVENT_TIMED;
-        plan_time();
-    }
-    struct counter_source *source = timed || event->parts[0].type == PERF_TYPE_TRACEPOINT
-                                        ? &counter_plan.pmus[counter_plan.pmu_count++]
-                                        : &counter_plan.softs[counter_plan.soft_count++];
-    *source = (struct counter_source){how, take_slots(timed ? 3 : 1), 1u << counted.count, timed};
-    entry->slot = (uint32_t)source->slot;
+    planned->slot = take_slots(1);
+    counter_plan.softs[counter_plan.soft_count++] =
+        (struct soft_source){how, (int)planned->slot, bit_of(planned)};
     return true;
 }
 
-static bool plan_event(struct event *event, struct counted_event *entry,
-                       perfregion_error *problem) {
+static bool plan_pmu_counter(struct planned_event *planned) {
+    struct event *event = &planned->event;
+    event_ask_for_user_reads(event);
+    if (!probe(planned, &planned->problem))
+        return false;
+    const struct event_group *group =
+        grouping_add(&counter_plan.grouping, event, &planned->problem);
+    if (!group) {
+        warn_always("%s", planned->problem.message);
+        return false;
+    }
+    struct pmu_source *source = &counter_plan.pmus[group - counter_plan.grouping.groups];
+    source->timed = event_is_hardware(event);
+    source->event_bits |= bit_of(planned);
+    source->slots[group->count - 1] = planned->slot = take_slots(source->timed ? TIMED_SLOTS : 1);
+    if (source->timed) {
+        planned->flags |= EVENT_TIMED | EVENT_HAS_RAW;
+        plan_time();
+    }
+    return true;
+}
+
+static bool plan_own_event(struct planned_event *planned) {
+    if (event_counts_allocations(&planned->event)) {
+        if (!allocations_probe(&planned->problem))
+            return false;
+        counter_plan.needs_allocations = true;
+    } else {
+        if (!waits_probe(&planned->problem))
+            return false;
+        counter_plan.wait_bits |= bit_of(planned);
+        planned->flags = EVENT_NANOSECONDS;
+        plan_time();
+    }
+    planned->slot = share_slot(&counter_plan.own_slots[planned->event.parts[0].config[0]]);
+    return true;
+}
+
+static bool plan_event(struct planned_event *planned) {
+    const struct event *event = &planned->event;
+    if (event_is_own(event))
+        return plan_own_event(planned);
+    if (event_is_hardware(event) || event->parts[0].type == PERF_TYPE_TRACEPOINT)
+        return plan_pmu_counter(planned);
     if (event_is_clock(event)) {
         plan_time();
-        entry->flags = EVENT_NANOSECONDS;
-        entry->slot = share_slot(&counter_plan.time_slot);
+        planned->flags = EVENT_NANOSECONDS;
+        planned->slot = share_slot(&counter_plan.time_slot);
     } else if (event_is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES)) {
-        entry->slot = share_slot(&switch_source()->slot);
+        planned->slot = share_slot(&switch_source()->slot);
     } else {
-        return plan_own_source(event, entry, problem);
+        return plan_soft_counter(planned);
     }
     return true;
 }
 
-static enum event_status status_of(int kind) {
+enum event_status planned_status(const struct planned_event *planned) {
+    const int kind = planned->problem.kind;
     if (kind == PERFREGION_ERROR_FORBIDDEN)
         return EVENT_FORBIDDEN;
     if (kind == PERFREGION_ERROR_UNSUPPORTED || kind == PERFREGION_ERROR_KERNEL)
@@ -92,36 +136,40 @@ static enum event_status status_of(int kind) {
 }
 
 static void add_event(const struct event_cursor *cursor, bool only_if_supported) {
-    struct event *event = &events[counted.count];
-    struct counted_event *entry = &counted.events[counted.count];
-    perfregion_error *problem = &problems[counted.count];
-    *entry = (struct counted_event){.name = event->name};
-    bool planned = event_list_parse(cursor, event, problem) && plan_event(event, entry, problem);
-    int kind = planned ? 0 : problem->kind;
-    if (kind == PERFREGION_ERROR_UNKNOWN_EVENT)
-        warn_always("%s", problem->message);
-    entry->status = status_of(kind);
-    entry->reason = kind ? problem->message : "";
-    if (entry->status != EVENT_UNSUPPORTED || !only_if_supported)
-        counted.count++;
+    struct planned_event *planned = &counter_plan.events[counter_plan.event_count];
+    *planned = (struct planned_event){0};
+    if (event_list_parse(cursor, &planned->event, &planned->problem))
+        plan_event(planned);
+    if (planned->problem.kind == PERFREGION_ERROR_UNKNOWN_EVENT)
+        warn_always("%s", planned->problem.message);
+    counter_plan.event_count += !only_if_supported || planned_status(planned) != EVENT_UNSUPPORTED;
 }
 
-const struct counted_events *counters_init(const char *list) {
+static bool has_three_slots(void) {
+    const struct soft_source *softs = counter_plan.softs;
+    return counter_plan.slot_count == 3 && counter_plan.time_slot == 0 &&
+           counter_plan.soft_count == 2 && softs[0].slot != NO_SLOT && softs[1].slot != NO_SLOT;
+}
+
+void counter_plan_make(const char *list) {
     struct clock_pair start = clock_pair_now();
-    counted = (struct counted_events){0};
-    counter_plan = (struct counter_plan){.time_slot = NO_SLOT, .switch_counter = NO_SLOT};
+    memset(&counter_plan, 0, offsetof(struct counter_plan, events));
+    counter_plan.pid = getpid();
+    counter_plan.time_slot = counter_plan.switch_counter = NO_SLOT;
+    for (size_t i = 0; i < OWN_EVENTS; i++)
+        counter_plan.own_slots[i] = NO_SLOT;
     for (struct event_cursor cursor = {.rest = list ? list : DEFAULT_EVENTS};
          event_list_next(&cursor);) {
-        if (counted.count == FORMAT_MAX_EVENTS) {
+        if (counter_plan.event_count == FORMAT_MAX_EVENTS) {
             warn_always("only %d events can be counted; leaving out '%s' and any that follow",
                         FORMAT_MAX_EVENTS, cursor.text);
             break;
         }
         add_event(&cursor, !list);
     }
+    if (counter_plan.soft_count || counter_plan.grouping.count)
+        switch_source(); /* its ring shows when a child of vfork stands in the thread's place */
     if (counter_plan.needs_time)
-        cpu_time_calibrate(&start);
-    counter_plan.has_three_slots = counted.slot_count == 3 && counter_plan.time_slot == 0 &&
-                                   counter_plan.soft_count == 2 && counter_plan.pmu_count == 0;
-    return &counted;
+        cpu_time_calibrate(&start, counter_plan.time_slot != NO_SLOT || counter_plan.wait_bits);
+    counter_plan.has_three_slots = has_three_slots();
 }

@@ -1,155 +1,202 @@
 #include "counters/pmu_counter.h"
 
+#include "base/compiler.h"
+
 #include <errno.h>
 #include <stdatomic.h>
-#include <stddef.h>
-#include <sys/ioctl.h>
 
 /* Parts are enabled and read one after the other, so their times disagree by up to this much. */
 enum { PARTS_SKEW_NS = 100000 };
 
 static void unmap_pages(struct pmu_counter *counter) {
-    for (uint32_t i = 0; i < counter->part_count; i++) {
-        perf_unmap(counter->pages[i], PERF_MAP_PAGE);
-        counter->pages[i] = NULL;
+    for (uint32_t part = 0; part < counter->part_count; part++) {
+        for (uint32_t i = 0; i < counter->size; i++) {
+            perf_unmap(counter->pages[part][i], PERF_MAP_PAGE);
+            counter->pages[part][i] = NULL;
+        }
     }
+    counter->has_pages = false;
+}
+
+void pmu_counter_forget(struct pmu_counter *counter) {
+    for (uint32_t part = 0; part < counter->part_count; part++)
+        perf_group_close(&counter->parts[part]);
 }
 
 void pmu_counter_stop(struct pmu_counter *counter) {
     unmap_pages(counter);
-    for (uint32_t i = 0; i < counter->part_count; i++)
-        perf_handle_close(&counter->handles[i]);
+    pmu_counter_forget(counter);
 }
 
-static bool open_parts(struct pmu_counter *counter, const struct event *event) {
-    for (uint32_t i = 0; i < counter->part_count; i++) {
-        struct perf_event_attr attr = event_attributes(event, i);
-        attr.disabled = 1;
-        if (!perf_handle_open(&counter->handles[i], attr, 0, -1))
-            return false;
-    }
-    for (uint32_t i = 0; i < counter->part_count; i++)
-        if (!perf_handle_control(&counter->handles[i], PERF_EVENT_IOC_ENABLE, 0))
+static bool open_parts(struct pmu_counter *counter, const struct event_group *group) {
+    for (uint32_t part = 0; part < counter->part_count; part++)
+        for (uint32_t i = 0; i < counter->size; i++)
+            if (!perf_group_add(&counter->parts[part], event_attributes(group->members[i], part), 0,
+                                -1))
+                return false;
+    for (uint32_t part = 0; part < counter->part_count; part++)
+        if (!perf_group_switch(&counter->parts[part], true))
             return false;
     return true;
 }
 
-static void map_pages(struct pmu_counter *counter) {
-    for (uint32_t i = 0; i < counter->part_count; i++) {
-        counter->pages[i] = perf_handle_map(&counter->handles[i], PERF_MAP_PAGE);
-        if (!counter->pages[i] || !counter->pages[i]->cap_user_rdpmc) {
-            unmap_pages(counter);
-            return;
+void pmu_counter_switch(struct pmu_counter *counter, bool on) {
+    for (uint32_t part = 0; part < counter->part_count; part++)
+        perf_group_switch(&counter->parts[part], on);
+}
+
+static bool map_pages(struct pmu_counter *counter) {
+    for (uint32_t part = 0; part < counter->part_count; part++) {
+        for (uint32_t i = 0; i < counter->size; i++) {
+            perf_page *page = perf_handle_map(&counter->parts[part].handles[i], PERF_MAP_PAGE);
+            counter->pages[part][i] = page;
+            if (!page || !page->cap_user_rdpmc) {
+                unmap_pages(counter);
+                return false;
+            }
         }
     }
-}
-
-/* With pages, descriptors are needed only while the event waits for a counter. */
-static bool keep_descriptors(struct pmu_counter *counter) {
-    for (uint32_t i = 0; i < counter->part_count; i++)
-        if (!perf_handle_keep(&counter->handles[i]) && !counter->pages[0])
-            return false;
     return true;
 }
 
-void pmu_counter_start(struct pmu_counter *counter, const struct event *event) {
-    *counter = (struct pmu_counter){.part_count = event->part_count};
-    bool opened = open_parts(counter, event);
-    if (opened && event_is_hardware(event))
-        map_pages(counter);
+/* Pages keep their events alive, and then only a leader's descriptor is of use, while it waits. */
+static bool keep_descriptors(struct pmu_counter *counter) {
+    for (uint32_t part = 0; part < counter->part_count; part++) {
+        for (uint32_t i = 0; i < counter->size; i++) {
+            struct perf_handle *handle = &counter->parts[part].handles[i];
+            if (i > 0 && counter->has_pages)
+                perf_handle_close(handle);
+            else if (!perf_handle_keep(handle) && !counter->has_pages)
+                return false;
+        }
+    }
+    return true;
+}
+
+void pmu_counter_start(struct pmu_counter *counter, const struct event_group *group) {
+    const struct event *leader = group->members[0];
+    *counter = (struct pmu_counter){.size = group->count, .part_count = leader->part_count};
+    bool opened = open_parts(counter, group);
+    counter->has_pages = opened && event_is_hardware(leader) && map_pages(counter);
     if (!opened || !keep_descriptors(counter)) {
         counter->failure = errno;
         pmu_counter_stop(counter);
     }
 }
 
-enum page_state { PAGE_UNREADABLE, PAGE_WAITING, PAGE_COUNTING };
-
-static enum page_state read_page(perf_page *page, struct perf_reading *reading) {
-    uint32_t sequence, index;
+SPECIALISED bool add_from_page(perf_page *page, uint64_t *sum) {
+    uint32_t sequence;
+    uint64_t value;
     do {
         sequence = page->lock;
         atomic_signal_fence(memory_order_seq_cst); /* its only writer interrupts this thread */
-        if (!page->cap_user_rdpmc)
-            return PAGE_UNREADABLE;
-        *reading = (struct perf_reading){page->offset, page->time_enabled, page->time_running};
-        index = page->index;
-        if (index) {
+        if (UNLIKELY(!page->cap_user_rdpmc))
+            return false;
+        value = page->offset;
+        const uint32_t index = page->index;
+        if (LIKELY(index)) {
             unsigned spare_bits = (64 - page->pmc_width) % 64;
-            reading->value += (int64_t)(perf_read_register(index - 1) << spare_bits) >> spare_bits;
+            value += (int64_t)(perf_read_register(index - 1) << spare_bits) >> spare_bits;
         }
         atomic_signal_fence(memory_order_seq_cst);
-    } while (page->lock != sequence);
-    return index ? PAGE_COUNTING : PAGE_WAITING;
+    } while (UNLIKELY(page->lock != sequence));
+    *sum += value;
+    return true;
 }
 
-/* Only a part that is counting is sure to have its enabled time in its page. */
-static bool sample_pages(const struct pmu_counter *counter, struct perf_reading *sum) {
-    bool counting = false;
-    *sum = (struct perf_reading){0};
-    for (uint32_t i = 0; i < counter->part_count; i++) {
-        struct perf_reading part;
-        enum page_state state = read_page(counter->pages[i], &part);
-        if (state == PAGE_UNREADABLE)
-            return false;
-        sum->value += part.value;
-        sum->running_ns += part.running_ns;
-        if (state == PAGE_COUNTING) {
-            counting = true;
-            sum->enabled_ns = part.enabled_ns;
-        }
-    }
-    return counting;
-}
-
-static bool sample_descriptors(const struct pmu_counter *counter, struct perf_reading *sum) {
-    *sum = (struct perf_reading){0};
-    for (uint32_t i = 0; i < counter->part_count; i++) {
-        struct perf_reading part;
-        if (!perf_handle_read(&counter->handles[i], &part)) {
-            errno = counter->handles[i].id ? errno : EMFILE;
-            return false;
-        }
-        sum->value += part.value;
-        sum->running_ns += part.running_ns;
-        if (i == 0)
-            sum->enabled_ns = part.enabled_ns;
+static bool sample_pages(const struct pmu_counter *counter, uint64_t *values) {
+    for (uint32_t i = 0; i < counter->size; i++) {
+        uint64_t sum = 0;
+        for (uint32_t part = 0; part < counter->part_count; part++)
+            if (!add_from_page(counter->pages[part][i], &sum))
+                return false;
+        values[i] = sum;
     }
     return true;
 }
 
-void pmu_counter_sample(struct pmu_counter *counter) {
-    if (counter->failure)
-        return;
-    struct pmu_sample *sample = &counter->sample;
-    sample->times_are_current = !counter->pages[0] || !sample_pages(counter, &sample->sum);
-    if (sample->times_are_current && !sample_descriptors(counter, &sample->sum))
-        counter->failure = errno;
+/* `values` may be NULL. */
+static void read_descriptors(struct pmu_counter *counter, uint64_t *values) {
+    const int program_errno = errno;
+    for (uint32_t part = 0; part < counter->part_count; part++) {
+        struct group_reading reading;
+        if (!perf_group_read(&counter->parts[part], &reading)) {
+            counter->failure = counter->parts[part].handles[0].id ? errno : EMFILE;
+            break;
+        }
+        if (part == 0)
+            counter->read_times = (struct pmu_times){reading.enabled_ns, 0};
+        counter->read_times.running_ns += reading.running_ns;
+        for (uint32_t i = 0; values && i < counter->size; i++)
+            values[i] = reading.values[i] + (part ? values[i] : 0);
+    }
+    counter->was_read = true;
+    errno = program_errno;
 }
 
-/* Enabled less running is exact even in a page, since it stands still while the event counts. On a
+void pmu_counter_sample(struct pmu_counter *counter, uint64_t *values) {
+    counter->was_read = false;
+    if (!counter->failure && !(counter->has_pages && sample_pages(counter, values)))
+        read_descriptors(counter, values);
+}
+
+/* A page has the times at which its event was last scheduled, and only that of a part that is
+ * counting is sure to have the enabled time. False if none is. */
+static bool times_from_pages(const struct pmu_counter *counter, struct pmu_times *times,
+                             uint32_t *locks) {
+    bool counting = false;
+    for (uint32_t part = 0; part < counter->part_count; part++) {
+        perf_page *page = counter->pages[part][0];
+        struct pmu_times own;
+        uint32_t sequence, index;
+        do {
+            sequence = page->lock;
+            index = page->index;
+            own = (struct pmu_times){page->time_enabled, page->time_running};
+        } while (page->lock != sequence);
+        *locks += sequence;
+        times->running_ns += own.running_ns;
+        times->enabled_ns = index ? own.enabled_ns : times->enabled_ns;
+        counting |= index != 0;
+    }
+    return counting;
+}
+
+/* Enabled less running is exact even in a page, since it stands still while the group counts. On a
  * hybrid CPU, time on the other kind of core is in the other part's running time: it is no wait. */
-static uint64_t take_new_wait(struct pmu_counter *counter) {
-    const struct perf_reading *sum = &counter->sample.sum;
-    int64_t wait = (int64_t)(sum->enabled_ns - sum->running_ns - counter->waited_ns);
+static uint64_t take_new_wait(struct pmu_counter *counter, struct pmu_times times) {
+    int64_t wait = (int64_t)(times.enabled_ns - times.running_ns - counter->waited_ns);
     if (wait <= (counter->part_count > 1 ? PARTS_SKEW_NS : 0))
         return 0;
     counter->waited_ns += (uint64_t)wait;
     return (uint64_t)wait;
 }
 
-void pmu_counter_add_sample(struct pmu_counter *counter, uint64_t cpu_ns) {
+void pmu_counter_add_time(struct pmu_counter *counter, uint64_t cpu_ns) {
+    const uint64_t passed = cpu_ns - counter->previous_cpu_ns;
+    counter->previous_cpu_ns = cpu_ns;
+    struct pmu_times times = {0};
+    uint32_t locks = 1;
+    if (!counter->failure && !counter->was_read && !times_from_pages(counter, &times, &locks)) {
+        if (locks == counter->waiting_since) { /* it has done nothing but wait */
+            counter->waited_ns += passed;
+            counter->total.enabled_ns += passed ? passed : 1;
+            return;
+        }
+        counter->waiting_since = locks;
+        read_descriptors(counter, NULL);
+    }
     if (counter->failure)
         return;
-    const struct pmu_sample *now = &counter->sample, *before = &counter->previous;
-    uint64_t waited = take_new_wait(counter), passed = cpu_ns - counter->previous_cpu_ns;
-    /* An event that never waited did run, even if too briefly for the clock. */
+    if (counter->was_read)
+        times = counter->read_times;
+    const uint64_t waited = take_new_wait(counter, times);
+    /* A group that never waited did run, even if too briefly for the clock. */
     uint64_t ran = passed > waited ? passed - waited : waited == 0;
-    if (now->times_are_current && before->times_are_current)
-        ran = now->sum.running_ns - before->sum.running_ns;
-    counter->total.value = now->sum.value;
+    if (counter->was_read && counter->previous_was_read)
+        ran = times.running_ns - counter->previous_running_ns;
     counter->total.running_ns += ran;
     counter->total.enabled_ns += ran + waited;
-    counter->previous = *now;
-    counter->previous_cpu_ns = cpu_ns;
+    counter->previous_running_ns = times.running_ns;
+    counter->previous_was_read = counter->was_read;
 }

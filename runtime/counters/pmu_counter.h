@@ -1,34 +1,39 @@
-/* One thread's count of a hardware event or a tracepoint, summed over the event's parts. It is read
- * from the registers where the kernel allows that, and else by system call. */
+/* One thread's counts of a group of hardware events, or of a tracepoint, summed over the events'
+ * parts. They are read from the registers where the kernel allows that, and else by system call. */
 #ifndef PERFREGION_COUNTERS_PMU_COUNTER_H
 #define PERFREGION_COUNTERS_PMU_COUNTER_H
 
-#include "events/event.h"
-#include "events/perf_handle.h"
+#include "events/grouping.h"
 
-struct pmu_sample {
-    struct perf_reading sum;
-    bool times_are_current; /* a page has the times at which its event was last scheduled */
+struct pmu_times {
+    uint64_t enabled_ns, running_ns;
 };
 
 struct pmu_counter {
-    struct perf_reading total; /* all three only grow */
-    struct pmu_sample sample, previous;
-    uint64_t previous_cpu_ns;
-    uint64_t waited_ns; /* enabled but without a counter */
-    uint32_t part_count;
-    int failure;                       /* the errno with which the count was lost, or 0 */
-    perf_page *pages[EVENT_MAX_PARTS]; /* for all parts or for none */
-    struct perf_handle handles[EVENT_MAX_PARTS];
+    uint32_t size, part_count;
+    int failure;            /* the errno with which the counts were lost, or 0 */
+    bool has_pages;         /* for all members and parts */
+    bool was_read;          /* `read_times` are of the last sample */
+    bool previous_was_read; /* likewise, at the edge before */
+    uint32_t waiting_since; /* the pages' locks when the group was last seen to wait, plus 1 */
+    struct pmu_times total; /* both only grow */
+    struct pmu_times read_times;
+    uint64_t previous_running_ns, previous_cpu_ns;
+    uint64_t waited_ns; /* enabled but without counters */
+    perf_page *pages[EVENT_MAX_PARTS][GROUP_MAX_MEMBERS];
+    struct perf_group parts[EVENT_MAX_PARTS];
 };
 
-/* Behind a signal guard. */
-void pmu_counter_start(struct pmu_counter *counter, const struct event *event);
+/* Behind a signal guard. pmu_counter_forget is for a new child, which has no pages. */
+void pmu_counter_start(struct pmu_counter *counter, const struct event_group *group);
+void pmu_counter_switch(struct pmu_counter *counter, bool on);
 void pmu_counter_stop(struct pmu_counter *counter);
+void pmu_counter_forget(struct pmu_counter *counter);
 
 /* A reading has two steps, so that the first can be close to the edge and the second can know the
- * thread's CPU time there. They may change errno. */
-void pmu_counter_sample(struct pmu_counter *counter);
-void pmu_counter_add_sample(struct pmu_counter *counter, uint64_t cpu_ns);
+ * thread's CPU time there. The first takes the same instructions whatever the counts are, and
+ * leaves `values` alone if they are lost. Both keep errno. */
+void pmu_counter_sample(struct pmu_counter *counter, uint64_t *values);
+void pmu_counter_add_time(struct pmu_counter *counter, uint64_t cpu_ns);
 
 #endif

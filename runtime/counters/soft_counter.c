@@ -80,7 +80,7 @@ static void give_up_perf(struct soft_counter *soft) {
 }
 
 void soft_counter_start(struct soft_counter *soft, struct soft_counter_plan plan) {
-    *soft = (struct soft_counter){.plan = plan};
+    *soft = (struct soft_counter){.plan = plan, .value = soft->value};
     soft->bytes_per_event = counts_switches(soft) ? RING_BYTES_PER_SWITCH : RING_BYTES_PER_EVENT;
     if (plan.perf_allowed && !open_events(soft, true))
         give_up_perf(soft);

@@ -38,7 +38,8 @@ struct soft_counter {
     bool must_reopen;
 };
 
-/* All but the inline functions and soft_counter_update run behind a signal guard. */
+/* All but the inline functions and soft_counter_update run behind a signal guard. A counter starts
+ * from the `value` that it has. */
 void soft_counter_start(struct soft_counter *soft, struct soft_counter_plan plan);
 void soft_counter_stop(struct soft_counter *soft);
 bool soft_counter_is_lost(const struct soft_counter *soft);
@@ -47,8 +48,14 @@ void soft_counter_update(struct soft_counter *soft);
 
 /* Brings `value` up to date, unless the count is lost. May change errno. */
 static inline void soft_counter_read(struct soft_counter *soft) {
-    if (!soft->ring || soft->ring->data_head != soft->head)
+    if (!soft->ring || soft->ring->data_head != soft->head || soft->must_reopen)
         soft_counter_update(soft);
+}
+
+/* For events that the kernel's count lacks. */
+static inline void soft_counter_add(struct soft_counter *soft, uint64_t count) {
+    soft->value += count;
+    soft->offset += count;
 }
 
 /* How often a ring has cost the thread something, or would have. */

@@ -18,6 +18,11 @@ bool event_is_own(const struct event *event) {
     return event->parts[0].type == EVENT_TYPE_OWN;
 }
 
+bool event_counts_allocations(const struct event *event) {
+    const uint64_t which = event->parts[0].config[0];
+    return event_is_own(event) && (which == ALLOCATIONS || which == ALLOCATED_BYTES);
+}
+
 bool event_is_hardware(const struct event *event) {
     uint32_t type = event->parts[0].type;
     return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT &&

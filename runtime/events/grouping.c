@@ -48,7 +48,7 @@ static bool has_room(const struct event_group *group, const struct event *event)
     return true;
 }
 
-const struct event_group *grouping_add(struct grouping *grouping, const struct event *event,
+const struct event_group *grouping_add(struct event_grouping *grouping, const struct event *event,
                                        perfregion_error *error) {
     struct event_group *group = grouping->groups, *end = group + grouping->count;
     for (; group < end; group++) {

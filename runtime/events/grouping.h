@@ -11,7 +11,7 @@ struct event_group {
 };
 
 /* Starts zeroed, and has room for the events of one list. */
-struct grouping {
+struct event_grouping {
     uint32_t count;
     struct event_group groups[GROUP_MAX_MEMBERS];
 };
@@ -19,7 +19,7 @@ struct grouping {
 /* Adds an event that event_probe has passed, and returns its group. Events of the CPU's cores join
  * those in the same braces; with no braces, the others that have none, as far as they fit. Any
  * other event stays alone. NULL if the braces hold more than the counters can. */
-const struct event_group *grouping_add(struct grouping *grouping, const struct event *event,
+const struct event_group *grouping_add(struct event_grouping *grouping, const struct event *event,
                                        perfregion_error *error);
 
 #endif

@@ -69,7 +69,7 @@ bool event_list_parse(const struct event_cursor *cursor, struct event *event,
 }
 
 static bool check_event(const struct event_cursor *cursor, struct event *event,
-                        struct grouping *grouping, perfregion_error *error) {
+                        struct event_grouping *grouping, perfregion_error *error) {
     if (!*cursor->text || strcmp(cursor->text, "none") == 0)
         return error_set(error, PERFREGION_ERROR_UNKNOWN_EVENT, EINVAL,
                          "a list of events is names with commas between them, or 'none' alone");
@@ -83,7 +83,7 @@ static bool check_event(const struct event_cursor *cursor, struct event *event,
 
 bool event_list_check(const char *list, perfregion_error *error) {
     struct event events[EVENT_LIST_MAX];
-    struct grouping grouping = {0};
+    struct event_grouping grouping = {0};
     struct event_cursor cursor = {.rest = list};
     for (size_t count = 0; event_list_next(&cursor); count++) {
         if (count == EVENT_LIST_MAX)

@@ -4,14 +4,10 @@
 #include "base/descriptor.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-static atomic_uint kept_count;
 
 bool perf_handle_join(struct perf_handle *handle, struct perf_event_attr attr, pid_t pid, int cpu,
                       const struct perf_handle *leader) {
@@ -42,16 +38,14 @@ void perf_handle_close(struct perf_handle *handle) {
     if (is_intact(handle))
         close(handle->fd);
     if (handle->kept)
-        kept_count--;
+        descriptor_return_allowance();
     *handle = (struct perf_handle){0};
     errno = cause;
 }
 
 bool perf_handle_keep(struct perf_handle *handle) {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    handle->kept = true;
-    if (++kept_count <= limit.rlim_cur / 4 && is_intact(handle)) {
+    handle->kept = descriptor_take_allowance();
+    if (handle->kept && is_intact(handle)) {
         handle->fd = move_out_of_the_way(handle->fd);
         return true;
     }

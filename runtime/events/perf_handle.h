@@ -48,7 +48,7 @@ static inline bool perf_handle_open(struct perf_handle *handle, struct perf_even
 void perf_handle_close(struct perf_handle *handle);
 
 /* For a descriptor that the program did not ask for and that is to stay open: moves it out of the
- * way, or closes it and fails if such descriptors already take a quarter of the limit. */
+ * way, or closes it and fails if their allowance is used up. */
 bool perf_handle_keep(struct perf_handle *handle);
 
 /* These fail with EBADF if the program has closed it. Reading is no cancellation point. */
@@ -64,8 +64,7 @@ static inline bool perf_handle_read(const struct perf_handle *handle,
 perf_page *perf_handle_map(const struct perf_handle *handle, enum perf_mapping mapping);
 void perf_unmap(perf_page *page, enum perf_mapping mapping);
 
-/* One of this core's counters, as a page's `index` and `cap_user_rdpmc` allow. Other CPUs than
- * x86-64 allow that only to events that ask for it, and ours do not. */
+/* One of this core's counters, as a page's `index` and `cap_user_rdpmc` allow. */
 uint64_t perf_read_register(uint32_t number);
 
 #endif

@@ -82,6 +82,14 @@ bool event_is_of_cores(const struct event *event) {
            part->type == PERF_TYPE_RAW;
 }
 
+void event_ask_for_user_reads(struct event *event) {
+    enum { RDPMC_BIT = 1 << 1 }; /* of config1 */
+    struct event_part cores[EVENT_MAX_PARTS];
+    if (event_is_of_cores(event) && !event->parts[0].config[1] &&
+        pmu_select_all_with("format", "rdpmc", cores) == 1)
+        event->parts[0].config[1] = RDPMC_BIT;
+}
+
 bool pmu_is_shared(const char *pmu) {
     return pmu_has(pmu, "", "cpumask");
 }

@@ -32,6 +32,10 @@ bool machine_has_core_pmu(void);
 /* Whether it takes a counter of such a PMU. */
 bool event_is_of_cores(const struct event *event);
 
+/* Where the kernel lets user space read only the counters of events that ask, as on AArch64, makes
+ * the event ask. Not with several kinds of core: a move in mid-read could raise SIGILL. */
+void event_ask_for_user_reads(struct event *event);
+
 /* Whether it serves many cores at once, as a memory controller's does. */
 bool pmu_is_shared(const char *pmu);
 

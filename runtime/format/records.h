@@ -19,7 +19,7 @@ enum {
     FORMAT_MINOR = 1, /* rises when records or fields are added */
     FORMAT_MAX_BLOCK = 1 << 20,
     FORMAT_MAX_EVENTS = 16,
-    FORMAT_MAX_SLOTS = 3 * FORMAT_MAX_EVENTS,
+    FORMAT_MAX_SLOTS = 4 * FORMAT_MAX_EVENTS,
     FORMAT_MAX_NAME = 1024,      /* bytes of a region's name */
     FORMAT_SLOWEST_CALLS = 10,   /* kept for each node */
     FORMAT_TAG_SIZE = 128,       /* with its NUL */
@@ -156,14 +156,19 @@ enum event_status { EVENT_OK, EVENT_UNSUPPORTED, EVENT_FORBIDDEN, EVENT_FAILED }
 
 enum event_flag {
     EVENT_NANOSECONDS = 1, /* a clock, not a count */
-    EVENT_TIMED = 2,       /* takes three slots: raw value, time enabled, time running */
-    EVENT_USER_ONLY = 4    /* leaves out the kernel, though the name did not ask for that */
+    EVENT_TIMED = 2,       /* takes three slots: value, time enabled, time running */
+    EVENT_USER_ONLY = 4,   /* leaves out the kernel, though the name did not ask for that */
+    EVENT_HAS_RAW = 8      /* takes a fourth: the value with the runtime's own share left in */
 };
+
+enum timed_slot { SLOT_ENABLED = 1, SLOT_RUNNING, SLOT_RAW, TIMED_SLOTS };
 
 /* Tail: name, reason (empty if there is nothing to say). Only EVENT_OK has slots. */
 struct event_record {
     struct record_header header;
     uint32_t index, status, flags, slot;
+    double scale;  /* what one count is worth; 0 stands for 1 */
+    char unit[16]; /* of that, or empty */
 };
 
 /* Tail: name. Ids count from 1 in each process. Across processes, regions are the same if their

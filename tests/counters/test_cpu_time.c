@@ -16,15 +16,17 @@ static uint64_t edge(void) {
     if (cpu_time_is_stale(&cpu, &ring, ticks)) {
         cpu_time_ask(&cpu, &ring);
         cpu.kernel_ns = kernel_ns;
+        cpu_time_anchor(&cpu, ticks);
         questions++;
     }
     uint64_t before = last_reading;
-    last_reading = cpu_time_at(&cpu, ticks);
+    last_reading = cpu_time_extrapolate(&cpu, ticks);
     return last_reading - before;
 }
 
 static int start(void **state) {
     (void)state;
+    cpu = (struct cpu_time){0};
     cpu_time_start(&cpu);
     ticks = cpu.anchor_ticks;
     kernel_ns = cpu.kernel_lead;

@@ -6,15 +6,15 @@
 enum { MS = 1000000 };
 
 static struct pmu_counter counter;
-static uint64_t cpu_ns;
+static uint64_t cpu_ns, value_now;
 static struct fake_event *const first = &fake.events[0], *const second = &fake.events[1];
 
 static void start(bool allows_rdpmc, bool refuses_to_keep) {
     fake = (struct fake_pmu){.allows_rdpmc = allows_rdpmc, .refuses_to_keep = refuses_to_keep};
-    cpu_ns = 0;
+    cpu_ns = value_now = 0;
     struct event event;
     assert_true(event_parse("instructions", &event, NULL));
-    pmu_counter_start(&counter, &event);
+    pmu_counter_start(&counter, &(struct event_group){1, {&event}});
 }
 
 static void run(uint64_t ns, uint64_t count) {
@@ -24,10 +24,10 @@ static void run(uint64_t ns, uint64_t count) {
 
 /* What a region from the last edge to a new one is charged. */
 static struct perf_reading edge(void) {
-    struct perf_reading before = counter.total;
-    pmu_counter_sample(&counter);
-    pmu_counter_add_sample(&counter, cpu_ns);
-    return (struct perf_reading){counter.total.value - before.value,
+    struct perf_reading before = {value_now, counter.total.enabled_ns, counter.total.running_ns};
+    pmu_counter_sample(&counter, &value_now);
+    pmu_counter_add_time(&counter, cpu_ns);
+    return (struct perf_reading){value_now - before.value,
                                  counter.total.enabled_ns - before.enabled_ns,
                                  counter.total.running_ns - before.running_ns};
 }

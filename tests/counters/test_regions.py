@@ -44,10 +44,10 @@ class Measured:
 @pytest.fixture(params=["rings", "more events", "denied"])
 def measure(request, each_user, regions, deny):
     """Runs a scenario by each of the ways in which software events are read."""
-    def run(scenario):
+    def run(*scenario):
         denied = request.param == "denied"
         events = "minor-faults,context-switches,cpu-clock,page-faults,cs,task-clock"
-        measured = Measured(each_user, regions, scenario, before=deny() if denied else (),
+        measured = Measured(each_user, regions, *scenario, before=deny() if denied else (),
                             events=events if request.param == "more events" else None)
         assert ["getrusage" in line and "seccomp" in line and "--cap-add" in line
                 for line in measured.warnings] == [True] * denied
@@ -81,6 +81,42 @@ def test_task_clock_is_the_threads_own_cpu_time(measure):
     measured = measure("cpu_time")
     assert measured.count("bursts", "task-clock") == pytest.approx(measured.told["used"], rel=0.05)
     assert measured.count("short", "task-clock") <= measured.regions["short"]["total_ns"] * 1.01
+
+
+def test_task_clock_never_exceeds_elapsed_time(measure):
+    for name, region in measure("short_parents").regions.items():
+        rounding = region["calls"] + 1
+        assert region["counters"]["task-clock"] <= region["total_ns"] + rounding, name
+
+
+def test_reopening_a_counter_is_charged_to_no_region(each_user, module_work):
+    program = Program(module_work, Path(__file__).parent / "programs/regions.c", "-DSLOW_MAPPINGS")
+    measured = Measured(each_user, program, "reopens", events="task-clock,page-faults")
+    assert measured.told["reopened"] > 0
+    parent, heavy = measured.counts("parent", "heavy", event="task-clock")
+    assert parent - heavy < 50e6
+
+
+@pytest.mark.parametrize("first", ["inside", "thread", "process"])
+def test_a_vfork_child_is_counted(measure, first):
+    measured = measure("vforks", first)
+    assert measured.count("child") == pytest.approx(1000, abs=3)
+    assert measured.count("parent after") == pytest.approx(55, abs=3)
+    assert measured.counts("child burns", "parent after", event="task-clock") == \
+        [pytest.approx(30e6, rel=0.2), pytest.approx(20e6, rel=0.2)]
+
+
+def test_what_a_vfork_child_cannot_count_is_unknown(each_user, regions):
+    calls = regions.breakpoint("inside")
+    measured = Measured(each_user, regions, "vforks", "inside", events=f"page-faults,{calls}")
+    assert measured.count("child", calls) is None and measured.count("child") >= 1000
+    assert ["a child of vfork" in line for line in measured.warnings] == [True]
+
+
+def test_braces_are_accepted_round_software_events(work, regions):
+    measured = Measured(work, regions, "faults", events="{faults,minor-faults}:u,cs")
+    assert measured.counts("once", event="faults") == measured.counts("once", event="minor-faults")
+    assert measured.count("once", "faults") == 1234
 
 
 def test_a_thread_changes_between_ring_and_system_call_with_the_same_counts(each_user, regions):

@@ -5,6 +5,7 @@
 #include "events/counting_ring.h"
 #include "events/parser.h"
 #include "events/perf_refusal.h"
+#include "events/pmu.h"
 #include "events/probe.h"
 #include "events/sample_ring.h"
 
@@ -41,7 +42,8 @@ static void check_rings(void) {
     perf_unmap(ring, PERF_MAP_RING);
 }
 
-static bool allows_rdpmc(const struct event *event) {
+static bool allows_user_reads(struct event *event) {
+    event_ask_for_user_reads(event);
     struct perf_handle handle;
     if (!perf_handle_open(&handle, event_attributes(event, 0), 0, -1))
         return false;
@@ -59,8 +61,8 @@ static void check_hardware(void) {
         return;
     const char *names = event.part_count > 1 ? "cycles, instructions... on every kind of core"
                                              : "cycles, instructions...";
-    if (allows_rdpmc(&event))
-        print_finding(WORKS, subject, "%s, read with rdpmc", names);
+    if (allows_user_reads(&event))
+        print_finding(WORKS, subject, "%s, read with no system call", names);
     else
         print_finding(LIMITED, subject, "%s, read by system call" ARCH_USER_READ_CURE, names);
 }

@@ -1,6 +1,7 @@
 /* The compilers and perf. */
 #include "cli/doctor/checks.h"
 
+#include "cli/launch/installation.h"
 #include "cli/launch/program.h"
 
 #include <limits.h>
@@ -20,15 +21,6 @@ struct family {
     const char *name, *title;
     bool seen[HIGHEST_MAJOR + 1];
 };
-
-/* The lib beside the bin that this program is in. */
-static void find_lib(char lib[static PATH_MAX]) {
-    char prefix[PATH_MAX - sizeof "/lib"] = "";
-    if (readlink("/proc/self/exe", prefix, sizeof prefix - 1) > 0)
-        for (int level = 0; level < 2 && strchr(prefix, '/'); level++)
-            *strrchr(prefix, '/') = '\0';
-    snprintf(lib, PATH_MAX, "%s/lib", prefix);
-}
 
 static bool has_plugin(const char *lib, const struct family *family, int major) {
     char path[PATH_MAX + 64];
@@ -101,7 +93,7 @@ static bool check_family(const char *lib, struct family *family) {
 
 void check_compilers(void) {
     char lib[PATH_MAX];
-    find_lib(lib);
+    installation_find_lib(lib);
     bool has_gcc = check_family(lib, &(struct family){.name = "gcc", .title = "GCC"});
     bool has_clang = check_family(lib, &(struct family){.name = "clang", .title = "Clang"});
     if (!has_gcc && !has_clang)

@@ -68,7 +68,7 @@ static const struct counter *cpu_clock_of(const struct profile *profile,
                                           const struct profile_thread *thread) {
     for (size_t i = 0; i < thread->process->counters.count; i++) {
         const struct counter *counter = &thread->process->counters.items[i];
-        if (profile->events.items[counter->event].flags & EVENT_NANOSECONDS &&
+        if (event_is_cpu_time(&profile->events.items[counter->event]) &&
             thread_has_counter(thread, counter))
             return counter;
     }

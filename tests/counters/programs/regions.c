@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <sys/resource.h>
+#include <sys/syscall.h>
 
 #define REGION(name, work)                                                                         \
     do {                                                                                           \
@@ -161,12 +161,6 @@ static void forks(void) {
     REGION("parent again", fault(MANY_PAGES));
 }
 
-static long switches_so_far(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw + usage.ru_nivcsw;
-}
-
 static long switch_often(void) {
     long start = switches_so_far();
     while (switches_so_far() - start < 5000)
@@ -243,7 +237,71 @@ static void instructions(void) {
     REGION("sleeps", nap(10));
 }
 
+/* Each parent is short, and has the runtime's slow work for a new child in it. */
+static void short_parents(void) {
+    for (int i = 0; i < 300; i++) {
+        char name[] = {'p', (char)('a' + i / 26), (char)('a' + i % 26), '\0'};
+        const perfregion_token parent = perfregion_begin(name);
+        REGION("child", inside());
+        perfregion_end(parent);
+    }
+    REGION("long", for (volatile int k = 0; k < 20000; k++) continue);
+}
+
+static atomic_int slow_mappings;
+
+/* The runtime maps an event's page when it opens the event. A sanitizer needs its own mmap. */
+#ifdef SLOW_MAPPINGS
+void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset) {
+    if (slow_mappings && protection == PROT_READ && (flags & MAP_SHARED)) {
+        slow_mappings++;
+        burn(100 * MS);
+    }
+    return (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+}
+#endif
+
+static void reopens(void) {
+    warm_up();
+    PERFREGION_SCOPE("parent");
+    slow_mappings = 1;
+    REGION("heavy", fault(MANY_PAGES));
+    REGION("after", inside());
+    tell("reopened", slow_mappings - 1);
+    slow_mappings = 0;
+}
+
+NOINLINE static void work_as_child(void) {
+    warm_up();
+    for (int i = 0; i < 1000; i++)
+        REGION("child", fault(1); inside());
+    REGION("child burns", burn(30 * MS));
+    _exit(0);
+}
+
+static void *lend_thread(void *unused) {
+    const pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (child == 0)
+        work_as_child(); /* NOLINT(clang-analyzer-unix.Vfork) */
+    wait_for(child);
+    warm_up();
+    REGION("parent after", fault(55); burn(20 * MS));
+    return unused;
+}
+
+/* vforks inside|thread|process: the child is in a region, or has the first of either. */
+static void vforks(void) {
+    if (strcmp(arguments[0], "inside") == 0) {
+        REGION("around", lend_thread(NULL));
+    } else if (strcmp(arguments[0], "thread") == 0) {
+        REGION("first", inside());
+        join_thread(start_thread(lend_thread, NULL));
+    } else {
+        lend_thread(NULL);
+    }
+}
+
 SCENARIO_MAIN(SCENARIO(faults), SCENARIO(sleeps), SCENARIO(neighbour), SCENARIO(shares_a_cpu),
               SCENARIO(cpu_time), SCENARIO(phases), SCENARIO(closes_descriptors), SCENARIO(forks),
               SCENARIO(switches), SCENARIO(migrations), SCENARIO(crowd), SCENARIO(calls),
-              SCENARIO(instructions))
+              SCENARIO(instructions), SCENARIO(short_parents), SCENARIO(reopens), SCENARIO(vforks))

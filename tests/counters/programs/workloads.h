@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum { MS = 1000000 };
@@ -48,6 +49,12 @@ static inline void burn(uint64_t ns) {
     for (uint64_t start = thread_cpu_ns(); thread_cpu_ns() - start < ns;)
         for (volatile int i = 0; i < 10000; i++)
             continue;
+}
+
+static inline long switches_so_far(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
 /* At least `times` context switches. */

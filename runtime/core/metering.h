@@ -1,0 +1,18 @@
+/* While hardware events are counted, each hook pauses the thread's meter before it does anything
+ * else, and resumes it last: see counters/meter.h. */
+#ifndef PERFREGION_CORE_METERING_H
+#define PERFREGION_CORE_METERING_H
+
+#include "core/thread.h"
+
+/* False if the hook is only being rehearsed: it must then do nothing, and an entry gives a token.
+ */
+bool metering_pause(enum meter_hook hook);
+
+/* Returns `token`, so that a hook can end by jumping here. */
+uint64_t metering_resume(enum meter_hook hook, uint64_t token);
+
+/* On a slow path, when the claimed thread has just started the collectors in `set`. */
+void metering_calibrate(struct thread *thread, unsigned set);
+
+#endif

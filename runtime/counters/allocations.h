@@ -1,0 +1,16 @@
+/* What a thread has allocated, as counted by the shim that the launcher preloads. */
+#ifndef PERFREGION_COUNTERS_ALLOCATIONS_H
+#define PERFREGION_COUNTERS_ALLOCATIONS_H
+
+#include "counters/shim/shim.h"
+#include "perfregion/perfregion.h"
+
+#include <stdbool.h>
+
+/* Whether the shim is there, and sees this program's allocations. Calls malloc. */
+bool allocations_probe(perfregion_error *error);
+
+/* The calling thread's counts, or NULL if no probe has passed. */
+struct allocation_counts *allocations_of_thread(void);
+
+#endif

@@ -1,0 +1,53 @@
+"""blocked-time and runqueue-time. The machine may be busy, which only adds to the second."""
+from pathlib import Path
+
+import pytest
+
+from support.scenarios import Program
+from support.workspace import by_name
+
+MS = 1_000_000
+SPLIT = ("task-clock", "blocked-time", "runqueue-time")
+
+
+@pytest.fixture(scope="module")
+def waits(module_work):
+    return Program(module_work, Path(__file__).parent / "programs/waits.c")
+
+
+def measure(work, program, scenario, before=()):
+    result = work.run(*before, work.perfregion, "run", "-M", "waits", program.path(), scenario)
+    regions = by_name(work.report()["regions"])
+    for region in regions.values():
+        assert sum(region["counters"][event] for event in SPLIT) == \
+            pytest.approx(region["total_ns"], rel=0.002, abs=1000)
+    return result, regions
+
+
+@pytest.mark.parametrize("denied", [False, True], ids=["rings", "denied"])
+def test_known_sleeps_are_blocked_time(each_user, waits, deny, denied):
+    result, regions = measure(each_user, waits, "sleeps", deny() if denied else ())
+    assert regions["sleeps"]["counters"]["blocked-time"] == pytest.approx(400 * MS, rel=0.05)
+    assert regions["computes"]["counters"]["blocked-time"] < 10 * MS
+    assert "blocked-share" in result.stderr
+    shares = [regions["sleeps"]["metrics"][f"{kind}-share"]
+              for kind in ("cpu", "blocked", "runqueue")]
+    assert shares[1] / sum(shares) > 0.5
+
+
+def test_two_threads_on_one_cpu_queue(each_user, waits):
+    result, regions = measure(each_user, waits, "one_cpu")
+    queued = sum(int(line.split()[1]) for line in result.stdout.splitlines()[:2])
+    counters = regions["competes"]["counters"]
+    assert queued > 300 * MS and counters["runqueue-time"] == pytest.approx(queued, rel=0.05)
+
+
+def test_the_program_may_close_the_descriptor(work, waits):
+    _, regions = measure(work, waits, "closes_descriptors")
+    assert regions["sleeps"]["counters"]["blocked-time"] == pytest.approx(200 * MS, rel=0.05)
+
+
+def test_the_scheduler_is_asked_only_after_a_switch(work, waits):
+    result, _ = measure(work, waits, "edges")
+    reads, switches = map(int, result.stdout.split()[:2])
+    assert reads <= 2 * switches + 2
