@@ -54,3 +54,12 @@ bool allocations_probe(perfregion_error *error) {
 struct allocation_counts *allocations_of_thread(void) {
     return find_counts ? find_counts() : NULL;
 }
+
+struct allocation_counts allocations_so_far(void) {
+    return find_counts ? *find_counts() : (struct allocation_counts){0};
+}
+
+void allocations_go_back_to(struct allocation_counts counts) {
+    if (find_counts)
+        *find_counts() = counts;
+}

@@ -13,4 +13,8 @@ bool allocations_probe(perfregion_error *error);
 /* The calling thread's counts, or NULL if no probe has passed. */
 struct allocation_counts *allocations_of_thread(void);
 
+/* Round the runtime's own allocations, so that they count for no region. */
+struct allocation_counts allocations_so_far(void);
+void allocations_go_back_to(struct allocation_counts counts);
+
 #endif

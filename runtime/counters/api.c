@@ -3,6 +3,7 @@
 
 #include "base/signal_guard.h"
 #include "base/warn.h"
+#include "counters/allocations.h"
 #include "events/attachment.h"
 #include "events/counting_ring.h"
 #include "events/grouping.h"
@@ -142,6 +143,7 @@ perfregion_counter *perfregion_counter_open(const char *event, const perfregion_
     signal_guard_begin(&guard);
     event = event ? event : "";
     perfregion_error why = {PERFREGION_ERROR_NO_ROOM, ENOMEM, "out of memory"};
+    const struct allocation_counts allocated = allocations_so_far();
     perfregion_counter *counter = malloc(sizeof *counter);
     if (counter)
         *counter = (perfregion_counter){.lock = PTHREAD_MUTEX_INITIALIZER, .owner = getpid()};
@@ -153,6 +155,7 @@ perfregion_counter *perfregion_counter_open(const char *event, const perfregion_
         perfregion_counter_close(counter);
         counter = NULL;
     }
+    allocations_go_back_to(allocated);
     signal_guard_end(&guard);
     return counter;
 }

@@ -9,6 +9,7 @@
 #include "cli/launch/program.h"
 #include "cli/launch/rendezvous.h"
 #include "cli/run/arena_service.h"
+#include "cli/run/preload.h"
 #include "cli/run/sample_service.h"
 #include "format/writer.h"
 #include "gate/messages.h"
@@ -56,6 +57,7 @@ static bool export_settings(const struct run *run) {
     snprintf(id, sizeof id, "%s:%u", run->job.run_id, run->record.repeat);
     return set_variable(OUTPUT_VARIABLE, run->directory.path) &&
            set_variable(EVENTS_VARIABLE, settings->events) &&
+           (run->options.pid || preload_for_events(settings->events)) &&
            set_variable(TRACE_VARIABLE, settings->trace ? "1" : NULL) &&
            set_number(TRACE_ABOVE_VARIABLE, "%.0fns", (double)settings->trace_above_ns) &&
            set_number(TRACE_LAST_VARIABLE, "%.0fns", (double)settings->trace_last_ns) &&
