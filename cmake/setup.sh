@@ -60,7 +60,7 @@ install_clang_headers() {
 
 install_build_packages() {
     install_packages gcc g++ make cmake pkg-config libdw-dev libelf-dev libiberty-dev zlib1g-dev \
-        libprotobuf-c-dev protobuf-c-compiler
+        libprotobuf-c-dev protobuf-c-compiler libncurses-dev
     install_perf
     install_gcc_headers gcc
     if command -v clang >/dev/null; then
@@ -70,7 +70,7 @@ install_build_packages() {
 
 install_test_packages() {
     install_packages clang lld git ccache libcmocka-dev python3-pytest libpfm4 libbenchmark-dev \
-        libxml2-utils protobuf-compiler file
+        libxml2-utils protobuf-compiler file python3-pyte
     install_build_packages
     if command -v clang >/dev/null; then
         local major

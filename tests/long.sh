@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/../cmake/setup.sh"
 
 install_test_packages
-install_packages googletest duktape-dev libboost-dev debootstrap qemu-user \
+install_packages googletest duktape-dev libevent-dev dpkg-dev libboost-dev debootstrap qemu-user \
     {g++,gcc-12-plugin-dev}-aarch64-linux-gnu
 build_project -DBUILD_TESTING=ON
 cd "$root/tests"

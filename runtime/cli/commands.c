@@ -4,6 +4,7 @@
 
 const struct command *const commands[] = {
     &run_command,
+    &top_command,
     &report_command,
     &compare_command,
     &diff_command,

@@ -14,6 +14,7 @@ enum { EXIT_REGRESSION = 1, EXIT_ERROR = 2 };
     "The exit status is PROGRAM's (128+N for signal N), or 125 if measuring fails, 126 if "        \
     "PROGRAM cannot be run, and 127 if it is not found."
 
+extern const struct command top_command;
 extern const struct command run_command;
 extern const struct command report_command;
 extern const struct command diff_command;

@@ -125,7 +125,8 @@ struct profile_file {
     const char *name;
     uint64_t process_nonce, size;
     bool has_trace, has_samples;
-    int kept_open; /* a descriptor, if its writer may remove it; else -1 */
+    int kept_open;   /* a descriptor, if its writer may remove it; else -1 */
+    bool is_written; /* still, when it was listed */
 };
 
 struct profile_process {
@@ -178,6 +179,12 @@ struct damage {
     const char *first_file, *first_cause;
 };
 
+struct liveness {
+    bool is_written;  /* a launcher or a process is still at work on the profile */
+    size_t processes; /* that are running; their `end_ticks` is the time of their figures */
+    uint64_t age_ns;  /* of the oldest snapshot; 0 if none was needed */
+};
+
 struct profile {
     struct budget budget;
     struct pool pool;
@@ -197,6 +204,7 @@ struct profile {
     uint32_t flags; /* those of any process */
     bool several_hosts;
     struct damage damage;
+    struct liveness live;
     struct sampling sampling;
 
     struct map regions_by_identity, sites_seen, paths, runs_by_id, processes_by_nonce;

@@ -58,6 +58,8 @@ static void note_why_empty(struct note_writer *writer) {
 
     if (profile->damage.files || writer->losses.processes)
         add(writer, WARNING, "empty", "No region is left in what could be read.");
+    else if (profile->live.is_written && !skipped)
+        add(writer, WARNING, "empty", "No region has been measured yet.");
     else if (skipped)
         add(writer, WARNING, "empty",
             "No region was measured: the filters (--only, --skip) left out every site that ran.");
@@ -87,9 +89,25 @@ static void note_emptiness(struct note_writer *writer) {
     else if (!whole->regions.count)
         add(writer, WARNING, "empty", "No region matches --region '%.200s'.",
             profile->region_globs);
-    else if (profile->sampling.threads > profile->sampling.unsampled_threads && !samples)
+    else if (profile->sampling.threads > profile->sampling.unsampled_threads && !samples &&
+             !profile->live.is_written)
         add(writer, WARNING, "no-samples",
             "No samples were taken in a region: run for longer, or raise --sample=HZ.");
+}
+
+static void note_liveness(struct note_writer *writer) {
+    const struct profile *profile = writer->profile;
+    if (!profile->live.is_written)
+        return;
+    const char *lagging = profile->flags & (PROCESS_TRACED | PROCESS_SAMPLED)
+                              ? " Traces lack their newest calls, and samples come at the end."
+                              : "";
+    if (profile->live.age_ns)
+        add(writer, CAUTION, "live", "The program is still running. These figures are %s old.%s",
+            units_time((double)profile->live.age_ns).text, lagging);
+    else
+        add(writer, CAUTION, "live",
+            "The program is still running. These are its figures so far.%s", lagging);
 }
 
 static void note_files(struct note_writer *writer) {
@@ -107,9 +125,10 @@ static void note_files(struct note_writer *writer) {
         running += process->ended && process->how_ended == END_STILL_RUNNING;
         untimed += process->clock.ns_per_tick == 0 && process->threads.count;
     }
+    running -= running < profile->live.processes ? running : profile->live.processes;
     if (unfinished)
         add(writer, WARNING, "incomplete",
-            "The data of %zu process%s is incomplete: killed, still running, or cut short. "
+            "The data of %zu process%s is incomplete: killed, or cut short. "
             "Calls may be missing.",
             unfinished, unfinished == 1 ? "" : "es");
     if (running)
@@ -202,8 +221,10 @@ static void note_abandoned(struct note_writer *writer) {
             units_exact(abandoned).text, plural(abandoned), was(abandoned));
     if (open)
         add(writer, CAUTION, "open-calls",
-            "%s call%s %s still open at the end. Time is counted up to there, if that is known%s.",
+            "%s call%s %s still open at the end%s. Time is counted up to there, if that is "
+            "known%s.",
             units_exact(open).text, plural(open), was(open),
+            writer->profile->live.processes ? " of these figures" : "",
             writer->profile->events.count ? "; counters are missing" : "");
 }
 
@@ -321,6 +342,7 @@ static void note_event(struct note_writer *writer, size_t index) {
 bool notes_build(note_list *notes, const struct profile *profile, struct breakdown *whole,
                  const struct ranks *ranks) {
     struct note_writer writer = {notes, profile, whole, ranks, profile_losses(profile), false};
+    note_liveness(&writer);
     note_emptiness(&writer);
     note_files(&writer);
     note_losses(&writer);

@@ -1,5 +1,6 @@
 """`run -p`, `stat -p` and `record -p` count exactly, and leave the program as they found it."""
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -47,6 +48,7 @@ def test_run_counts_exactly_twice_in_a_row(each_user, service):
         report = each_user.report()
         assert calls_by_name(report) == requests(count + 3)
         assert not notes(report).keys() & {"abandoned", "still-running", "incomplete", "damaged"}
+        assert [process["end"] for process in report["processes"]] == ["detached"]
         assert "request" in launcher.stderr and "service" in launcher.stderr
         assert_idle(service)
 
@@ -169,6 +171,14 @@ def test_what_was_finished_is_kept_when_the_program_ends(work, program, tool, en
         assert calls_by_name(work.report()) == requests(10)
     else:
         assert perf_counts(work) == [20, 0]
+
+
+@pytest.mark.parametrize("words", [("run", "--trace", "--sample"), ("stat", "-e", "task-clock")])
+def test_the_edges_that_attach_and_detach_need_no_more_stack_than_stated(work, words):
+    stated = re.search(r"may be attached to .* (\d+) KiB", (SOURCE / "docs/safety.md").read_text())
+    with Service(work, work.compile(SERVICE, "-D_GNU_SOURCE", "-Wl,-z,now")) as service:
+        measure(work, service, f"stack {stated[1]}", words=words)
+        service.do(f"stack {stated[1]}", "flag 0")
 
 
 def test_the_program_may_close_our_descriptors(each_user, service):

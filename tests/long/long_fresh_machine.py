@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from support.compilers import SOURCE
-from support.needs import need, need_root, need_that
+from support.debian import configured_mirror
+from support.needs import need, need_root
 
 README_COMMANDS = re.findall(r"^(\./\S+\.sh) +#", (SOURCE / "README.md").read_text(), re.M)
 # The mounts belong to a namespace, so they are gone before the root is deleted.
@@ -17,12 +18,6 @@ ENTER = """mount --rbind "$0" "$0" && mount -t proc proc "$0/proc" &&
 
 def in_namespace(work, *command):
     return work.run("unshare", "--mount", "--propagation=private", *command, timeout=3600)
-
-
-def configured_mirror(work):
-    listing = work.run(need("apt-get", "apt"), "indextargets", "--format", "$(REPO_URI)",
-                       "Origin: Debian", "Codename: bookworm").stdout.split()
-    return need_that(listing, "an apt that has the package lists of Debian 12")[0]
 
 
 @pytest.fixture

@@ -9,8 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Opens a regular file without following a link or waiting on a FIFO. */
-static int open_profile_file(const struct profile *profile, const char *name) {
+int open_profile_file(const struct profile *profile, const char *name) {
     if (!profile->directory)
         return fcntl(profile->descriptor, F_DUPFD_CLOEXEC, 0);
     struct stat status;
@@ -53,6 +52,23 @@ void note_damage(struct profile *profile, const char *name, const char *cause) {
     }
 }
 
+/* Its writer holds a lock on it, as a run does on its mark. */
+static bool note_writer_of(struct profile *profile, int file) {
+    struct flock probe = {.l_type = F_WRLCK};
+    const bool is_written =
+        profile->directory && fcntl(file, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+    profile->live.is_written |= is_written;
+    return is_written;
+}
+
+static void look_at_mark(struct profile *profile, const char *name) {
+    int mark = open_profile_file(profile, name);
+    if (mark < 0)
+        return;
+    note_writer_of(profile, mark);
+    close(mark);
+}
+
 static bool add_file(struct profile *profile, const char *entry, perfregion_error *error) {
     const char *name = pool_string(&profile->pool, entry);
     if (!name)
@@ -67,6 +83,7 @@ static bool add_file(struct profile *profile, const char *entry, perfregion_erro
     }
     struct stat status;
     struct file_header header = {0};
+    const bool is_written = note_writer_of(profile, file);
     bool readable = fstat(file, &status) == 0 && read_file_header(file, &header);
     int cause = readable ? 0 : errno;
     const int kept_open = readable && may_go ? file : -1;
@@ -81,11 +98,12 @@ static bool add_file(struct profile *profile, const char *entry, perfregion_erro
         return FAIL(error, "%.128s is from a machine of the other byte order; report on it there",
                     name);
     if (!readable) {
-        note_damage(profile, name, "no valid header");
+        if (!is_written)
+            note_damage(profile, name, "no valid header");
         return true;
     }
     struct profile_file listed = {name, header.process_nonce, (uint64_t)status.st_size,
-                                  .kept_open = kept_open};
+                                  .kept_open = kept_open, .is_written = is_written};
     if (ARRAY_PUSH(&profile->pool, profile->files, listed))
         return true;
     if (kept_open >= 0)
@@ -105,8 +123,10 @@ static bool add_entries(struct profile *profile, DIR *directory, perfregion_erro
         const struct dirent *entry = readdir(directory);
         if (!entry)
             break;
-        if (!ends_with(entry->d_name, FORMAT_SUFFIX))
-            foreign |= entry->d_name[0] != '.' && !ends_with(entry->d_name, ".mark");
+        if (ends_with(entry->d_name, ".mark"))
+            look_at_mark(profile, entry->d_name);
+        else if (!ends_with(entry->d_name, FORMAT_SUFFIX))
+            foreign |= entry->d_name[0] != '.';
         else if (!add_file(profile, entry->d_name, error))
             return false;
     }

@@ -9,6 +9,9 @@
 /* Fills in the profile's files, those of one process side by side. */
 bool list_files(struct profile *profile, perfregion_error *error);
 
+/* Opens a regular file without following a link or waiting on a FIFO. */
+int open_profile_file(const struct profile *profile, const char *name);
+
 struct read_result read_profile_file(const struct profile *profile, const struct profile_file *file,
                                      record_visitor *visit, void *context);
 

@@ -5,6 +5,7 @@
 #include "report/read/assemble.h"
 #include "report/read/directory.h"
 #include "report/read/samples.h"
+#include "report/read/unfinished.h"
 #include "report/util/failure.h"
 #include "report/util/progress.h"
 
@@ -24,7 +25,7 @@ static bool stage_file(struct profile *profile, struct profile_file *file, struc
     file->has_samples = staging->saw_samples;
     *cause = result.os_errno                            ? errno_text(result.os_errno)
              : result.damaged || staging->saw_malformed ? "damaged"
-             : result.cut                               ? "cut short"
+             : result.cut && !file->is_written          ? "cut short"
                                                         : NULL;
     return !result.stopped;
 }
@@ -40,7 +41,7 @@ static bool load_launch(struct profile *profile, struct profile_file *file,
     if (!stage_file(profile, file, staging, &cause))
         return false;
     bool found = staging->records[RECORD_RUN].count != 0;
-    if (cause || (!found && !is_samples_file(file)))
+    if (cause || (!found && !is_samples_file(file) && !file->is_written))
         note_damage(profile, file->name, cause ? cause : "cut short");
     return !found || assemble_launch(profile, (void *)staging->records[RECORD_RUN].items[0]);
 }
@@ -53,14 +54,21 @@ static bool is_empty(const struct staging *staging) {
 static bool load_process(struct profile *profile, struct profile_file *files, size_t count,
                          struct staging *staging) {
     size_t damaged_before = profile->damage.files;
+    struct unfinished unfinished = {0};
     for (size_t i = 0; i < count; i++) {
         const char *cause;
-        if (!stage_file(profile, &files[i], staging, &cause))
+        if (!stage_open_file(profile, &files[i], staging, &unfinished) ||
+            !stage_file(profile, &files[i], staging, &cause))
             return false;
         if (cause)
             note_damage(profile, files[i].name, cause);
     }
+    if (!settle_unfinished(profile, staging, &unfinished))
+        return false;
     bool noted = profile->damage.files != damaged_before;
+    /* Of a process that is running, a record can have been read before one that it needs. */
+    if (unfinished.is_written && !staging->records[RECORD_PROCESS].count)
+        return true;
     if (is_empty(staging)) {
         if (!noted)
             note_damage(profile, files[0].name, "no process in it");
@@ -73,7 +81,7 @@ static bool load_process(struct profile *profile, struct profile_file *files, si
     if (!assemble_process(profile, process, staging) ||
         !assemble_threads(profile, process, staging) || !assemble_labels(profile, process, staging))
         return false;
-    if (process->damaged && !noted)
+    if (process->damaged && !noted && !unfinished.is_written)
         note_damage(profile, files[0].name, "records are missing or make no sense");
     return ARRAY_PUSH(&profile->pool, profile->processes, process);
 }

@@ -61,7 +61,7 @@ static void assemble_end(struct profile_process *process, const struct staging *
     const struct end_record *end = (const void *)staging->records[RECORD_END].items[0];
     process->ended = true;
     process->end_ticks = end->ticks;
-    process->how_ended = end->how <= END_STILL_RUNNING ? (enum process_end)end->how : END_VANISHED;
+    process->how_ended = end->how <= END_DETACHED ? (enum process_end)end->how : END_VANISHED;
 }
 
 static bool assemble_identity(struct profile *profile, struct profile_process *process,

@@ -82,13 +82,9 @@ static bool record_fits(const struct record_header *record, size_t room) {
            record->fixed_size >= sizeof *record && record->fixed_size <= record->size;
 }
 
-static void visit_block(const struct block_header *block, record_visitor *visit, void *context,
-                        struct read_result *result) {
-    const char *at = (const char *)(block + 1), *end = at + block->size;
-    if (format_checksum(at, block->size) != block->checksum) {
-        result->damaged = true;
-        return;
-    }
+void visit_records(const void *records, size_t size, record_visitor *visit, void *context,
+                   struct read_result *result) {
+    const char *at = records, *end = at + size;
     while (at < end && !result->stopped) {
         const struct record_header *record = (const void *)at;
         if (!record_fits(record, (size_t)(end - at))) {
@@ -116,7 +112,10 @@ static void visit_blocks(struct window *window, uint64_t offset, struct progress
             result->cut = true;
             return;
         }
-        visit_block(block, visit, context, result);
+        if (format_checksum(block + 1, block->size) == block->checksum)
+            visit_records(block + 1, block->size, visit, context, result);
+        else
+            result->damaged = true;
         offset += sizeof *block + block->size;
         progress_advance(progress, sizeof *block + block->size);
     }

@@ -21,6 +21,10 @@ struct read_result {
  * stops the reading. */
 typedef bool record_visitor(void *context, const struct record_header *record);
 
+/* Visits the records in these aligned bytes, and adds to `result`. */
+void visit_records(const void *records, size_t size, record_visitor *visit, void *context,
+                   struct read_result *result);
+
 struct progress;
 
 /* Visits the records in the first `size` bytes, without moving the file's offset.

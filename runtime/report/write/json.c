@@ -219,8 +219,10 @@ static bool write_threads(struct document *document) {
 }
 
 static bool write_processes(struct document *document) {
-    static const char *const endings[] = {
-        [END_EXITED] = "exited", [END_VANISHED] = "vanished", [END_STILL_RUNNING] = "running"};
+    static const char *const endings[] = {[END_EXITED] = "exited",
+                                          [END_VANISHED] = "vanished",
+                                          [END_STILL_RUNNING] = "running",
+                                          [END_DETACHED] = "detached"};
     struct json *json = &document->json;
     json_begin_array(json, "processes", JSON_LINES);
     for (size_t i = 0; i < document->profile->processes.count; i++) {

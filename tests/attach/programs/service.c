@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 enum { MOST_THREADS = 64, PAGE = 4096 };
 
@@ -129,6 +130,22 @@ static void lock_robustly(long unused) {
     CHECK(pthread_mutex_lock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0);
 }
 
+static void work_once(void) {
+    work(1);
+}
+
+static void on_small_stack(long kilobytes) {
+    static char stack[64 * 1024];
+    ucontext_t caller, fiber;
+    memset(stack, 'x', sizeof stack);
+    CHECK(getcontext(&fiber) == 0);
+    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    fiber.uc_link = &caller;
+    makecontext(&fiber, work_once, 0);
+    CHECK(swapcontext(&caller, &fiber) == 0);
+    CHECK(sizeof stack - strspn(stack, "x") <= (size_t)kilobytes * 1024);
+}
+
 static const struct {
     const char *word;
     void (*run)(long number);
@@ -136,7 +153,7 @@ static const struct {
                 {"calm", calm},       {"burn", burn},          {"begin", begin},
                 {"end", end},         {"fork", in_child},      {"hand_over", hand_over},
                 {"flag", check_flag}, {"close", close_all},    {"exec", become_cat},
-                {"die", die},         {"lock", lock_robustly}};
+                {"die", die},         {"lock", lock_robustly}, {"stack", on_small_stack}};
 
 int main(void) {
     for (char line[64]; fgets(line, sizeof line, stdin);) {

@@ -1,0 +1,196 @@
+#include "cli/top/interval.h"
+
+#include "base/hash.h"
+#include "report/read/load.h"
+#include "report/util/failure.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Each reading knows the clock's rate a little better, so a bin moves by less than this part. */
+enum { BIN_DRIFT = 256 };
+
+uint64_t row_key(const struct row *row) {
+    uint64_t key = HASH_START;
+    for (const struct path *path = row->path; path; path = path->parent) {
+        const struct profile_region *region = path->region;
+        key = hash_bytes(key, region->name, strlen(region->name) + 1);
+        if (region->named || !region->sites.count)
+            continue;
+        const struct site *site = &region->sites.items[0];
+        key = hash_bytes(hash_bytes(key, site->file, strlen(site->file)), &site->line,
+                         sizeof site->line);
+    }
+    return key;
+}
+
+/* A report takes an open call's time so far as one more duration. Here it would count again and
+ * again. */
+static void leave_out_open_calls(const struct profile *profile) {
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        const struct profile_thread *thread = profile->threads.items[i];
+        const struct profile_process *process = thread->process;
+        for (size_t k = 0; k < thread->nodes.count; k++) {
+            struct profile_node *node = thread->nodes.items[k];
+            const uint64_t ticks = subtract_capped(process->end_ticks, node->open_since);
+            const uint64_t ns = round_capped((double)ticks * process->clock.ns_per_tick);
+            struct duration_bin *bin = node->durations.bins.items;
+            for (size_t left = node->open_since ? node->durations.bins.count : 0; left--; bin++) {
+                if (bin->ns == ns) {
+                    bin->calls--;
+                    break;
+                }
+            }
+        }
+    }
+}
+
+static bool remember(struct history *history, const struct row *row) {
+    struct row *copy =
+        pool_copy(&history->pool, row, sizeof *row + history->event_count * sizeof *row->counts);
+    const uint64_t key = row_key(row);
+    if (!copy)
+        return false;
+    copy->durations.bins.items = pool_copy(&history->pool, row->durations.bins.items,
+                                           row->durations.bins.count * sizeof(struct duration_bin));
+    return (copy->durations.bins.items || !row->durations.bins.count) &&
+           map_put(&history->pool, &history->rows, &key, sizeof key, copy);
+}
+
+static void subtract_durations(struct durations *now, const struct durations *before) {
+    struct duration_bin *bins = now->bins.items;
+    size_t first = 0, kept = 0;
+    for (size_t i = 0; i < before->bins.count; i++) {
+        struct duration_bin old = before->bins.items[i];
+        const uint64_t drift = 1 + old.ns / BIN_DRIFT;
+        while (first < now->bins.count && bins[first].ns + drift < old.ns)
+            first++;
+        for (size_t k = first; k < now->bins.count && bins[k].ns <= old.ns + drift; k++) {
+            const uint64_t taken = old.calls < bins[k].calls ? old.calls : bins[k].calls;
+            bins[k].calls -= taken;
+            old.calls -= taken;
+        }
+    }
+    for (size_t i = 0; i < now->bins.count; i++)
+        if (bins[i].calls)
+            bins[kept++] = bins[i];
+    now->bins.count = kept;
+}
+
+#define SUBTRACT(field) (row->field = subtract_capped(row->field, before->field))
+
+static void subtract(struct row *row, const struct row *before, size_t event_count) {
+    /* A call that was open then is one of this interval's too. */
+    const uint64_t closed = before->outermost_calls - before->open_calls;
+    row->outermost_calls = subtract_capped(row->outermost_calls, closed);
+    row->timed_calls = subtract_capped(row->timed_calls, closed);
+    SUBTRACT(calls);
+    SUBTRACT(total_ns);
+    SUBTRACT(self_ns);
+    SUBTRACT(net_ns);
+    SUBTRACT(net_self_ns);
+    for (size_t i = 0; i < event_count; i++) {
+        SUBTRACT(counts[i].value);
+        SUBTRACT(counts[i].net_value);
+        SUBTRACT(counts[i].calls);
+    }
+    subtract_durations(&row->durations, &before->durations);
+    /* What is left then is only the drift. */
+    if (!row->outermost_calls && !row->calls)
+        row->total_ns = row->self_ns = row->net_ns = row->net_self_ns = 0;
+}
+
+static bool take_history(struct interval *interval, struct history *history) {
+    const row_list *rows = &interval->overview.whole.tree;
+    struct history last = *history;
+    history->pool = (struct pool){.budget = &history->budget};
+    history->rows = (struct map){0};
+    history->budget.limit = SIZE_MAX; /* it is no larger than the profile */
+    history->event_count = interval->profile->events.count;
+    bool going = true;
+    uint64_t top_level_ns = 0;
+    for (size_t i = 0; going && i < rows->count; i++) {
+        struct row *row = rows->items[i];
+        const uint64_t key = row_key(row);
+        const struct row *before = map_get(&last.rows, &key, sizeof key);
+        going = remember(history, row);
+        if (before)
+            subtract(row, before, last.event_count == history->event_count ? last.event_count : 0);
+        top_level_ns += row->parent ? 0 : row->net_ns;
+        interval->has_calls |= row->calls || row->outermost_calls;
+    }
+    for (size_t i = 0; i < rows->count; i++)
+        rows->items[i]->share =
+            top_level_ns ? (double)rows->items[i]->net_ns / (double)top_level_ns : 0;
+    history_clear(&last);
+    return going;
+}
+
+/* Its column's `event` holds the interval's length. */
+static struct cell read_rate(const struct column *column, const struct row *row) {
+    return (struct cell){.value = (double)row->calls * 1e9 / (double)column->event};
+}
+
+static struct cell read_time(const struct column *column, const struct row *row) {
+    (void)column;
+    return (struct cell){.value = (double)row->net_ns};
+}
+
+/* Its column's `event` holds the percentile. */
+static struct cell read_percentile(const struct column *column, const struct row *row) {
+    if (row->outermost_calls <= row->open_calls || !row->durations.bins.count)
+        return (struct cell){NAN, .absent = true};
+    return (struct cell){.value = (double)durations_percentile(&row->durations, column->event)};
+}
+
+static bool choose_columns(struct interval *interval) {
+    struct overview *overview = &interval->overview;
+    const column_list all = overview->columns;
+    const struct column fixed[] = {
+        *column_named(&all, "Calls"),
+        {"Calls/s", read_rate, UNIT_COUNT, .event = interval->ns ? interval->ns : 1},
+        *column_named(&all, "Share"),
+        {.title = "Time", read_time, UNIT_TIME},
+        {"p50", read_percentile, UNIT_TIME, .event = 50},
+        {"p99", read_percentile, UNIT_TIME, .event = 99},
+    };
+    bool going = true;
+    overview->columns = (column_list){0};
+    for (size_t i = 0; going && i < COUNT_OF(fixed); i++)
+        going = ARRAY_PUSH(&overview->whole.pool, overview->columns, fixed[i]);
+    for (size_t i = 0; going && i < all.count; i++)
+        if (all.items[i].set == SET_COUNTS && !all.items[i].alarms && !all.items[i].hidden)
+            going = ARRAY_PUSH(&overview->whole.pool, overview->columns, all.items[i]);
+    return going;
+}
+
+struct interval *interval_read(const char *directory, struct history *history, uint64_t ns,
+                               perfregion_error *error) {
+    struct profile *profile = profile_load(directory, NULL, error);
+    if (!profile)
+        return NULL;
+    struct interval *interval = POOL_NEW(&profile->pool, struct interval);
+    if (interval) {
+        *interval = (struct interval){.profile = profile, .ns = ns};
+        leave_out_open_calls(profile);
+        if (overview_build(&interval->overview, profile) && take_history(interval, history) &&
+            choose_columns(interval))
+            return interval;
+        overview_clear(&interval->overview);
+    }
+    fail_for_memory(error, &profile->budget);
+    profile_free(profile);
+    return NULL;
+}
+
+void interval_free(struct interval *interval) {
+    if (!interval)
+        return;
+    overview_clear(&interval->overview);
+    profile_free(interval->profile);
+}
+
+void history_clear(struct history *history) {
+    if (history->pool.budget)
+        pool_clear(&history->pool);
+}

@@ -1,0 +1,33 @@
+/* What a growing profile has gained since it was last read. */
+#ifndef PERFREGION_CLI_TOP_INTERVAL_H
+#define PERFREGION_CLI_TOP_INTERVAL_H
+
+#include "perfregion/perfregion.h"
+#include "report/overview.h"
+
+/* Its tree holds the interval's figures, and its columns are those of `top`. */
+struct interval {
+    struct profile *profile;
+    struct overview overview;
+    uint64_t ns;
+    bool has_calls;
+};
+
+/* The rows as they were last read. Starts zeroed. */
+struct history {
+    struct budget budget;
+    struct pool pool;
+    struct map rows; /* by row_key */
+    size_t event_count;
+};
+
+/* Reads the profile, takes the history from it, and makes it the history. NULL on failure. */
+struct interval *interval_read(const char *directory, struct history *history, uint64_t ns,
+                               perfregion_error *error);
+void interval_free(struct interval *interval);
+void history_clear(struct history *history);
+
+/* The same for one path of regions in every reading. */
+uint64_t row_key(const struct row *row);
+
+#endif
