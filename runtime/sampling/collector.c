@@ -53,12 +53,14 @@ static struct edge_log *map_log(int fd) {
 
 static bool await_answer(struct edge_log *log) {
     struct timeout timeout = timeout_of(CHANNEL_TIMEOUT_SECONDS);
-    while (atomic_load(&log->state) == EDGE_LOG_WAITING && timeout_remains(&timeout))
+    while (atomic_load(&log->state) == EDGE_LOG_WAITING && timeout_remains(&timeout) &&
+           !launcher_has_left())
         futex_wait(&log->state, EDGE_LOG_WAITING, TIMEOUT_SLICE_NS);
     uint32_t answer = EDGE_LOG_WAITING;
     if (atomic_compare_exchange_strong(&log->state, &answer, EDGE_LOG_REFUSED)) {
         atomic_store(&launcher_is_gone, true);
-        WARN_ONCE("the launcher does not answer, so new threads are not sampled");
+        if (!launcher_has_left())
+            WARN_ONCE("the launcher does not answer, so new threads are not sampled");
     }
     return answer == EDGE_LOG_SAMPLED;
 }

@@ -8,6 +8,7 @@
 #include "storage/messages.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -51,6 +52,12 @@ bool launcher_was_reached(void) {
 
 bool launcher_has_attached(void) {
     return strcmp(socket_path, CHANNEL_OFFERED) == 0;
+}
+
+bool launcher_has_left(void) {
+    struct pollfd hangup = {.fd = first_socket.fd};
+    return launcher_has_attached() && descriptor_is_intact(&first_socket) &&
+           poll(&hangup, 1, 0) > 0;
 }
 
 void launcher_link_close(void) {

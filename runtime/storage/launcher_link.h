@@ -18,6 +18,9 @@ bool launcher_was_reached(void);
 /* Whether the launcher has attached to this process, and did not start it. */
 bool launcher_has_attached(void);
 
+/* Whether such a launcher has left again, or died, so that no answer will come. */
+bool launcher_has_left(void);
+
 /* Once nothing uses it any more. */
 void launcher_link_close(void);
 

@@ -174,7 +174,7 @@ void storage_keep_up(void) {
     struct timeout timeout = timeout_of(TIMEOUT_SECONDS);
     drain_soon();
     while (is_backed_up() && !storage.stuck) {
-        if (!timeout_nap(&timeout) || storage.arena.header->drain_ended)
+        if (!timeout_nap(&timeout) || storage.arena.header->drain_ended || launcher_has_left())
             storage.stuck = true;
         if (!storage.shared)
             drain_soon();

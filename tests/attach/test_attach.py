@@ -155,8 +155,21 @@ def test_a_stopped_launcher_holds_nothing_up(each_user, service):
         stop(launcher.process.pid)
         service.do("work 1000", "threads 2")
         launcher.process.send_signal(signal.SIGCONT)
-        launcher.detach()
+        assert "its first calls are not counted" in launcher.detach().stderr
     assert calls_by_name(each_user.report()) == requests(1003)
+
+
+def test_a_thread_does_not_wait_for_a_launcher_that_has_gone(work, program):
+    with Service(work, program.path()) as service, \
+            Attached(work, service.pid, "run", "--sample") as launcher:
+        service.do("work 1")
+        stop(launcher.process.pid)
+        service.send("threads 1")
+        eventually(lambda: "perfregion-edges" in Path(f"/proc/{service.pid}/maps").read_text()
+                   and footprint(service.pid)["Threads"] == 2)
+        launcher.process.kill()
+        service.process.stdout.readline()
+        service.finish()
 
 
 @pytest.mark.parametrize("tool", ["run", "stat"])

@@ -101,8 +101,8 @@ def test_it_ends_after_a_time_and_takes_its_program_along(work):
 
 @pytest.mark.parametrize("words, status, message", [
     ([], 125, "either -p PID or a program"), (["-p", "99999999", "true"], 125, "either -p PID"),
-    (["--every", "1ms", "true"], 125, "at least 10ms"), (["-p", "99999999"], 125, "no such process"),
-    (["no-such-program"], 127, "no-such-program")])
+    (["--every", "1ms", "true"], 125, "at least 10ms"),
+    (["-p", "99999999"], 125, "no such process"), (["no-such-program"], 127, "no-such")])
 def test_a_mistake_is_explained(work, words, status, message):
     result = work.run(work.perfregion, "top", *words, status=status, env={"TMPDIR": work.path})
     assert message in result.stderr and not result.stdout and not os.listdir(work.path)
@@ -142,7 +142,8 @@ class Screen(Running):
 
     def press(self, keys, until):
         os.write(self.ours, keys.encode())
-        eventually(lambda: until in self.text() if isinstance(until, str) else self.names() == until)
+        eventually(lambda: until in self.text() if isinstance(until, str)
+                   else until == self.names())
 
     def assert_restored(self, status):
         eventually(lambda: self.text() and self.process.poll() is not None)

@@ -20,6 +20,8 @@
 /* Time for the threads that are at an edge to pass it. */
 enum { EDGE_US = 1000 };
 
+enum { MOST_RETRIES = 5 };
+
 /* Only the process's user and root can open this directory. A launcher that has just been killed
  * holds the lock until its guardian is done. */
 static bool take_lock(struct visit *visit, perfregion_error *error) {
@@ -167,9 +169,13 @@ bool visit_is_over(struct visit *visit) {
         return true;
     if (mailbox.invitation.secret != visit->invitation.secret)
         return !fail(visit, "another perfregion has taken it over", "");
-    /* It did not wait for us, which were stopped or slow. */
-    if (mailbox.failure == EAGAIN)
+    /* It waited in vain: for us, or for a thread to let go of the last launcher's collectors. */
+    if ((mailbox.failure == EAGAIN || mailbox.failure == EBUSY) && visit->retries < MOST_RETRIES) {
+        if (!visit->retries++)
+            warn_always("process %d could not wait for us, so its first calls are not counted",
+                        visit->target.pid);
         return !target_ring(&visit->target, visit->invitation);
+    }
     return mailbox.failure &&
            !fail(visit, "it could not connect to us: ", errno_text(mailbox.failure));
 }

@@ -15,6 +15,7 @@ struct visit {
     int listener; /* readable when the program has come to a region */
     pid_t guardian;
     uint64_t ends_at_ns; /* or 0 */
+    int retries;
     bool has_failed;
 };
 

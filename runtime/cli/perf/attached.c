@@ -105,6 +105,7 @@ static bool measure(struct attached_perf *session) {
     if (has_begun)
         serve(session);
     visit_end(&session->visit);
+    close(session->connection);
     const bool ended_well = end_perf(session);
     if (!is_ready)
         perf_explain_failure(&session->perf, &session->options);

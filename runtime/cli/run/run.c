@@ -222,7 +222,8 @@ static bool attach_and_serve(struct run *run) {
         return false;
     serve_until_end(run, 0);
     visit_end(&run->visit);
-    take_messages(run);
+    close(run->rendezvous.socket);
+    run->rendezvous.socket = -1;
     run->record.loaded_processes = 1;
     run->arenas.has_detached = !target_is_gone(&run->visit.target);
     run->incomplete |= run->visit.has_failed;

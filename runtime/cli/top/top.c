@@ -161,9 +161,13 @@ static bool parse_options(struct run_options *options, int argc, char **argv) {
                                          "'perfregion top ./app'");
     if (options->snapshot_ns < SHORTEST_INTERVAL_NS)
         return usage_error(&top_command, "--every takes at least 10ms");
-    unsetenv(TRACE_VARIABLE);
-    unsetenv(SAMPLE_VARIABLE);
-    return run_options_complete(options);
+    if (!run_options_complete(options))
+        return false;
+    /* The environment may ask for traces or samples, which nobody would see. */
+    const struct settings all = options->settings;
+    options->settings = (struct settings){
+        .events = all.events, .only = all.only, .skip = all.skip, .budget_ppm = all.budget_ppm};
+    return true;
 }
 
 static char *make_title(const struct run_options *options) {
