@@ -61,10 +61,14 @@ APART void with_a_call(void) {
     marked();
 }
 
+APART void named(void) {
+    perfregion_end(perfregion_begin("rehearsal"));
+}
+
 APART void with_names(void) {
     PERFREGION_SCOPE("rehearsal");
     const perfregion_token outer = perfregion_begin("rehearsal");
-    perfregion_end(perfregion_begin("rehearsal"));
+    named();
     const perfregion_token inner = perfregion_begin("rehearsal");
     marked();
     perfregion_end(inner);

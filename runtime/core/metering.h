@@ -12,6 +12,18 @@ bool metering_pause(enum meter_hook hook);
 /* Returns `token`, so that a hook can end by jumping here. */
 uint64_t metering_resume(enum meter_hook hook, uint64_t token);
 
+/* For the hooks that are not rehearsed. Their straight code is taken to cost what an exit's does.
+ */
+static inline void metering_pause_other(void) {
+    if (UNLIKELY(process_is_metered()))
+        metering_pause(HOOK_EXIT);
+}
+
+static inline void metering_resume_other(void) {
+    if (UNLIKELY(process_is_metered()))
+        metering_resume(HOOK_EXIT, 0);
+}
+
 /* On a slow path, when the claimed thread has just started the collectors in `set`. */
 void metering_calibrate(struct thread *thread, unsigned set);
 

@@ -3,6 +3,7 @@
 #include "base/warn.h"
 #include "core/copies.h"
 #include "core/lifetime.h"
+#include "core/metering.h"
 
 static bool is_idle(void) {
     return !__atomic_load_n(&perfregion_active_v1, __ATOMIC_RELAXED);
@@ -34,16 +35,21 @@ static uint64_t origin(void *stack) {
 }
 
 static perfregion_task *make(uint64_t beneath, unsigned kind) {
+    metering_pause_other();
     const struct entry_points *measurer = find_measurer();
-    return measurer ? measurer->task_make(beneath, kind) : NULL;
+    perfregion_task *task = measurer ? measurer->task_make(beneath, kind) : NULL;
+    metering_resume_other();
+    return task;
 }
 
 static void act(perfregion_task *task, enum task_action action) {
     if (!task)
         return;
+    metering_pause_other();
     const struct entry_points *measurer = find_measurer();
     if (measurer)
         measurer->task_act(task, action);
+    metering_resume_other();
 }
 
 perfregion_task *perfregion_task_create(void) {
@@ -86,12 +92,18 @@ void perfregion_task_resume_v1(perfregion_task *task) {
 
 void perfregion_tag(const char *text) {
     const struct entry_points *measurer = is_idle() ? NULL : find_measurer();
-    if (measurer)
-        measurer->tag(text ? text : "", __builtin_dwarf_cfa());
+    if (!measurer)
+        return;
+    metering_pause_other();
+    measurer->tag(text ? text : "", __builtin_dwarf_cfa());
+    metering_resume_other();
 }
 
 void perfregion_work(const char *unit, uint64_t amount) {
     const struct entry_points *measurer = is_idle() ? NULL : find_measurer();
-    if (measurer)
-        measurer->work(unit && *unit ? unit : "units", amount, __builtin_dwarf_cfa());
+    if (!measurer)
+        return;
+    metering_pause_other();
+    measurer->work(unit && *unit ? unit : "units", amount, __builtin_dwarf_cfa());
+    metering_resume_other();
 }

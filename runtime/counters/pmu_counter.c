@@ -172,6 +172,15 @@ static uint64_t take_new_wait(struct pmu_counter *counter, struct pmu_times time
     return (uint64_t)wait;
 }
 
+/* With kernel.perf_user_access at 0, an AArch64 page says that it can be read, and yet shows an
+ * event that runs as one that waits. */
+static bool pages_hide_running(const struct pmu_counter *counter, uint32_t locks_before_reading) {
+    struct pmu_times times = {0};
+    uint32_t locks = 1;
+    times_from_pages(counter, &times, &locks);
+    return locks == locks_before_reading && counter->read_times.running_ns > times.running_ns;
+}
+
 void pmu_counter_add_time(struct pmu_counter *counter, uint64_t cpu_ns) {
     const uint64_t passed = cpu_ns - counter->previous_cpu_ns;
     counter->previous_cpu_ns = cpu_ns;
@@ -185,6 +194,7 @@ void pmu_counter_add_time(struct pmu_counter *counter, uint64_t cpu_ns) {
         }
         counter->waiting_since = locks;
         read_descriptors(counter, NULL);
+        counter->has_pages = !pages_hide_running(counter, locks);
     }
     if (counter->failure)
         return;

@@ -12,7 +12,7 @@ struct pmu_times {
 struct pmu_counter {
     uint32_t size, part_count;
     int failure;            /* the errno with which the counts were lost, or 0 */
-    bool has_pages;         /* for all members and parts */
+    bool has_pages;         /* that can be read, for all members and parts */
     bool was_read;          /* `read_times` are of the last sample */
     bool previous_was_read; /* likewise, at the edge before */
     uint32_t waiting_since; /* the pages' locks when the group was last seen to wait, plus 1 */

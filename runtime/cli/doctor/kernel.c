@@ -48,7 +48,7 @@ static bool allows_user_reads(struct event *event) {
     if (!perf_handle_open(&handle, event_attributes(event, 0), 0, -1))
         return false;
     perf_page *page = perf_handle_map(&handle, PERF_MAP_PAGE);
-    bool allowed = page && page->cap_user_rdpmc;
+    bool allowed = page && page->cap_user_rdpmc && page->index;
     perf_unmap(page, PERF_MAP_PAGE);
     perf_handle_close(&handle);
     return allowed;

@@ -52,11 +52,11 @@ typedef struct {
 #ifndef PERFREGION_OFF
 
 /* Opens a region. `name` may be built at run time; it is copied. */
-PERFREGION_API perfregion_token perfregion_begin(const char *name);
+PERFREGION_API perfregion_token perfregion_begin(const char *name) PERFREGION_HOOK_;
 
 /* Closes the region, on the thread that opened it. Regions opened since then and still open are
  * closed as abandoned. A token that is stale or another thread's is ignored, with one warning. */
-PERFREGION_API void perfregion_end(perfregion_token token);
+PERFREGION_API void perfregion_end(perfregion_token token) PERFREGION_HOOK_;
 
 /* Inside a region, pause suspends this thread's hold on perf until resume or the outermost exit.
  * Outside any region, resume takes one hold for the whole process and pause drops it.
