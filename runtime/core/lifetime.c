@@ -133,7 +133,7 @@ static void read_environment(void) {
     if (settings.output)
         clock_init();
     if (control_start(&settings) && !lifetime_activate()) {
-        warn_always("no memory to start with, so nothing is measured");
+        warn_always("no memory or pthread key to start with, so nothing is measured");
         control_remove(COLLECT_ALL);
     }
     attach_open_mailbox(lifetime_activate);

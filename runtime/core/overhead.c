@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "core/edges.h"
 
-enum { BATCHES = 6, CALLS_PER_BATCH = 32 };
+enum { BATCHES = 6, CALLS_PER_BATCH = 32, SERIAL_STEPS = 64 };
 
 struct stage {
     struct thread_record thread;
@@ -28,9 +28,26 @@ static __attribute__((noinline)) void empty_region(struct perfregion_site *site)
         edge_exit(token);
 }
 
+/* Work that mostly waits for its own results, and so leaves the CPU free for part of the hooks. */
+static __attribute__((noinline)) void serial_work(struct perfregion_site *unused) {
+    static volatile uint64_t result;
+    (void)unused;
+    uint64_t value = result;
+    for (int step = 0; step < SERIAL_STEPS; step++)
+        value = value * value + 1;
+    result = value;
+}
+
+static __attribute__((noinline)) void serial_region(struct perfregion_site *site) {
+    const uint64_t token = edge_enter(site, __builtin_dwarf_cfa());
+    serial_work(site);
+    if (token)
+        edge_exit(token);
+}
+
 /* The fastest batch's ticks. `own` is what its calls read as their own time. */
 static uint64_t time_batches(struct thread *thread, const struct node_record *record,
-                             uint64_t *own) {
+                             void (*subject)(struct perfregion_site *), uint64_t *own) {
     struct perfregion_site site = {.runtime_word = process.mailbox->site_base + record->region};
     uint64_t fastest = UINT64_MAX;
     thread_release(thread);
@@ -38,7 +55,7 @@ static uint64_t time_batches(struct thread *thread, const struct node_record *re
         thread->states.trace.chunk->used = 0;
         uint64_t total_before = record->total, start = clock_ticks();
         for (int call = 0; call < CALLS_PER_BATCH; call++)
-            empty_region(&site);
+            subject(&site);
         uint64_t ticks = clock_ticks() - start;
         if (ticks < fastest) {
             fastest = ticks;
@@ -52,10 +69,15 @@ static uint64_t time_batches(struct thread *thread, const struct node_record *re
 static void rehearse(struct thread *thread, struct node *node, unsigned set) {
     struct process_record *record = process.record;
     __atomic_store_n(&record->overhead_ticks,
-                     time_batches(thread, node->record, &record->own_ticks), __ATOMIC_RELAXED);
+                     time_batches(thread, node->record, empty_region, &record->own_ticks),
+                     __ATOMIC_RELAXED);
+    const uint64_t together = time_batches(thread, node->record, serial_region, &(uint64_t){0});
+    const uint64_t apart =
+        record->overhead_ticks + time_batches(thread, node->record, serial_work, &(uint64_t){0});
+    record->shadow_ticks = apart > together ? apart - together : 0;
     if (set & COLLECT_BUDGET) {
         node->paces[0].untimed_left = UINT32_MAX;
-        record->untimed_ticks = time_batches(thread, node->record, &(uint64_t){0});
+        record->untimed_ticks = time_batches(thread, node->record, empty_region, &(uint64_t){0});
     }
 }
 

@@ -3,6 +3,7 @@
 #include "base/futex.h"
 #include "base/identity.h"
 #include "base/timeout.h"
+#include "core/other_threads.h"
 #include "format/writer.h"
 #include "storage/drain.h"
 #include "storage/launcher_link.h"
@@ -49,6 +50,7 @@ bool profile_describe_process(struct process_record record, record_writer *write
         identity_job(&job);
     record.header = record_header(RECORD_PROCESS, sizeof record, 0);
     record.pid = getpid();
+    record.parent_pid = getppid();
     record.rank = job.rank;
     record.repeat = repeat;
     return write(context, &record.header, (const char *[]){job.run_id, host, name, NULL});
@@ -120,6 +122,8 @@ bool profile_start_thread(struct thread *thread) {
 }
 
 void profile_stop_thread(struct thread *thread) {
+    if (thread->record)
+        other_threads_end_thread(thread->record);
     statistics_stop(&thread->statistics);
     stack_set_slots(&thread->stack, 0);
     process_lock();
@@ -136,8 +140,10 @@ static struct node *add_node(struct thread *thread, struct node *parent, uint32_
         regions_publish(region) ? storage_reserve(&thread->records, header) : NULL;
     struct node *node =
         record ? statistics_add_node(&thread->statistics, parent, region, record) : NULL;
-    if (node)
+    if (node) {
+        other_threads_before_first_call(record);
         chunk_commit(thread->records);
+    }
     return node;
 }
 
@@ -165,6 +171,7 @@ bool profile_add_octave(struct thread *thread, struct node *node, uint64_t durat
     if (!record)
         return false;
     statistics_add_octave(node, duration, record);
+    other_threads_after_call(node->record, duration);
     chunk_commit(thread->records);
     return true;
 }
@@ -175,6 +182,7 @@ void profile_finish(unsigned collectors, bool for_good) {
     if (now == PROFILE_WANTED && !launcher_was_reached() && !is_fork)
         now = open_storage(collectors);
     if (now == PROFILE_OPEN) {
+        other_threads_end_process();
         threads_refresh_names();
         storage_finish();
         collectors_finish(collectors);

@@ -129,6 +129,10 @@ struct process_record {
     uint64_t lost_work;     /* calls of perfregion_work that are in no record */
     uint64_t untimed_ticks; /* as `overhead_ticks`, for calls that --budget only counts */
     uint64_t trace_above_ns, trace_last_ns; /* 0 if not asked for */
+    uint64_t shadow_ticks; /* the part of `overhead_ticks` that can run alongside a region's code */
+    uint64_t cpu_ns, cpu_read_at; /* of all its threads at the end, and when, in ticks; or 0 */
+    uint32_t cpus;                /* online then */
+    int32_t parent_pid;
 };
 
 /* Times are in ticks. The earliest and latest of a process's clock records give their rate. */
@@ -196,6 +200,8 @@ struct thread_record {
     uint64_t last_edge;
     uint64_t lost_trace_events;
     char name[64]; /* ends in NUL */
+    /* Since 1.1: */
+    uint64_t cpu_ns; /* at its end, or that of the process; 0 if unknown */
 };
 
 /* Regions that did not end in the order they began. */
@@ -235,6 +241,9 @@ struct node_record {
     uint64_t timed_calls, weight; /* of the closed outermost calls */
     uint64_t nested_timed_calls;
     int64_t weighted_self;
+    /* The CPU time of the process's other threads before and after the first call, and when that
+     * began, in ticks. Each is 0 if it was not read. */
+    uint64_t others_before_ns, others_after_ns, first_entry;
 };
 
 enum { HISTOGRAM_BUCKETS = 32, HISTOGRAM_OCTAVES = 60 };

@@ -31,6 +31,17 @@ bool thread_has_counter(const struct profile_thread *thread, const struct counte
     return !(thread->missing_events >> counter->index & 1);
 }
 
+const struct counter *thread_cpu_clock(const struct profile *profile,
+                                       const struct profile_thread *thread) {
+    for (size_t i = 0; i < thread->process->counters.count; i++) {
+        const struct counter *counter = &thread->process->counters.items[i];
+        if (event_is_cpu_time(&profile->events.items[counter->event]) &&
+            thread_has_counter(thread, counter))
+            return counter;
+    }
+    return NULL;
+}
+
 bool counter_value(const struct counter *counter, const uint64_t *slots, uint32_t slot_count,
                    uint64_t *value) {
     if (!counter_fits(counter, slot_count))

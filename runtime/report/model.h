@@ -92,6 +92,7 @@ struct profile_node {
     struct durations durations;
     const uint64_t *slots;
     uint32_t slot_count;
+    uint64_t others_before_ns, others_after_ns, first_entry; /* as in its record */
 };
 
 struct profile_thread {
@@ -105,6 +106,7 @@ struct profile_thread {
     uint64_t trace_events, lost_trace_events;
     uint32_t sample_period_ns;          /* 0 if it was not sampled */
     ARRAY(struct profile_node *) nodes; /* by id, so parents come first */
+    uint64_t cpu_ns;                    /* as in its record */
 };
 
 typedef ARRAY(struct profile_thread *) thread_list;
@@ -143,6 +145,7 @@ struct profile_process {
     double untimed_overhead_ns;             /* of a call that --budget only counts */
     double overhead_ns;                     /* of one region; 0 if unknown */
     double own_overhead_ns; /* the part of it that the region reads as its own time */
+    double shadow_ns;       /* the part that can run alongside the region's own code */
     struct process_clock clock;
     bool ended; /* it has an end record */
     enum process_end how_ended;
@@ -153,6 +156,9 @@ struct profile_process {
     struct map regions_by_id; /* see process_region */
     struct profile_file *files;
     size_t file_count;
+    int32_t parent_pid; /* this and the rest as in its record */
+    uint32_t cpus;
+    uint64_t cpu_ns, cpu_read_at;
 };
 
 /* One start of PROGRAM by `perfregion run`. A job has one for each rank. */
@@ -171,6 +177,7 @@ struct profile_run {
     uint64_t start_realtime_ns;
     ARRAY(struct launch) launches; /* by rank; none if the environment turned collection on */
     thread_list threads;
+    struct profile_run *joined_to; /* while loading: see families.c */
 };
 
 /* Files that are cut, damaged or unreadable. */
@@ -234,6 +241,10 @@ const char *event_status_name(const struct profile_event *event);
 
 /* Whether the thread has valid counts of one of its process's counters. */
 bool thread_has_counter(const struct profile_thread *thread, const struct counter *counter);
+
+/* Its valid counter of CPU time, or NULL. */
+const struct counter *thread_cpu_clock(const struct profile *profile,
+                                       const struct profile_thread *thread);
 
 static inline bool counter_fits(const struct counter *counter, uint32_t slot_count) {
     return counter->slot + (counter->timed ? 3 : 1) <= slot_count;

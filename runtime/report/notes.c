@@ -2,6 +2,7 @@
  * there is at most one note of each kind, or one for each event. */
 #include "report/notes.h"
 
+#include "report/other_threads.h"
 #include "report/util/units.h"
 
 #include <stdarg.h>
@@ -42,9 +43,13 @@ static const char *was(uint64_t count) {
     return count == 1 ? "was" : "were";
 }
 
+#define WHAT_IS_MARKED                                                                             \
+    "Compile with -fplugin=perfregion.so, and check any functions= and files= patterns: "          \
+    "-fplugin-arg-perfregion-list shows what they mark."
+
 static void note_why_empty(struct note_writer *writer) {
     const struct profile *profile = writer->profile;
-    uint64_t launches = 0, loaded = 0, skipped = 0;
+    uint64_t launches = 0, loaded = 0, skipped = 0, unfinished = 0;
     bool filtered = false;
     for (size_t i = 0; i < profile->runs.count; i++) {
         const struct profile_run *run = profile->runs.items[i];
@@ -53,8 +58,10 @@ static void note_why_empty(struct note_writer *writer) {
             filtered |= run->launches.items[k].only[0] || run->launches.items[k].skip[0];
         }
     }
-    for (size_t i = 0; i < profile->processes.count; i++)
+    for (size_t i = 0; i < profile->processes.count; i++) {
         skipped += profile->processes.items[i]->skipped_sites;
+        unfinished += !profile->processes.items[i]->ended;
+    }
 
     if (profile->damage.files || writer->losses.processes)
         add(writer, WARNING, "empty", "No region is left in what could be read.");
@@ -65,13 +72,17 @@ static void note_why_empty(struct note_writer *writer) {
             "No region was measured: the filters (--only, --skip) left out every site that ran.");
     else if (launches && !loaded && !profile->processes.count)
         add(writer, WARNING, "empty",
-            "No region was measured: no program loaded libperfregion. Compile with "
-            "-fplugin=perfregion.so, link with -lperfregion, and mark at least one region.");
+            "No region was measured, and no process said that it has any. Either nothing is "
+            "marked, or the program cleared its environment. " WHAT_IS_MARKED);
     else if (filtered && !profile->processes.count)
         add(writer, WARNING, "empty",
             "No region was measured: none that passes the filters (--only, --skip) was entered.");
+    else if (writer->losses.calls || unfinished)
+        add(writer, WARNING, "empty", "No measurement of a region was saved.");
+    else if (!launches && !profile->processes.count)
+        add(writer, WARNING, "empty", "Nothing has been saved in this directory.");
     else
-        add(writer, WARNING, "empty", "No region was entered.");
+        add(writer, WARNING, "empty", "No region was entered. " WHAT_IS_MARKED);
 }
 
 static void note_emptiness(struct note_writer *writer) {
@@ -92,7 +103,8 @@ static void note_emptiness(struct note_writer *writer) {
     else if (profile->sampling.threads > profile->sampling.unsampled_threads && !samples &&
              !profile->live.is_written)
         add(writer, WARNING, "no-samples",
-            "No samples were taken in a region: run for longer, or raise --sample=HZ.");
+            "No samples were taken in a region%s: run for longer, or raise --sample=HZ.",
+            profile->region_globs ? " that matches --region" : "");
 }
 
 static void note_liveness(struct note_writer *writer) {
@@ -128,13 +140,13 @@ static void note_files(struct note_writer *writer) {
     running -= running < profile->live.processes ? running : profile->live.processes;
     if (unfinished)
         add(writer, WARNING, "incomplete",
-            "The data of %zu process%s is incomplete: killed, or cut short. "
+            "The data of %zu process%s is incomplete: killed, left by _exit or exec, or cut short. "
             "Calls may be missing.",
             unfinished, unfinished == 1 ? "" : "es");
     if (running)
         add(writer, WARNING, "still-running",
-            "%zu process%s outlived the program. Later calls are missing.", running,
-            running == 1 ? "" : "es");
+            "%zu process%s still running when measuring ended. Later calls are missing.", running,
+            running == 1 ? " was" : "es were");
     if (untimed)
         add(writer, WARNING, "no-clock",
             "The clock's rate is lost for %zu process%s: the calls are counted, but not timed.",
@@ -177,11 +189,13 @@ static void note_losses(struct note_writer *writer) {
 
 static void note_runs(struct note_writer *writer) {
     const struct profile *profile = writer->profile;
-    size_t separate = 0, failures = 0;
+    size_t separate = 0, failures = 0, nameless = 0, unlaunched = 0;
     int status = 0;
     for (size_t i = 0; i < profile->runs.count; i++) {
         const struct profile_run *run = profile->runs.items[i];
         separate += run->repeat == 0 && run->id[0];
+        nameless += !run->id[0];
+        unlaunched += run->id[0] && !run->launches.count;
         for (size_t k = 0; k < run->launches.count; k++)
             if (run->launches.items[k].wait_status && !failures++)
                 status = run->launches.items[k].wait_status;
@@ -196,8 +210,9 @@ static void note_runs(struct note_writer *writer) {
         add(writer, CAUTION, "program-failed", "The program exited with status %d%s.",
             WEXITSTATUS(status), others);
     if (separate > 1)
-        add(writer, NOTE, "several-runs", "This directory holds %zu runs; they are summed.",
-            profile->runs.count);
+        add(writer, NOTE, "several-runs", "This directory holds %zu runs%s; they are summed.",
+            profile->runs.count - nameless,
+            unlaunched ? ", or programs that were started separately" : "");
     const struct ranks *ranks = writer->ranks;
     if (ranks->count < ranks->expected)
         add(writer, WARNING, "missing-ranks",
@@ -269,6 +284,13 @@ static void note_what_was_left_out(struct note_writer *writer) {
             "With --budget, only some calls of %s region%s were timed. Calls are exact; their "
             "other figures are estimates.",
             units_exact(estimated).text, plural(estimated));
+}
+
+static void note_other_threads(struct note_writer *writer) {
+    const char *text = other_threads_explain(writer->profile, writer->whole);
+    writer->failed |= !text;
+    if (text && *text)
+        add(writer, NOTE, "other-threads", "%s", text);
 }
 
 static void note_misuse(struct note_writer *writer) {
@@ -351,6 +373,7 @@ bool notes_build(note_list *notes, const struct profile *profile, struct breakdo
     note_abandoned(&writer);
     note_overlaps(&writer);
     note_misuse(&writer);
+    note_other_threads(&writer);
     note_what_was_left_out(&writer);
     for (size_t i = 0; i < writer.profile->events.count; i++)
         note_event(&writer, i);

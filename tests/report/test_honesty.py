@@ -151,8 +151,10 @@ def test_sampling_that_took_no_sample(report):
 
 
 @pytest.mark.parametrize("parts, arguments, words", [
-    ([], [], "No region was entered"),
-    ([Launch(loaded=0)], [], "no program loaded libperfregion"),
+    ([], [], "Nothing has been saved"),
+    ([Process(end=None)], [], "No measurement of a region was saved"),
+    ([Process(losses={profiles.NO_MEMORY: 1})], [], "No measurement of a region was saved"),
+    ([Launch(loaded=0)], [], "no process said that it has any"),
     ([Launch(loaded=1)], [], "No region was entered"),
     ([Launch(only="x")], [], "filters"),
     ([Launch(skip="*"), Process(skipped_sites=3)], [], "left out every site"),

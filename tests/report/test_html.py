@@ -65,7 +65,7 @@ def test_ranks_and_warnings(show, page):
 
 def test_unknown_times_and_empty_profiles_draw_no_nonsense(show, page):
     show(Launch(loaded=0))
-    assert "no program loaded" in page.innerText("body")
+    assert "no process said" in page.innerText("body")
     show(server(ticks=0))
     assert set(page.texts("#regions td:nth-child(3)")) == {"?"}
     assert not {"NaN", "null", "undefined", "false"} & set(page.innerText("body").split())

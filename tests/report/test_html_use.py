@@ -164,6 +164,20 @@ def test_working_and_waiting(show, page):
         "25.0% on a CPU, 250 us", "5.0% waiting for a CPU, 50.0 us", "70.0% asleep, 700 us"]
 
 
+def test_the_slowest_calls_have_their_tags(report, show, page):
+    work = report.work
+    program = work.compile(Path(__file__).parents[1] / "core/programs/requests.c", "-D_GNU_SOURCE")
+    work.run(work.perfregion, "run", program, "touches", 3, 300, 30)
+    show()
+    page.fill("#filter", "touch")
+    table = report.text("--slowest", "--region", "touch").splitlines()
+    calls = cells_of(page, "#slowest")
+    assert {(call["Tag"], call["page-faults"]) for call in calls} == {
+        (pages, pages) for pages in ("3", "30", "300")}
+    assert [" ".join(call.values()).split() for call in calls] == \
+        [line.split() for line in table if line.startswith("  ")]
+
+
 def test_a_narrow_screen(show, page):
     process = server()
     process.threads[0].nodes[2].node("very::" + "long::" * 40 + "the_end", [10**9])

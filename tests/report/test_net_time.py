@@ -75,6 +75,15 @@ def test_too_high_an_estimate_leaves_a_parent_its_children(report):
         [5000, 5000]
 
 
+def test_half_of_what_can_hide_behind_real_work_is_not_taken_out(report):
+    thread = Process(overhead_ticks=40, own_ticks=20, shadow_ticks=24).thread()
+    thread.node("over work", [140_020]).node("work", [120] * 1000)
+    thread.node("over nothing", [40_020]).node("nothing", [20] * 1000)
+    assert {region["name"]: region["net_ns"]
+            for region in report.add(thread.process).json()["regions"]} == {
+        "over work": 112_000, "work": 112_000, "over nothing": 0, "nothing": 0}
+
+
 def test_an_unknown_cost_gives_no_net_time(report):
     thread = Process(overhead_ticks=0).thread()
     thread.node("work", [1000])

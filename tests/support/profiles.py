@@ -171,7 +171,8 @@ class Process:
 
     def __init__(self, pid=100, program="app", host="host", run="run", repeat=0, rank=-1, flags=0,
                  events=(), losses=None, skipped_sites=0, overhead_ticks=20, ticks_per_ns=1,
-                 ticks=10**9, end=EXITED, started_ns=0, booted_ns=0, own_ticks=0, minor=1):
+                 ticks=10**9, end=EXITED, started_ns=0, booted_ns=0, own_ticks=0,
+                 shadow_ticks=0, minor=1):
         vars(self).update(locals())
         self.nonce = next(_serials)
         self.slot_count = sum(event.slot_count for event in events)
@@ -196,7 +197,7 @@ class Process:
         losses = [(self.losses or {}).get(kind, 0) for kind in range(8)]
         yield record(PROCESS, "iiIIII10Q", self.pid, self.rank, self.repeat, self.flags,
                      self.slot_count, self.skipped_sites, self.overhead_ticks * 100, 100, *losses,
-                     later=self.later("Q", self.own_ticks * 100),
+                     later=self.later("Q40xQ", self.own_ticks * 100, self.shadow_ticks * 100),
                      tail=strings(self.run, self.host, self.program))
         yield self._clock(0)
         yield self._clock(self.ticks)

@@ -33,7 +33,8 @@ static void explain_absence(const struct gate_memory *gate, const char *program,
                     program);
     else
         warn_always("no region ran: '%s' did not load libperfregion, or cleared its environment; "
-                    "mark a region and build with -fplugin=perfregion.so -lperfregion",
+                    "mark a region, build with -fplugin=perfregion.so -lperfregion, and check any "
+                    "functions= and files= with -fplugin-arg-perfregion-list",
                     program);
 }
 

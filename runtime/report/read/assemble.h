@@ -21,6 +21,9 @@ bool assemble_labels(struct profile *profile, struct profile_process *process,
  * ran it. */
 bool assemble_moves(struct profile_process *process, struct pool *scratch);
 
+/* For assemble_finish: joins the runs of programs that started each other. */
+bool assemble_families(struct profile *profile);
+
 /* After the last process: puts everything in order, and works out what depends on all of them. */
 bool assemble_finish(struct profile *profile);
 

@@ -4,19 +4,25 @@
 
 #include "report/util/units.h"
 
+#include <math.h>
+
 /* What a node's children add up to. */
 struct child_sums {
     uint64_t calls;        /* at any depth, as far as the tree shows them */
     uint64_t nested_calls; /* those that the children made */
     uint64_t net_ns;
+    double hidden_ns;
 };
 
 static uint64_t less(uint64_t ns, double cost_ns) {
     return subtract_capped(ns, round_capped(cost_ns));
 }
 
-static void take_cost_out(struct profile_node *node, const struct child_sums *children,
-                          const struct profile_process *costs, bool budgeted) {
+/* Returns the part of the cost, at any depth, that is taken to have run alongside the regions' own
+ * code. That is anything from none of the shadow to all of it, so half is never far wrong; and an
+ * empty region has no code to hide it. */
+static double take_cost_out(struct profile_node *node, const struct child_sums *children,
+                            const struct profile_process *costs, bool budgeted) {
     const double own_ns = costs->own_overhead_ns;
     const double whole_ns = node->timed_share * costs->overhead_ns +
                             (1 - node->timed_share) * costs->untimed_overhead_ns;
@@ -24,19 +30,26 @@ static void take_cost_out(struct profile_node *node, const struct child_sums *ch
         add_capped(children->calls, subtract_capped(node->calls, node->outermost_calls));
     uint64_t closed = node->knows_nested_calls ? node->nested_calls : in_tree;
     node->nested_calls = node->open_since && in_tree > closed ? in_tree : closed;
-    node->closed_cost_ns = round_capped(own_ns * (double)node->closed_calls +
-                                        whole_ns * (double)add_capped(closed, node->task_calls));
 
-    uint64_t net = less(node->total_ns, own_ns * (double)node->timed_calls +
-                                            whole_ns * (double)add_capped(node->nested_calls,
-                                                                          node->covering_calls));
+    uint64_t direct_calls = subtract_capped(node->nested_calls, children->nested_calls);
+    double self_ns =
+        fmax(0, (budgeted ? node->rough_self_ns : (double)node->self_ns) -
+                    own_ns * (double)node->calls - (whole_ns - own_ns) * (double)direct_calls);
+    double own_hidden = fmin(self_ns, fmin(costs->shadow_ns / 2, own_ns) * (double)node->calls);
+    double hidden = own_hidden + node->timed_share * children->hidden_ns;
+    node->net_self_ns = round_capped(self_ns + own_hidden);
+
+    node->closed_cost_ns =
+        round_capped(own_ns * (double)node->closed_calls +
+                     whole_ns * (double)add_capped(closed, node->task_calls) - hidden);
+    uint64_t net =
+        less(node->total_ns,
+             own_ns * (double)node->timed_calls +
+                 whole_ns * (double)add_capped(node->nested_calls, node->covering_calls) - hidden);
     /* An estimate that leaves less than the children took is too high. */
     uint64_t least = children->net_ns < node->total_ns ? children->net_ns : node->total_ns;
     node->net_ns = net > least ? net : least;
-    uint64_t direct_calls = subtract_capped(node->nested_calls, children->nested_calls);
-    node->net_self_ns =
-        round_capped((budgeted ? node->rough_self_ns : (double)node->self_ns) -
-                     own_ns * (double)node->calls - (whole_ns - own_ns) * (double)direct_calls);
+    return own_hidden + children->hidden_ns;
 }
 
 static bool assemble_thread(const struct profile_thread *thread,
@@ -47,8 +60,8 @@ static bool assemble_thread(const struct profile_thread *thread,
     for (size_t i = thread->nodes.count; i-- > 0;) {
         struct profile_node *node = thread->nodes.items[i];
         const struct child_sums *children = map_get(&sums, &node->id, sizeof node->id);
-        take_cost_out(node, children ? children : &(struct child_sums){0}, costs,
-                      thread->process->flags & PROCESS_BUDGETED);
+        double hidden_ns = take_cost_out(node, children ? children : &(struct child_sums){0}, costs,
+                                         thread->process->flags & PROCESS_BUDGETED);
         node->cost_known = costs->overhead_ns > 0;
         if (!node->parent)
             continue;
@@ -59,6 +72,7 @@ static bool assemble_thread(const struct profile_thread *thread,
         around->calls =
             add_capped(around->calls, add_capped(node->calls, children ? children->calls : 0));
         around->nested_calls = add_capped(around->nested_calls, node->nested_calls);
+        around->hidden_ns += hidden_ns;
         around->net_ns = add_capped(around->net_ns, node->net_ns);
     }
     return true;

@@ -167,6 +167,8 @@ static void explain_event(struct profile_event *event) {
 }
 
 bool assemble_finish(struct profile *profile) {
+    if (!assemble_families(profile))
+        return false;
     order_regions(profile);
     order_runs(profile);
     ARRAY_SORT(profile->processes, by_run_rank_and_start);

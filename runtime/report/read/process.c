@@ -77,6 +77,10 @@ static bool assemble_identity(struct profile *profile, struct profile_process *p
     process->pid = record->pid < 0 ? 0 : record->pid;
     process->rank = record->rank < 0 ? -1 : record->rank;
     process->flags = record->flags;
+    process->parent_pid = record->parent_pid;
+    process->cpus = record->cpus;
+    process->cpu_ns = record->cpu_ns;
+    process->cpu_read_at = record->cpu_read_at;
     process->skipped_sites = record->skipped_sites;
     memcpy(process->losses, record->losses, sizeof process->losses);
     process->task_misuses = record->task_misuses;
@@ -90,6 +94,7 @@ static bool assemble_identity(struct profile *profile, struct profile_process *p
     if (record->overhead_calls) {
         double scale = process->clock.ns_per_tick / (double)record->overhead_calls;
         process->overhead_ns = scale * (double)record->overhead_ticks;
+        process->shadow_ns = fmin(scale * (double)record->shadow_ticks, process->overhead_ns);
         process->own_overhead_ns = fmin(scale * (double)record->own_ticks, process->overhead_ns);
     }
     process->run = find_run(profile, strings.at[0], record->repeat, &staging->pool);

@@ -64,22 +64,12 @@ static bool take_record(void *context, const struct record_header *record) {
     return true;
 }
 
-static const struct counter *cpu_clock_of(const struct profile *profile,
-                                          const struct profile_thread *thread) {
-    for (size_t i = 0; i < thread->process->counters.count; i++) {
-        const struct counter *counter = &thread->process->counters.items[i];
-        if (event_is_cpu_time(&profile->events.items[counter->event]) &&
-            thread_has_counter(thread, counter))
-            return counter;
-    }
-    return NULL;
-}
-
 static void weigh_thread(struct profile *profile, const struct profile_thread *thread) {
     struct sampling *sampling = &profile->sampling;
     sampling->threads++;
     sampling->unsampled_threads += !thread->sample_period_ns;
-    const struct counter *clock = thread->sample_period_ns ? cpu_clock_of(profile, thread) : NULL;
+    const struct counter *clock =
+        thread->sample_period_ns ? thread_cpu_clock(profile, thread) : NULL;
     for (size_t i = 0; clock && i < thread->nodes.count; i++) {
         const struct profile_node *node = thread->nodes.items[i];
         uint64_t cpu_ns;

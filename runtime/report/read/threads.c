@@ -35,6 +35,7 @@ static struct profile_thread *find_thread(struct assembly *assembly, uint32_t in
         .name = pool_printf(pool, "%.*s", (int)sizeof record->name, record->name),
         .missing_events = record->missing_events,
         .missing_errno = record->missing_errno,
+        .cpu_ns = record->cpu_ns,
         .lost_trace_events = record->lost_trace_events};
     thread = made.name ? pool_copy(pool, &made, sizeof made) : NULL;
     return thread && ARRAY_PUSH(pool, assembly->process->threads, thread) &&
@@ -80,6 +81,9 @@ static void set_counts(struct profile_node *node, const struct node_record *reco
     node->covering_calls = record->covering_calls;
     node->abandoned = subtract_capped(node->calls, record->returns);
     node->open_since = record->open_since;
+    node->others_before_ns = record->others_before_ns;
+    node->others_after_ns = record->others_after_ns;
+    node->first_entry = record->first_entry;
     node->nested_calls = record->nested_calls;
     node->knows_nested_calls = RECORD_HAS(record, nested_calls);
     node->closed_calls = subtract_capped(node->outermost_calls, record->open_since != 0);

@@ -139,7 +139,6 @@ void write_json_spread(struct json *json, const struct spread *spread) {
     json_uint(json, "min_ns", spread->min_ns);
     json_uint(json, "mean_ns", round_capped(spread->mean_ns));
     json_uint(json, "max_ns", spread->max_ns);
-    json_real(json, "imbalance", spread_imbalance(spread));
     json_uint(json, "min_rank", (uint64_t)spread->min_rank);
     json_uint(json, "max_rank", (uint64_t)spread->max_rank);
     json_end_object(json);

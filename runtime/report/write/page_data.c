@@ -6,13 +6,14 @@
 #include "report/util/text.h"
 #include "report/write/json.h"
 #include "report/write/page_parts.h"
+#include "report/write/slowest.h"
 
 #include <math.h>
 #include <string.h>
 
 /* Generous guesses at what a row takes, and the room for all rows. A flame graph needs its own. */
 enum { ROW_BYTES = 350, CELL_BYTES = 24, ROOM = 16 << 20, ROOM_BESIDE_FLAME = 10 << 20 };
-enum { MOST_BARS = 60, MOST_SITES = 8 };
+enum { MOST_BARS = 60, MOST_SITES = 8, MOST_WITH_SLOWEST = 500 };
 
 struct page_writer {
     struct json json;
@@ -223,6 +224,28 @@ static void write_paths(struct page_writer *writer) {
     json_end_array(json);
 }
 
+static void write_slowest(struct page_writer *writer, const struct profile_region *region) {
+    struct json *json = &writer->json;
+    struct grid grid = {.pool = {.budget = writer->pool.budget}};
+    slowest_fill_region(&grid, writer->overview, region);
+    writer->failed |= grid.failed;
+    json_begin_array(json, "slowest_titles", JSON_INLINE);
+    for (size_t i = 0; i < grid.columns.count; i++)
+        json_string(json, NULL, grid.columns.items[i].title);
+    json_end_array(json);
+    json_begin_array(json, "slowest", JSON_INLINE);
+    for (size_t i = 0; !grid.failed && i < grid.rows.count; i++) {
+        json_begin_array(json, NULL, JSON_INLINE);
+        json_uint(json, NULL, region->slowest.items[i].thread->number);
+        json_string(json, NULL, grid.rows.items[i].name);
+        for (size_t k = 0; k < grid.rows.items[i].filled; k++)
+            json_string(json, NULL, grid.rows.items[i].cells[k].text);
+        json_end_array(json);
+    }
+    json_end_array(json);
+    pool_clear(&grid.pool);
+}
+
 static void write_regions(struct page_writer *writer) {
     struct json *json = &writer->json;
     const struct overview *overview = writer->overview;
@@ -241,8 +264,14 @@ static void write_regions(struct page_writer *writer) {
                                    region->sites.items[k].line));
         json_end_array(json);
         json_uint(json, "more_sites", subtract_capped(region->sites.count, MOST_SITES));
-        if (overview->ranks.count)
+        if (region->slowest.count && i < MOST_WITH_SLOWEST)
+            write_slowest(writer, region);
+        else if (region->slowest.count)
+            json_null(json, "slowest");
+        if (overview->ranks.count) {
             write_json_spread(json, &overview->ranks.spreads[region->id]);
+            json_real(json, "imbalance", spread_imbalance(&overview->ranks.spreads[region->id]));
+        }
         json_end_object(json);
     }
     json_end_array(json);

@@ -44,14 +44,25 @@ static void add_call(struct grid *grid, const struct overview *overview,
     }
 }
 
-size_t slowest_fill_grid(struct grid *grid, const struct overview *overview,
-                         const struct view *view) {
+static void add_columns(struct grid *grid, const struct overview *overview) {
     grid_column(grid, "Time", 0);
     grid_column(grid, "Began", 0);
     grid_column(grid, "Thread", 0);
     for (size_t i = 0; i < overview->columns.count; i++)
         if (overview->columns.items[i].is_event)
             grid_column(grid, overview->columns.items[i].title, 0);
+}
+
+void slowest_fill_region(struct grid *grid, const struct overview *overview,
+                         const struct profile_region *region) {
+    add_columns(grid, overview);
+    for (size_t i = 0; i < region->slowest.count; i++)
+        add_call(grid, overview, &region->slowest.items[i]);
+}
+
+size_t slowest_fill_grid(struct grid *grid, const struct overview *overview,
+                         const struct view *view) {
+    add_columns(grid, overview);
     struct outline outline = {0};
     grid->failed |= !outline_build(&outline, &grid->pool, &overview->whole.regions, view);
     for (size_t i = 0; !grid->failed && i < outline.lines.count; i++) {

@@ -1,4 +1,4 @@
-/* The slowest calls of each region, for the table and for JSON. */
+/* The slowest calls of each region, for the table, the page and JSON. */
 #ifndef PERFREGION_REPORT_WRITE_SLOWEST_H
 #define PERFREGION_REPORT_WRITE_SLOWEST_H
 
@@ -10,6 +10,10 @@
 /* For the regions that the view picks, in its order. Returns how many it left out. */
 size_t slowest_fill_grid(struct grid *grid, const struct overview *overview,
                          const struct view *view);
+
+/* A row for each of its calls, and no heading. */
+void slowest_fill_region(struct grid *grid, const struct overview *overview,
+                         const struct profile_region *region);
 
 void slowest_write_json(struct json *json, const struct profile *profile,
                         const struct profile_region *region);

@@ -51,6 +51,17 @@ function spenders(row) {
       `${countOf(unknown, 'thread')} may have run it too: the page has only their heaviest rows.`)];
 }
 
+// They are the region's, whatever the path. Each starts with its thread's number.
+function slowestCalls({slowest, slowest_titles}) {
+  if (slowest === null) return html('p', {class: 'faint'}, 'Not in this page: see report --slowest.');
+  const {threads} = chosenPart(), calls = slowest?.filter(([thread]) => threads?.includes(thread) ?? true);
+  return Boolean(slowest) && [
+    calls.length > 0 && plainTable(['Tag', ...slowest_titles], calls.map(
+        ([, tag, ...cells]) => [nameOf(tag), ...cells.map(cell => cell.trim())])),
+    calls.length < slowest.length && html('p', {class: 'legend'},
+        `${slowest.length - calls.length} of the region's ${slowest.length} slowest were on other threads.`)];
+}
+
 function describeCalls(row) {
   const calls = valueIn(row, CALLS), words = [countOf(calls, 'call')];
   if (row.outermost < calls) words.push(`${formatExact(row.outermost)} outermost`);
@@ -80,7 +91,8 @@ function details(row) {
     html('div', {class: 'panels'}, panel('durations', 'Calls by duration', histogram(row)),
          panel('figures', 'Time, counters and metrics', figureTable(row)),
          panel('waits', 'Working and waiting', waitSplit(row)),
-         panel('who', 'Threads', spenders(row)))];
+         panel('who', 'Threads', spenders(row)),
+         panel('slowest', 'Slowest calls, on any path', slowestCalls(region)))];
 }
 
 // Until a row is chosen, it is about the first that the filter matches.
