@@ -64,6 +64,37 @@ def test_events_filters_traces_and_samples_apply(each_user, service):
     assert_idle(service)
 
 
+@pytest.mark.parametrize("option, traced", [("--budget=1", 0), ("--trace-above=5ms", 1),
+                                            ("--trace-last=10s", 3001)])
+def test_an_option_applies_to_one_visit_and_not_the_next(work, program, option, traced):
+    with Service(work, program.path()) as service:
+        measure(work, service, "burn 10", "work 1000", words=(*RUN, option))
+        assert calls_by_name(work.report()) == {**requests(1000), "burn": 1}
+        assert not traced or traced <= work.count_trace_events() < traced + 300
+        measure(work, service, "work 1000", words=(*RUN, "--trace"))
+        request = by_name(work.report()["regions"])["request"]
+        assert (request["counters"], request["estimated"]) == ({"page-faults": 1000}, False)
+        assert work.count_trace_events() == 3000
+        service.finish()
+
+
+@pytest.mark.parametrize("tool", ["run", "stat"])
+def test_a_task_can_stay_suspended_from_one_visit_to_the_next(work, program, tool):
+    words = RUN if tool == "run" else stat(program)
+    with Service(work, program.path()) as service:
+        for between in ([], ["work 1", "flag 0"]):
+            measure(work, service, "suspend", words=words)
+            service.do(*between)
+            measure(work, service, "resume", "work 2", words=words)
+            if tool == "run":
+                assert calls_by_name(work.report()) == requests(3)
+            else:
+                assert perf_counts(work)[0] == 6
+        measure(work, service, "suspend", words=words)
+        service.do("resume", "flag 0")
+        service.finish()
+
+
 @pytest.mark.parametrize("options", [(), ("--handshake",)], ids=["ioctl", "handshake"])
 def test_stat_counts_exactly_twice_in_a_row(each_user, program, service, options):
     for count in (100, 7):
@@ -113,7 +144,7 @@ def test_busy_threads_can_be_attached_to_again_and_again(work, program):
     kinds = [RUN, (*RUN, "--trace", "--only", "*e*"), ("run", "--sample"), stat(program)]
     with Service(work, program.path()) as service:
         service.do("busy 4")
-        sizes = []
+        sizes = [footprint(service.pid)]
         for words in kinds * 4:
             visit(words)
             eventually(lambda: len(footprint(service.pid)["descriptors"]) == 3)
@@ -122,8 +153,8 @@ def test_busy_threads_can_be_attached_to_again_and_again(work, program):
             if words is RUN:
                 calls = calls_by_name(work.report())
                 assert abs(calls["parse"] - 2 * calls["request"]) <= 4 * 2
-        assert sizes[-1]["Threads"] == 5
-        assert sizes[-1]["VmSize"] <= sizes[2 * len(kinds) - 1]["VmSize"] + 512
+        assert sizes[-1]["Threads"] == sizes[0]["Threads"]
+        assert sizes[-1]["VmSize"] <= sizes[2 * len(kinds)]["VmSize"] + 512
         service.do("calm")
         service.finish()
 

@@ -109,7 +109,7 @@ def test_a_mistake_is_explained(work, words, status, message):
 
 
 class Screen(Running):
-    def __init__(self, work, *words):
+    def __init__(self, work, *words, before=""):
         need_that(find_spec("pyte"), "pyte (package python3-pyte)")
         pyte = import_module("pyte")
         self.screen = pyte.Screen(100, 12)
@@ -117,7 +117,7 @@ class Screen(Running):
         self.ours, self.theirs = os.openpty()
         self.resize(100, 12)
         self.modes = termios.tcgetattr(self.theirs)
-        self.process = work.start("sh", "-c", 'exec <"$0" >"$0" 2>&1; exec "$@"',
+        self.process = work.start("sh", "-c", f'exec <"$0" >"$0" 2>&1; {before} exec "$@"',
                                   os.ttyname(self.theirs), work.perfregion, *TOP, *words,
                                   env={"TERM": "linux"}, stdout=subprocess.DEVNULL)
 
@@ -177,6 +177,13 @@ def test_the_keys_sort_filter_fold_pause_and_quit(work, program):
         os.write(top.ours, b"q")
         top.assert_restored(0)
         service.do("calm", "work 1", "flag 0")
+
+
+def test_input_that_is_piped_in_is_the_programs_and_keys_still_work(work):
+    with Screen(work, "sh", "-c", "sleep 0.3; cat > got; exec sleep 99", before="echo q |") as top:
+        eventually(lambda: top.text() and (work / "got").exists() and (work / "got").read_text())
+        os.write(top.ours, b"q")
+        top.assert_restored(0)
 
 
 @pytest.mark.parametrize("ending", ["Ctrl-C", "SIGTERM", "the program's end"])

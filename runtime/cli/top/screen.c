@@ -16,7 +16,11 @@ bool screen_open(struct top_screen *screen) {
     if (!isatty(STDOUT_FILENO))
         return false;
     setlocale(LC_CTYPE, "");
-    if (!(screen->curses = newterm(NULL, stdout, stdin)))
+    /* Input that is piped in is PROGRAM's. */
+    FILE *keys = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+    screen->keys = keys ? fileno(keys) : -1;
+    if ((!keys && !(keys = fopen("/dev/null", "re"))) ||
+        !(screen->curses = newterm(NULL, stdout, keys)))
         return false;
     if (!tigetstr("cup")) {
         screen_close(screen);

@@ -7,6 +7,7 @@
 /* Starts zeroed. */
 struct top_screen {
     struct screen *curses; /* NULL while the terminal is not ours */
+    int keys;              /* the descriptor that they come from, or -1 */
     struct top_choices choices;
     bool is_paused, is_typing;
     size_t cursor, first_line, page; /* in the table's lines */

@@ -71,8 +71,9 @@ static struct interval *read_interval(struct top *top, uint64_t now) {
     return interval;
 }
 
-/* If we have fallen behind, several intervals become one. */
-static void take_ticks(struct top *top) {
+/* If we have fallen behind, several intervals become one. False if there was no tick. */
+static bool take_ticks(struct top *top) {
+    const uint64_t before = top->last_tick_ns;
     uint64_t tick, latest = 0;
     while (read(top->measurer.ticks, &tick, sizeof tick) == sizeof tick) {
         if (top->started_ns) {
@@ -88,14 +89,14 @@ static void take_ticks(struct top *top) {
     const bool is_shown = interval && top->screen.curses && !top->screen.is_paused;
     interval_free(is_shown ? top->shown : interval);
     top->shown = is_shown ? interval : top->shown;
+    return top->last_tick_ns != before;
 }
 
 static void take_keys(struct top *top) {
-    for (enum key_outcome outcome = KEY_TAKEN; outcome == KEY_TAKEN;) {
+    enum key_outcome outcome;
+    while ((outcome = screen_take_key(&top->screen)) == KEY_TAKEN)
         screen_draw(&top->screen, top->title, top->shown);
-        outcome = screen_take_key(&top->screen);
-        top->quits |= outcome == KEY_QUITS;
-    }
+    top->quits |= outcome == KEY_QUITS;
 }
 
 /* An interval that is due with the end gets a moment to arrive. */
@@ -114,19 +115,19 @@ static void take_signals(struct top *top) {
 static void watch(struct top *top) {
     while (!top->has_ended && !top->quits && !top->state.last_interrupt) {
         const int64_t left_ms = nanoseconds_left(top) / 1000000;
-        struct pollfd watched[] = {
-            {top->state.signal_fd, POLLIN, 0},
-            {top->measurer.ticks, POLLIN, 0},
-            {top->screen.curses && isatty(STDIN_FILENO) ? STDIN_FILENO : -1, POLLIN, 0}};
+        struct pollfd watched[] = {{top->state.signal_fd, POLLIN, 0},
+                                   {top->measurer.ticks, POLLIN, 0},
+                                   {top->screen.curses ? top->screen.keys : -1, POLLIN, 0}};
         poll(watched, COUNT_OF(watched),
              left_ms < 0                 ? 0
              : left_ms < LONGEST_WAIT_MS ? (int)left_ms + 1
                                          : LONGEST_WAIT_MS);
-        take_ticks(top);
+        if (take_ticks(top) && top->screen.curses)
+            screen_draw(&top->screen, top->title, top->shown);
         take_signals(top);
         if (top->screen.curses)
             take_keys(top);
-        top->quits |= nanoseconds_left(top) <= 0;
+        top->quits |= nanoseconds_left(top) <= 0 || (watched[2].revents & POLLHUP);
     }
 }
 

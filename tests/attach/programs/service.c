@@ -130,6 +130,26 @@ static void lock_robustly(long unused) {
     CHECK(pthread_mutex_lock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0);
 }
 
+static perfregion_task *task;
+static perfregion_token in_task;
+
+static void suspend_task(long unused) {
+    (void)unused;
+    PERFREGION_SCOPE("origin");
+    perfregion_task_enter(task = perfregion_task_create());
+    in_task = perfregion_begin("suspended");
+    perfregion_task_leave(task);
+}
+
+static void resume_task(long unused) {
+    (void)unused;
+    perfregion_task_enter(task);
+    work(1);
+    perfregion_end(in_task);
+    perfregion_task_leave(task);
+    perfregion_task_destroy(task);
+}
+
 static void work_once(void) {
     work(1);
 }
@@ -149,11 +169,23 @@ static void on_small_stack(long kilobytes) {
 static const struct {
     const char *word;
     void (*run)(long number);
-} commands[] = {{"work", work},       {"threads", in_threads}, {"busy", busy},
-                {"calm", calm},       {"burn", burn},          {"begin", begin},
-                {"end", end},         {"fork", in_child},      {"hand_over", hand_over},
-                {"flag", check_flag}, {"close", close_all},    {"exec", become_cat},
-                {"die", die},         {"lock", lock_robustly}, {"stack", on_small_stack}};
+} commands[] = {{"work", work},
+                {"threads", in_threads},
+                {"busy", busy},
+                {"calm", calm},
+                {"burn", burn},
+                {"begin", begin},
+                {"end", end},
+                {"fork", in_child},
+                {"hand_over", hand_over},
+                {"flag", check_flag},
+                {"close", close_all},
+                {"exec", become_cat},
+                {"die", die},
+                {"lock", lock_robustly},
+                {"stack", on_small_stack},
+                {"suspend", suspend_task},
+                {"resume", resume_task}};
 
 int main(void) {
     for (char line[64]; fgets(line, sizeof line, stdin);) {
