@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-COLLECTORS = {"gate", "counters", "sampling", "trace", "budget"}
+COLLECTORS = {"gate", "counters", "sampling", "simulation", "trace", "budget"}
 
 # A folder may include itself, the public headers, these, and whatever these may include.
 USES: dict[str, set[str]] = {

@@ -49,4 +49,15 @@ static inline void arch_prefetch_for_writing(const void *address) {
     __builtin_prefetch(address, 1);
 }
 
+/* Valgrind takes these rotations and the `orr` as a call to it. A real CPU does nothing. */
+static inline void arch_ask_valgrind(uint64_t request) {
+    uint64_t words[6] = {request};
+    __asm__ volatile("mov x4, %0\n\t"
+                     "ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61\n\t"
+                     "orr x10, x10, x10"
+                     :
+                     : "r"(words)
+                     : "x3", "x4", "memory");
+}
+
 #endif

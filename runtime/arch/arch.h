@@ -1,6 +1,7 @@
 /* All that depends on the CPU. Each of the three files below defines the same names:
  *
  *     ARCH_CLOCK_SOURCE           the kernel's name for the clock that arch_ticks reads, or ""
+ *     arch_ask_valgrind(request)  a client request with no arguments
  *     arch_ticks()                that clock, with no system call
  *     arch_read_counter(number)   a hardware counter that the kernel lets user space read
  *     ARCH_USER_READ_CURE         what makes the kernel let it, as the end of a message

@@ -33,4 +33,8 @@ static inline void arch_prefetch_for_writing(const void *address) {
     __builtin_prefetch(address, 1);
 }
 
+static inline void arch_ask_valgrind(uint64_t request) {
+    (void)request;
+}
+
 #endif

@@ -36,4 +36,14 @@ static inline void arch_prefetch_for_writing(const void *address) {
     __asm__("prefetchw (%0)" ::"r"(address));
 }
 
+/* Valgrind takes these rotations and the exchange as a call to it. A real CPU does nothing. */
+static inline void arch_ask_valgrind(uint64_t request) {
+    uint64_t words[6] = {request}, answer = 0;
+    __asm__ volatile("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi; rol $51, %%rdi\n\t"
+                     "xchg %%rbx, %%rbx"
+                     : "+d"(answer)
+                     : "a"(words)
+                     : "cc", "memory");
+}
+
 #endif

@@ -9,7 +9,7 @@
 /* `phase` is EDGE_AT_ENTRY or EDGE_AT_EXIT. Fills in the edge's ticks and slots. */
 SPECIALISED void edge_read(struct thread *thread, unsigned set, struct edge *edge,
                            enum edge_phase phase) {
-    edge->slot_count = set & COLLECT_COUNTERS ? thread->stack.slot_count : 0;
+    edge->slot_count = set & COLLECT_SLOTS ? thread->stack.slot_count : 0;
     collectors_edge(&thread->states, set, set, edge, phase);
     if (!edge->has_ticks && (set & COLLECT_TIMED))
         edge->ticks = set & USES_KERNEL_CLOCK ? clock_ns() : arch_ticks();

@@ -6,6 +6,7 @@
 #include "counters/collector.h"
 #include "gate/collector.h"
 #include "sampling/collector.h"
+#include "simulation/collector.h"
 #include "trace/collector.h"
 #include "trace/lookback.h"
 
@@ -21,6 +22,7 @@ enum collector_trait {
     ROW(self_trace, SELF_TRACE, struct thread_tracer, KEEPS_SPANS)                                 \
     ROW(lookback, LOOKBACK, struct thread_lookback, IN_PROFILE | KEEPS_SPANS)                      \
     ROW(budget, BUDGET, struct thread_budget, IN_PROFILE)                                          \
+    ROW(simulation, SIMULATION, struct thread_simulation, IN_PROFILE)                              \
     ROW(counters, COUNTERS, struct thread_counters, IN_PROFILE)
 
 #define AS_INDEX(name, NAME, type, traits) NAME##_INDEX,
@@ -39,6 +41,7 @@ enum {
     COLLECT_ALL = 2 * COLLECT_STATISTICS - 1,
     COLLECT_PROFILE = COLLECT_STATISTICS FOR_EACH_COLLECTOR(AS_PROFILE_BIT),
     COLLECT_SPANS = 0 FOR_EACH_COLLECTOR(AS_SPANS_BIT),
+    COLLECT_SLOTS = COLLECT_COUNTERS | COLLECT_SIMULATION, /* only one of them runs */
     COLLECT_TIMED = COLLECT_ALL & ~COLLECT_GATE,
 
     /* No collectors, but in the same word, since they too choose the code that runs: */

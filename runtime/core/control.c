@@ -111,7 +111,7 @@ static unsigned start_profile_in_thread(struct thread *thread, unsigned set) {
         return 0;
     /* With no event to count, the counters have only their reasons to give. */
     if (!thread->stack.slot_count)
-        set &= ~COLLECT_COUNTERS;
+        set &= ~COLLECT_SLOTS;
     collectors_start_thread(&thread->states, set, thread->record);
     return set;
 }
@@ -137,7 +137,8 @@ void control_update_thread(struct thread *thread) {
     if (new &COLLECT_STATISTICS) {
         const unsigned started = start_profile_in_thread(thread, new &COLLECT_PROFILE);
         metering_calibrate(thread, started | clock);
-        overhead_measure(thread, started | clock);
+        if (!(started & COLLECT_SIMULATION))
+            overhead_measure(thread, started | clock);
         running |= started;
     }
     collectors_start_thread(&thread->states, new & ~COLLECT_PROFILE, &thread->identity);

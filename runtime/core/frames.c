@@ -19,8 +19,7 @@ uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, u
     }
     /* A re-entry's counts are in its outermost call's already; only its span has use for them. */
     if (is_reentry)
-        set =
-            FRAME_REENTRY | (set & COLLECT_SPANS & COLLECT_PROFILE ? set : set & ~COLLECT_COUNTERS);
+        set = FRAME_REENTRY | (set & COLLECT_SPANS & COLLECT_PROFILE ? set : set & ~COLLECT_SLOTS);
     return frame_push(thread, region, cfa, pc, node, set);
 }
 

@@ -54,7 +54,7 @@ static uint64_t find_origin(struct thread *thread, unsigned set) {
     const uint64_t now = clock_ticks();
     const uint32_t flow = turns_new_flow();
     static uint64_t no_counts[FORMAT_MAX_SLOTS];
-    struct edge edge = {.slot_count = set & COLLECT_COUNTERS ? stack->slot_count : 0,
+    struct edge edge = {.slot_count = set & COLLECT_SLOTS ? stack->slot_count : 0,
                         .slots = no_counts,
                         .span = {now, now, 0, flow << TRACE_FLOW_SHIFT | TRACE_FLOW_BEGINS}};
     frame_add_span(thread, set, &edge);

@@ -95,7 +95,8 @@ enum process_flag {
     PROCESS_TRACED = 1,
     PROCESS_SAMPLED = 2,
     PROCESS_PAUSE_CALLED = 4, /* perfregion_pause or _resume, which act on perf only */
-    PROCESS_BUDGETED = 64
+    PROCESS_BUDGETED = 64,
+    PROCESS_SIMULATED = 128 /* it ran under Valgrind, so its times mean nothing */
 };
 
 /* What a process could not record. The first five count calls that are in no node. */

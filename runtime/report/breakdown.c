@@ -82,6 +82,8 @@ static bool add_node(const struct breakdown_builder *builder, struct row *row,
     add_to_team(&row->team, thread, node->in_tasks, busy_ns(builder, thread, node));
     row->min_ns = node->min_ns < row->min_ns ? node->min_ns : row->min_ns;
     row->max_ns = node->max_ns > row->max_ns ? node->max_ns : row->max_ns;
+    if (thread->process->flags & PROCESS_SIMULATED && node->slot_count)
+        row->simulated = add_capped(row->simulated, node->slots[0]);
     row->samples = add_capped(row->samples, node->samples);
     row->self_samples = add_capped(row->self_samples, node->self_samples);
     row->on_sampled_thread |= thread->sample_period_ns != 0;
@@ -138,6 +140,8 @@ static bool add_thread(struct breakdown_builder *builder, const struct profile_t
 
 static int longest_first(const void *left, const void *right) {
     const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+    if (a->simulated != b->simulated)
+        return COMPARE(b->simulated, a->simulated);
     if (a->net_ns != b->net_ns)
         return COMPARE(b->net_ns, a->net_ns);
     return a->total_ns != b->total_ns ? COMPARE(b->total_ns, a->total_ns)

@@ -39,7 +39,8 @@ struct row {
     struct work_done *work;
     uint64_t suspended_ns;
     struct team team;
-    double share; /* of the net time in all top-level regions; NAN if unknown */
+    double share;       /* of the net time in all top-level regions; NAN if unknown */
+    uint64_t simulated; /* instructions, which rank the rows that have no times */
     uint64_t samples, self_samples;
     bool on_sampled_thread, on_unsampled_thread; /* of a process that asked for samples */
     struct durations durations;

@@ -107,9 +107,13 @@ static bool add_fixed(column_list *columns, const struct profile *profile,
         COLUMN("Samples", read_samples, UNIT_COUNT, SET_COUNTS,
                .hidden = !(profile->flags & PROCESS_SAMPLED)),
     };
-    for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        if (!ARRAY_PUSH(&whole->pool, *columns, fixed[i]))
+    for (size_t i = 0; i < COUNT_OF(fixed); i++) {
+        struct column column = fixed[i];
+        column.hidden |= profile->flags & PROCESS_SIMULATED && column.unit != UNIT_CALLS &&
+                         column.unit != UNIT_COUNT;
+        if (!ARRAY_PUSH(&whole->pool, *columns, column))
             return false;
+    }
     return true;
 }
 

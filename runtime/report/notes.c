@@ -135,7 +135,8 @@ static void note_files(struct note_writer *writer) {
         const struct profile_process *process = profile->processes.items[i];
         unfinished += !process->ended;
         running += process->ended && process->how_ended == END_STILL_RUNNING;
-        untimed += process->clock.ns_per_tick == 0 && process->threads.count;
+        untimed += process->clock.ns_per_tick == 0 && process->threads.count &&
+                   !(process->flags & PROCESS_SIMULATED);
     }
     running -= running < profile->live.processes ? running : profile->live.processes;
     if (unfinished)
@@ -221,6 +222,8 @@ static void note_runs(struct note_writer *writer) {
         add(writer, NOTE, "pause-ignored",
             "perfregion_pause() and perfregion_resume() act on perf only: they changed nothing "
             "here.");
+    if (profile->flags & PROCESS_SIMULATED)
+        add(writer, NOTE, "simulated", "The program ran under Valgrind, so there are no times.");
 }
 
 static void note_abandoned(struct note_writer *writer) {

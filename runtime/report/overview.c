@@ -60,6 +60,8 @@ const char *overview_extent(const struct overview *overview, struct pool *pool) 
 }
 
 const char *overview_explain_cost(const struct overview *overview, struct pool *pool) {
+    if (overview->profile->flags & PROCESS_SIMULATED)
+        return "The counts leave out the runtime's own instructions.";
     if (!(overview->overhead_ns > 0))
         return "The cost of measuring one region is unknown.";
     return pool_printf(pool,

@@ -64,6 +64,8 @@ def run_step(module_work):
 def test_the_job_fails_a_regression_and_passes_an_improvement(module_work, run_step):
     summary = run_step("Compare", status=1)
     assert "**Verdict:** Failed." in summary and "| calls per run | 10 | 30 |" in summary
+    need("valgrind")
+    assert "work: per-run rose by 200%" in run_step("Count instructions", status=1)
     base, head = (module_work / f"build-{side}/bench" for side in ("base", "head"))
     spare = module_work / "spare"
     for source, target in ((base, spare), (head, base), (spare, head)):

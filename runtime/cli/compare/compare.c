@@ -40,9 +40,9 @@ static const struct value_type warmups_value = {"WARMUPS", "a number of runs",
 
 static const struct option_row option_rows[] = {
     {"repeat", 'r', &runs_value, FIELD(runs),
-     .help = "measured runs of each command (default: 30)"},
+     .help = "measured runs of each command (default: 30, or 1 with --simulate)"},
     {"warmup", 'w', &warmups_value, FIELD(warmups),
-     .help = "runs of each before those, not measured (default: 1)"},
+     .help = "runs of each before those, not measured (default: 1, or 0 with --simulate)"},
     {"output", 'o', &directory_value, FIELD(directory),
      .help = "keep the profiles in DIR/base and DIR/new (default: perfregion-compare)"},
     {0},
@@ -65,8 +65,7 @@ static bool split_command(struct contest *contest, enum side side) {
 
 static bool parse_options(struct contest *contest, int argc, char **argv) {
     static const char *const names[SIDES] = {"base", "new"};
-    *contest = (struct contest){
-        .runs = DEFAULT_RUNS, .warmups = DEFAULT_WARMUPS, .directory = "perfregion-compare"};
+    *contest = (struct contest){.warmups = -1, .directory = "perfregion-compare"};
     char **operands = options_parse(&compare_command, contest, argc, argv);
     if (!operands)
         return false;
@@ -84,6 +83,10 @@ static bool parse_options(struct contest *contest, int argc, char **argv) {
     }
     if (diff_needs_samples(&contest->diff) && !contest->run.settings.sample_hz)
         contest->run.settings.sample_hz = DEFAULT_SAMPLE_HZ;
+    if (!contest->runs)
+        contest->runs = contest->run.simulate ? 1 : DEFAULT_RUNS;
+    if (contest->warmups < 0)
+        contest->warmups = contest->run.simulate ? 0 : DEFAULT_WARMUPS;
     contest->run.runs = 1;
     contest->job.rank = -1;
     snprintf(contest->job.run_id, sizeof contest->job.run_id, PAIRED_RUN_PREFIX "%08" PRIx32,

@@ -17,6 +17,7 @@ bool capture_command(const char *const *argv, char *output, size_t size);
 
 void check_compilers(void);
 void check_perf(void);
+void check_valgrind(void);
 void check_events(void);
 void check_sampling(void);
 

@@ -51,6 +51,8 @@ static int doctor_main(int argc, char **argv) {
     check_events();
     puts("\nSampling, for 'perfregion run --sample' and the profiler API");
     check_sampling();
+    puts("\nValgrind, for 'perfregion run --simulate'");
+    check_valgrind();
     if (fflush(stdout) == 0 && !ferror(stdout))
         return 0;
     warn_always("cannot write to stdout: %s", errno_text(errno));

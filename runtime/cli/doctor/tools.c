@@ -1,8 +1,9 @@
-/* The compilers and perf. */
+/* The compilers, perf and Valgrind. */
 #include "cli/doctor/checks.h"
 
 #include "cli/launch/installation.h"
 #include "cli/launch/program.h"
+#include "cli/run/valgrind.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -123,4 +124,17 @@ void check_perf(void) {
                       version);
     else
         print_finding(WORKS, "perf", "%s, with --control", version);
+}
+
+void check_valgrind(void) {
+    char version[128];
+    const char *program = valgrind_program();
+    if (!program)
+        print_finding(MISSING, "valgrind", "it is not on PATH; " VALGRIND_CURE);
+    else if (!capture_command((const char *[]){program, "--tool=callgrind", "--version", NULL},
+                              version, sizeof version))
+        print_finding(MISSING, "valgrind", "its tool callgrind does not run; " VALGRIND_CURE);
+    else
+        print_finding(WORKS, "valgrind", "%.*s, with callgrind", (int)strcspn(version, ";\n"),
+                      version);
 }

@@ -6,7 +6,9 @@
 #include "cli/metrics.h"
 #include "cli/options/parse.h"
 #include "cli/options/values.h"
+#include "cli/run/valgrind.h"
 #include "events/list.h"
+#include "simulation/variable.h"
 
 #include <string.h>
 
@@ -47,6 +49,8 @@ const struct option_row measuring_option_rows[] = {
              "regions"},
     {"sample", 0, &hz_value, FIELD(settings.sample_hz),
      .help = "sample stacks in regions, for a flame graph (default: 997 Hz)", .shortest = 2},
+    {"simulate", 0, NULL, FIELD(simulate),
+     .help = "count instructions under Valgrind, and no times: the same on every run, with no PMU"},
     {"only", 0, &globs_value, FIELD(settings.only),
      .help = "measure only regions whose names match these comma-separated patterns"},
     {"skip", 0, &globs_value, FIELD(settings.skip), .help = "leave out regions whose names match"},
@@ -90,14 +94,37 @@ static bool check_events(const char *events, perfregion_error *error) {
     return !events || event_list_check(events, error);
 }
 
+/* Valgrind then counts in place of the counters. */
+static bool settle_simulation(struct run_options *options, perfregion_error *error) {
+    struct settings *settings = &options->settings;
+    const char *rival = options->pid           ? "-p"
+                        : settings->trace      ? "--trace"
+                        : settings->sample_hz  ? "--sample"
+                        : settings->budget_ppm ? "--budget"
+                                               : NULL;
+    if (rival)
+        return error_set(error, PERFREGION_ERROR_OTHER, 0, "--simulate does not go with %s", rival);
+    if (strcmp(settings->events, SIMULATED_EVENT) != 0)
+        return error_set(error, PERFREGION_ERROR_OTHER, 0,
+                         "--simulate counts only " SIMULATED_EVENT ", but -e and -M ask for %s",
+                         settings->events);
+    settings->events = "none";
+    return valgrind_program() ||
+           error_set(error, PERFREGION_ERROR_OTHER, 0,
+                     "--simulate needs Valgrind, which is not on PATH; " VALGRIND_CURE);
+}
+
 bool run_options_complete(struct run_options *options) {
     if (!add_environment(&options->settings))
         return false;
     const char **events = &options->settings.events;
+    if (options->simulate && !*events)
+        *events = SIMULATED_EVENT;
     perfregion_error error;
     if (check_events(*events, &error) &&
         (!options->metrics || (add_events_for_metrics(events, options->metrics, &error) &&
-                               check_events(*events, &error))))
+                               check_events(*events, &error))) &&
+        (!options->simulate || settle_simulation(options, &error)))
         return true;
     warn_always("%s", error.message);
     return false;

@@ -13,6 +13,7 @@ enum { SNAPSHOT_NS = 1000 * 1000 * 1000 };
 struct run_options {
     struct settings settings;
     const char *metrics; /* or NULL */
+    bool simulate;
     int runs;
     char **program;
     pid_t pid;       /* to attach to instead, or 0 */

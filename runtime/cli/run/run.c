@@ -11,6 +11,7 @@
 #include "cli/run/arena_service.h"
 #include "cli/run/preload.h"
 #include "cli/run/sample_service.h"
+#include "cli/run/valgrind.h"
 #include "format/writer.h"
 #include "gate/messages.h"
 #include "report/summary.h"
@@ -202,17 +203,24 @@ static bool save_run_record(const struct run *run) {
 }
 
 static bool start_and_serve(struct run *run) {
-    pid_t program = export_settings(run) ? fork() : -1;
-    if (program < 0) {
-        warn_always("cannot start '%s': %s", run->options.program[0], errno_text(errno));
+    struct valgrind_files files;
+    const bool simulate = run->options.simulate;
+    if (simulate && !valgrind_begin(&files))
         return false;
-    }
+    pid_t program = export_settings(run) ? fork() : -1;
     if (program == 0) {
         launcher_restore(&run->launcher);
+        if (simulate)
+            valgrind_exec(&files, run->options.program);
         program_exec(run->options.program);
     }
-    serve_until_end(run, program);
-    return true;
+    if (program < 0)
+        warn_always("cannot start '%s': %s", run->options.program[0], errno_text(errno));
+    else
+        serve_until_end(run, program);
+    if (simulate)
+        valgrind_end(&files, run->record.wait_status);
+    return program > 0;
 }
 
 static bool attach_and_serve(struct run *run) {

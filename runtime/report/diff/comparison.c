@@ -147,7 +147,8 @@ static struct estimate estimate_one(const struct comparison *comparison,
     bool noisy =
         change->runs[BASE].squared_deviations > 0 || change->runs[NEW].squared_deviations > 0;
     return count >= 2 && noisy ? estimate_paired_change(scratch, count)
-                               : estimate_change(&change->runs[BASE], &change->runs[NEW], false);
+                               : estimate_change(&change->runs[BASE], &change->runs[NEW],
+                                                 are_simulated(comparison->sides));
 }
 
 /* Bonferroni's correction: the more chances noise has, the stronger the evidence must be. */

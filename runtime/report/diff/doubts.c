@@ -75,8 +75,10 @@ static void doubt_modes(struct doubter *doubter) {
     static const struct {
         uint32_t flag;
         const char *option;
-    } modes[] = {
-        {PROCESS_TRACED, "--trace"}, {PROCESS_SAMPLED, "--sample"}, {PROCESS_BUDGETED, "--budget"}};
+    } modes[] = {{PROCESS_TRACED, "--trace"},
+                 {PROCESS_SAMPLED, "--sample"},
+                 {PROCESS_SIMULATED, "--simulate"},
+                 {PROCESS_BUDGETED, "--budget"}};
     const struct profile *base = doubter->profiles[BASE], *changed = doubter->profiles[NEW];
     for (size_t i = 0; i < COUNT_OF(modes); i++)
         if ((base->flags ^ changed->flags) & modes[i].flag)
@@ -112,7 +114,7 @@ static void doubt_events(struct doubter *doubter, enum side side) {
         if (profile->events.items[i].status == EVENT_OK)
             doubt_left_out(doubter, side, profile->events.items[i].name, FIGURE_EVENT);
     for (size_t i = 0; i < metrics->count; i++)
-        if (!metrics->items[i].problem)
+        if (!metrics->items[i].problem && !are_simulated(doubter->comparison->sides))
             doubt_left_out(doubter, side, metrics->items[i].definition.name, FIGURE_METRIC);
 }
 

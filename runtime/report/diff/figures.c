@@ -43,7 +43,7 @@ static bool mean_the_same(const figure_list *figures, const struct metric *a,
         strcmp(a->definition.text, b->definition.text) != 0)
         return false;
     for (size_t i = 0; i < a->definition.formula.names.count; i++)
-        if (a->inputs[i].kind == INPUT_EVENT &&
+        if ((a->inputs[i].kind == INPUT_EVENT || a->inputs[i].kind == INPUT_TIME) &&
             !figure_named(figures, a->definition.formula.names.items[i].text))
             return false;
     return true;
@@ -61,17 +61,25 @@ static bool add_metrics(figure_list *figures, struct pool *pool, const metric_li
     return true;
 }
 
+static bool add_time(figure_list *figures, struct pool *pool, const char *name, const char *title,
+                     enum figure_kind kind) {
+    return add(figures, pool, (struct figure){name, title, kind, .is_time = true});
+}
+
 bool figures_find(figure_list *figures, struct pool *pool, const struct overview sides[SIDES]) {
-    return add(figures, pool, (struct figure){"time", .kind = FIGURE_TIME, .is_time = true}) &&
-           add(figures, pool, (struct figure){"calls", "calls per run", .kind = FIGURE_CALLS}) &&
-           add_events(figures, pool, sides[BASE].profile, sides[NEW].profile) &&
+    const struct profile *base = sides[BASE].profile, *changed = sides[NEW].profile;
+    const struct figure calls = {"calls", "calls per run", .kind = FIGURE_CALLS};
+    if ((base->flags | changed->flags) & PROCESS_SIMULATED)
+        return (!are_simulated(sides) || add_events(figures, pool, base, changed)) &&
+               add(figures, pool, calls) &&
+               add_metrics(figures, pool, &sides[BASE].metrics, &sides[NEW].metrics);
+    return add_time(figures, pool, "time", NULL, FIGURE_TIME) && add(figures, pool, calls) &&
+           add_events(figures, pool, base, changed) &&
            add_metrics(figures, pool, &sides[BASE].metrics, &sides[NEW].metrics) &&
-           add(figures, pool,
-               (struct figure){"total", "total per run", FIGURE_TOTAL, .is_time = true}) &&
-           add(figures, pool,
-               (struct figure){"self", "self per run", FIGURE_SELF, .is_time = true}) &&
-           add(figures, pool, (struct figure){"p50", .kind = FIGURE_P50, .is_time = true}) &&
-           add(figures, pool, (struct figure){"p99", .kind = FIGURE_P99, .is_time = true});
+           add_time(figures, pool, "total", "total per run", FIGURE_TOTAL) &&
+           add_time(figures, pool, "self", "self per run", FIGURE_SELF) &&
+           add_time(figures, pool, "p50", NULL, FIGURE_P50) &&
+           add_time(figures, pool, "p99", NULL, FIGURE_P99);
 }
 
 static double per_call(uint64_t sum, uint64_t calls) {

@@ -24,7 +24,7 @@ struct figure {
     double limit;          /* from --fail-above, as a fraction; else NAN */
 };
 
-/* Time and calls come first. */
+/* The first is time; or where there is none, the best that there is. */
 typedef ARRAY(struct figure) figure_list;
 
 /* False for want of memory. */
@@ -35,5 +35,9 @@ struct figure *figure_named(const figure_list *figures, const char *name);
 /* `row` is of one run. NAN if unknown. */
 double figure_value(const struct figure *figure, const struct overview sides[SIDES], enum side side,
                     const struct row *row);
+
+static inline bool are_simulated(const struct overview sides[SIDES]) {
+    return sides[BASE].profile->flags & sides[NEW].profile->flags & PROCESS_SIMULATED;
+}
 
 #endif

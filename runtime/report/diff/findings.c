@@ -26,7 +26,7 @@ struct spots {
 };
 
 static bool differs_from_time(const struct pair *pair, const struct change *change) {
-    const struct estimate *time = &pair->changes[FIGURE_TIME].estimate, *own = &change->estimate;
+    const struct estimate *time = &pair->changes[0].estimate, *own = &change->estimate;
     return fabs(own->change - time->change) > NOTABLE &&
            !(own->change >= time->low && own->change <= time->high);
 }
@@ -35,7 +35,7 @@ bool is_worth_a_row(const struct figure *figure, const struct pair *pair,
                     const struct change *change) {
     const struct estimate *estimate = &change->estimate;
     bool limited = !isnan(figure->limit);
-    if (figure->kind == FIGURE_TIME || change->fails || change->undecided)
+    if (change == pair->changes || change->fails || change->undecided)
         return true;
     if (figure->kind == FIGURE_CALLS)
         return estimate->change != 0;

@@ -23,7 +23,9 @@ struct diff_page {
 
 static struct number_text signed_percent(double fraction) {
     struct number_text text = {"+inf"};
-    if (isfinite(fraction))
+    if (fraction != 0 && fabs(fraction) < 0.00005)
+        snprintf(text.text, sizeof text.text, "%c<0.01%%", fraction > 0 ? '+' : '-');
+    else if (isfinite(fraction))
         snprintf(text.text, sizeof text.text, "%s%.30s", fraction > 0 ? "+" : "",
                  units_percent(fraction).text);
     return text;
@@ -108,8 +110,12 @@ static void add_pair(const struct diff_page *page, struct grid *grid, const stru
 
 static void print_grid(struct diff_page *page, bool changes_only) {
     static const char *const titles[] = {"Base", "New", "Change", "95% interval"};
+    const struct figure *first = page->comparison->figures.items;
+    const char *title = first->kind == FIGURE_TIME    ? "Per call"
+                        : first->kind == FIGURE_CALLS ? "Calls per run"
+                                                      : "Instructions per call";
     struct grid grid = {.pool = {.budget = page->pool.budget},
-                        .title = page->medium != ON_TERMINAL ? "Region" : "Per call"};
+                        .title = page->medium != ON_TERMINAL ? "Region" : title};
     if (page->medium != ON_TERMINAL)
         grid_column(&grid, "Per call", COLUMN_LEFT);
     for (size_t i = 0; i < COUNT_OF(titles); i++)

@@ -81,6 +81,8 @@ static bool assemble_identity(struct profile *profile, struct profile_process *p
     process->cpus = record->cpus;
     process->cpu_ns = record->cpu_ns;
     process->cpu_read_at = record->cpu_read_at;
+    if (record->flags & PROCESS_SIMULATED)
+        process->clock.ns_per_tick = 0;
     process->skipped_sites = record->skipped_sites;
     memcpy(process->losses, record->losses, sizeof process->losses);
     process->task_misuses = record->task_misuses;

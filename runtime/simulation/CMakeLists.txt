@@ -1,0 +1,1 @@
+perfregion_sources(runtime *.c)
