@@ -131,6 +131,7 @@ def test_lists_sort_and_open(show, page):
         process.thread(f"t{index:02}").node("work", [1000 * (index + 1)] * 2)
     for index in range(100):
         process.threads[0].node(f"r{index}", [300 + index])
+    process.threads[1].node("compress", [2000])
     show(process, server(rank=1, ticks_per_ns=10**6))
     page.click("#regions tr:has-text('work')")
     assert len(page.texts("#spenders tbody tr")) == 8
@@ -140,6 +141,10 @@ def test_lists_sort_and_open(show, page):
     assert [row["Calls"] for row in cells_of(page, "#threads")[:3]] == ["30,300", "1,002", "102"]
     page.click("#ranks th:has-text('Region') button")
     assert page.texts("#ranks .name")[:2] == ["compress", "hash"]
+    page.click("#ranks th:has-text('Imbalance') button")
+    page.click("#ranks th:has-text('Imbalance') button")
+    imbalances = [int(row["Imbalance"][:-1]) for row in cells_of(page, "#ranks")]
+    assert imbalances == sorted(imbalances) and imbalances[0] < imbalances[-1]
     page.evaluate("document.getElementById('regions').scrollTop = 900")
     page.click("#regions th:has-text('Self') button")
     assert page.evaluate("document.getElementById('regions').scrollTop") == 0

@@ -14,6 +14,9 @@ struct symbol_frame {
     Dwarf_Die die; /* of the function or inlined call; zeroed if there is none */
 };
 
+/* Changes what is said of a frame, with strings from the pool. False for want of memory. */
+typedef bool frame_describer(struct pool *pool, struct symbol_frame *frame, bool is_inlined);
+
 /* libdw's own look-ups are linear, and miss the units that Clang leaves out of .debug_aranges. */
 struct symbol_index {
     struct binary *binary;

@@ -4,11 +4,11 @@
 #define PERFREGION_REPORT_STACKS_UNWINDER_H
 
 #include "format/samples.h"
+#include "report/stacks/symbols.h"
 #include "report/util/pool.h"
 #include "report/util/progress.h"
 
 struct unwinder;
-struct symbol_frame;
 
 /* What does not fit in the budget is counted as lost. NULL if there is no memory. */
 struct unwinder *unwinder_create(struct budget *budget);
@@ -20,8 +20,6 @@ void unwinder_take(struct unwinder *unwinder, const struct record_header *record
 /* The nonce of the latest process with this pid, or 0. */
 uint64_t unwinder_process_of(const struct unwinder *unwinder, int32_t pid);
 
-/* Changes what is said of a frame, with strings from the pool. False for want of memory. */
-typedef bool frame_describer(struct pool *pool, struct symbol_frame *frame, bool is_inlined);
 void unwinder_set_describer(struct unwinder *unwinder, frame_describer *describe);
 
 /* Gives the sink the locations, the stacks and any losses. `progress` may be NULL.

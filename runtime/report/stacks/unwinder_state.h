@@ -3,7 +3,6 @@
 #define PERFREGION_REPORT_STACKS_UNWINDER_STATE_H
 
 #include "report/stacks/symbols.h"
-#include "report/stacks/unwinder.h"
 
 /* Shared by all the processes that map it, and opened when a stack first leads into it. */
 struct mapped_file {

@@ -93,7 +93,7 @@ function rankSection() {
   const table = new SortedTable(
       'ranks', 'ranks', ['Region', 'Min', 'Mean', 'Max', 'Imbalance', 'Fastest', 'Slowest'], '2d');
   const item = ({label, ranks, imbalance}) => !ranks ? {values: [label], cells: () => [nameOf(label), '?']} : {
-    values: [label, ranks.min_ns, ranks.mean_ns, ranks.max_ns, ranks.imbalance, ranks.min_rank, ranks.max_rank],
+    values: [label, ranks.min_ns, ranks.mean_ns, ranks.max_ns, imbalance, ranks.min_rank, ranks.max_rank],
     cells: () => [nameOf(label), ...[ranks.min_ns, ranks.mean_ns, ranks.max_ns].map(formatTime),
                   `+${fixed(100 * imbalance, 0)}%`, `rank ${ranks.min_rank}`, `rank ${ranks.max_rank}`]};
   follow(['filter', 'ranks'], () =>
