@@ -12,6 +12,7 @@ from subprocess import DEVNULL
 
 from support.compilers import BUILD, default_compiler
 from support.released import build_released
+from support.openmp import openmp_flags
 from support.workspace import Workspace, by_name
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -222,6 +223,22 @@ def coroutines(bench):
             found["run"]["region"], "an empty region", 2)
 
 
+def openmp(bench):
+    for name, compiler in (("GCC", bench.gcc), ("Clang", bench.clang)):
+        flags = openmp_flags(bench.work, compiler)
+        marked = bench.build("team.c", "team", *flags, compiler=compiler)
+        plain = bench.build("team.c", "team-plain", *flags, driver=compiler.cc)
+        calls = bench.scaled(200)
+        found = bench.compare({"plain": [plain, calls], "idle": [marked, calls],
+                               "run": ["perfregion", "run", marked, calls]})
+        row(f"Nothing collecting, an OpenMP loop, {name}", found["idle"]["loop"],
+            found["plain"]["loop"], "plain", 1.03)
+        row(f"Nothing collecting, an empty OpenMP task, {name}", found["idle"]["task"],
+            found["plain"]["task"], "plain")
+        row(f"An OpenMP loop under `run`, {name}", found["run"]["loop"], found["plain"]["loop"],
+            "plain")
+
+
 def start_up(bench):
     for name, compiler in (("GCC", bench.gcc), ("Clang", bench.clang)):
         command = [compiler.cxx, "-O2", "-c", PROGRAMS / "unannotated.cc"]
@@ -271,7 +288,8 @@ def report(bench):
     scaling("samples to unwind", 1e5, sample, "-f", "flamegraph")
 
 
-GROUPS = (idle, gate, run, net_time, threads, jobs, coroutines, start_up, report, released)
+GROUPS = (idle, gate, run, net_time, threads, jobs, coroutines, openmp, start_up, report,
+          released)
 
 
 def main():
