@@ -17,6 +17,14 @@ target_compile_options(perfregion_runtime PRIVATE -fno-plt -fasynchronous-unwind
 add_library(perfregion_internal STATIC $<TARGET_OBJECTS:perfregion_runtime>)
 target_include_directories(perfregion_internal INTERFACE . include)
 
+# musl refuses to dlopen a library that asks for static TLS. Its dynamic TLS is set up in advance, so
+# that is as safe in a signal handler.
+include(CheckSymbolExists)
+check_symbol_exists(__GLIBC__ features.h PERFREGION_HAS_GLIBC)
+if(NOT PERFREGION_HAS_GLIBC)
+  target_compile_options(perfregion_runtime PRIVATE "-Dtls_model(model)=")
+endif()
+
 # Vector stores would stall the loads that follow them.
 target_compile_options(perfregion_runtime PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 # Skylake and its kin decode a branch anew each time if it touches a 32-byte boundary.

@@ -1,7 +1,8 @@
 # For a project that takes perfregion in by add_subdirectory or FetchContent.
 
 target_link_libraries(perfregion::perfregion INTERFACE perfregion)
-add_dependencies(perfregion::instrument perfregion_plugins)
+target_link_libraries(perfregion::static INTERFACE perfregion_static)
+add_dependencies(_perfregion_compile perfregion_plugins)
 set_target_properties(perfregion_static PROPERTIES EXCLUDE_FROM_ALL ON)
 
 # Only what that project's installed programs need in order to start.

@@ -2,6 +2,7 @@
  * there is at most one note of each kind, or one for each event. */
 #include "report/notes.h"
 
+#include "base/dynamic_linker.h"
 #include "report/other_threads.h"
 #include "report/util/units.h"
 
@@ -50,11 +51,13 @@ static const char *was(uint64_t count) {
 static void note_why_empty(struct note_writer *writer) {
     const struct profile *profile = writer->profile;
     uint64_t launches = 0, loaded = 0, skipped = 0, unfinished = 0;
-    bool filtered = false;
+    bool filtered = false, lacks_library = false;
     for (size_t i = 0; i < profile->runs.count; i++) {
         const struct profile_run *run = profile->runs.items[i];
         for (size_t k = 0; k < run->launches.count; k++, launches++) {
             loaded += run->launches.items[k].loaded_processes;
+            lacks_library |=
+                run->launches.items[k].wait_status == W_EXITCODE(MISSING_LIBRARY_STATUS, 0);
             filtered |= run->launches.items[k].only[0] || run->launches.items[k].skip[0];
         }
     }
@@ -70,6 +73,8 @@ static void note_why_empty(struct note_writer *writer) {
     else if (skipped)
         add(writer, WARNING, "empty",
             "No region was measured: the filters (--only, --skip) left out every site that ran.");
+    else if (lacks_library && !loaded && !profile->processes.count)
+        add(writer, WARNING, "empty", "No region was measured: " MISSING_LIBRARY_ADVICE ".");
     else if (launches && !loaded && !profile->processes.count)
         add(writer, WARNING, "empty",
             "No region was measured, and no process said that it has any. Either nothing is "

@@ -7,6 +7,7 @@ import pytest
 from install.user import assert_measured, assert_unmeasured, build_project
 from support.compilers import SOURCE, default_compiler
 from support.needs import need, need_that
+from support.snippets import snippet
 
 
 @pytest.fixture
@@ -29,8 +30,11 @@ def test_fetch_content_builds_one_plugin_and_the_library(work, gcc):
     work.run(*git, "init", "--initial-branch=main")
     work.run(*git, "add", ".")
     work.run(*git, "commit", "--message=All")
+    lines = snippet("docs/building.md", "FetchContent_Declare")
+    (work / "fetch.cmake").write_text(lines.replace("<url>", f"file://{source}")
+                                      .replace("<commit>", "main"))
     # The sanitizer is for the user's code: in the plugin it would stop the compiler.
-    build_project(work, "-DFROM=git", f"-DLOCATION=file://{source}", "-DLANGUAGES=C",
+    build_project(work, "-DFROM=git", f"-DLOCATION={work.path}/fetch.cmake", "-DLANGUAGES=C",
                   f"-DCMAKE_C_COMPILER={gcc.cc}", "-DCMAKE_C_FLAGS=-fsanitize=undefined",
                   target="app")
     plugins = work / "build/_deps/perfregion-build/lib/perfregion"
@@ -44,6 +48,7 @@ def test_add_subdirectory_with_ninja(work, gcc):
     build_project(work, "-GNinja", "-DFROM=subdirectory", f"-DLOCATION={source}",
                   "-DLANGUAGES=CXX", f"-DCMAKE_CXX_COMPILER={gcc.cxx}")
     assert_measured(work.run, work.perfregion, "build/app")
+    assert_measured(work.run, work.perfregion, "build/static_app")
 
 
 def test_add_subdirectory_turned_off_builds_nothing(work, compiler):

@@ -1,5 +1,6 @@
 #include "cli/perf/launcher.h"
 
+#include "base/dynamic_linker.h"
 #include "base/warn.h"
 #include "cli/commands.h"
 #include "cli/launch/rendezvous.h"
@@ -246,8 +247,12 @@ static int conclude(struct launcher *launcher) {
         perf_explain_failure(&launcher->perf, launcher->options);
         return EXIT_OWN_FAILURE;
     }
-    gate_sum_up(&launcher->keeper, launcher->options->program[0], launcher->runs);
-    return perf_program_status(&launcher->perf, &launcher->program, blamed_signal);
+    int status = perf_program_status(&launcher->perf, &launcher->program, blamed_signal);
+    if (status == MISSING_LIBRARY_STATUS && !launcher->keeper.gate->processes)
+        warn_always("no region ran: " MISSING_LIBRARY_ADVICE);
+    else
+        gate_sum_up(&launcher->keeper, launcher->options->program[0], launcher->runs);
+    return status;
 }
 
 static int launch(const struct perf_options *options) {
