@@ -50,7 +50,11 @@ struct sample_label {
 
 enum sample_flag {
     SAMPLE_IN_KERNEL = 1,
-    SAMPLE_CUT = 2 /* the outermost callers are unknown */
+    SAMPLE_CUT = 2,            /* the outermost callers are unknown */
+    SAMPLE_BLOCKED = 4,        /* the thread was asleep */
+    SAMPLE_RUNQUEUE = 8,       /* it was ready, and had no CPU */
+    SAMPLE_FEW_REGISTERS = 16, /* only the stack pointer and the program counter were known */
+    SAMPLE_WAITING = SAMPLE_BLOCKED | SAMPLE_RUNQUEUE
 };
 
 /* Takes a stream of records. A record lasts only for the call. */

@@ -31,6 +31,10 @@ static void list_functions(struct stack_layout *layout, const struct stack *stac
     }
     if (stack->flags & SAMPLE_IN_KERNEL)
         add(layout, functions, stand_in(layout->stacks, KERNEL_FRAME, CALL_KERNEL));
+    if (stack->flags & SAMPLE_BLOCKED)
+        add(layout, functions, stand_in(layout->stacks, BLOCKED_FRAME, CALL_BLOCKED));
+    if (stack->flags & SAMPLE_RUNQUEUE)
+        add(layout, functions, stand_in(layout->stacks, RUNQUEUE_FRAME, CALL_RUNQUEUE));
 }
 
 /* Equal results are one pointer. `name` must last. */

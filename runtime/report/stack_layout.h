@@ -10,6 +10,8 @@ enum call_kind {
     CALL_PROGRAM,
     CALL_LIBRARY,
     CALL_KERNEL,
+    CALL_BLOCKED,
+    CALL_RUNQUEUE,
     CALL_CUT,
     CALL_KINDS
 };

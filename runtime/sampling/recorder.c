@@ -32,6 +32,8 @@ struct recorder *recorder_create(struct record_sink sink, pid_t only_pid) {
 
 void recorder_remove_ring(struct recorder *recorder, struct recorded_ring **link) {
     struct recorded_ring *ring = *link;
+    if (recorder->before_removal)
+        recorder->before_removal(ring);
     *link = ring->next;
     recorder->sampling_rings -= ring->event.period_ns != 0;
     sample_ring_unmap(&ring->ring);

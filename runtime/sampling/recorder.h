@@ -23,11 +23,13 @@ struct recorded_ring {
     bool finished;           /* and its flag */
     uint64_t stack_top;
     bool uses_tsc;
+    void *watcher; /* belongs to whoever owns the recorder */
 };
 
 struct recorder {
     struct record_sink sink;
-    pid_t only_pid; /* the caller's own; 0 in the launcher */
+    void (*before_removal)(struct recorded_ring *ring); /* may be NULL */
+    pid_t only_pid;                                     /* the caller's own; 0 in the launcher */
     struct recorded_ring *rings;
     size_t sampling_rings;
     bool user_only; /* known once a ring samples */

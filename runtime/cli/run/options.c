@@ -49,6 +49,8 @@ const struct option_row measuring_option_rows[] = {
              "regions"},
     {"sample", 0, &hz_value, FIELD(settings.sample_hz),
      .help = "sample stacks in regions, for a flame graph (default: 997 Hz)", .shortest = 2},
+    {"sample-waits", 0, NULL, FIELD(samples_waits),
+     .help = "sample stacks while threads sleep or wait for a CPU, too; implies --sample"},
     {"simulate", 0, NULL, FIELD(simulate),
      .help = "count instructions under Valgrind, and no times: the same on every run, with no PMU"},
     {"only", 0, &globs_value, FIELD(settings.only),
@@ -69,7 +71,8 @@ const struct option_row run_option_rows[] = {
 };
 
 /* What the command line leaves open, the environment may settle. */
-static bool add_environment(struct settings *settings) {
+static bool add_environment(struct run_options *options) {
+    struct settings *settings = &options->settings;
     struct settings inherited;
     if (!settings_read(&inherited))
         return false;
@@ -77,6 +80,8 @@ static bool add_environment(struct settings *settings) {
     settings->only = settings->only ? settings->only : inherited.only;
     settings->skip = settings->skip ? settings->skip : inherited.skip;
     settings->sample_hz = settings->sample_hz ? settings->sample_hz : inherited.sample_hz;
+    if (options->samples_waits && !settings->sample_hz)
+        settings->sample_hz = DEFAULT_SAMPLE_HZ;
     settings->trace_above_ns =
         settings->trace_above_ns ? settings->trace_above_ns : inherited.trace_above_ns;
     settings->trace_last_ns =
@@ -115,7 +120,7 @@ static bool settle_simulation(struct run_options *options, perfregion_error *err
 }
 
 bool run_options_complete(struct run_options *options) {
-    if (!add_environment(&options->settings))
+    if (!add_environment(options))
         return false;
     const char **events = &options->settings.events;
     if (options->simulate && !*events)

@@ -13,6 +13,7 @@ enum { SNAPSHOT_NS = 1000 * 1000 * 1000 };
 struct run_options {
     struct settings settings;
     const char *metrics; /* or NULL */
+    bool samples_waits;
     bool simulate;
     int runs;
     char **program;

@@ -275,7 +275,8 @@ static int launch_all(struct run *run) {
 static int measure(struct run *run) {
     if (run->options.settings.sample_hz &&
         !(run->samples =
-              sample_service_open(run->directory.fd, run->options.pid ? &run->visit.target : NULL)))
+              sample_service_open(run->directory.fd, run->options.pid ? &run->visit.target : NULL,
+                                  run->options.samples_waits)))
         return EXIT_OWN_FAILURE;
     run->arenas.directory = &run->directory;
     return launch_all(run);

@@ -3,6 +3,7 @@
 #include "base/identity.h"
 #include "base/memory.h"
 #include "base/warn.h"
+#include "cli/run/wait_sampler.h"
 #include "format/block_buffer.h"
 #include "format/writer.h"
 #include "report/read/load.h"
@@ -23,12 +24,15 @@ struct sample_service {
     struct budget budget;
     struct unwinder *unwinder;
     int timer;
+    bool samples_waits;
     char file_name[FORMAT_FILE_NAME_SIZE];
     struct block_buffer output;
 };
 
 static void take_record(void *context, const struct record_header *record) {
     struct sample_service *service = context;
+    if (record->type == RECORD_RAW_SAMPLE && service->samples_waits)
+        wait_sampler_note(service->recorder, (const struct raw_sample_record *)record);
     if (record_is_raw(record))
         unwinder_take(service->unwinder, record);
     else
@@ -45,7 +49,8 @@ static void close_service(struct sample_service *service) {
     free(service);
 }
 
-struct sample_service *sample_service_open(int directory, const struct target *target) {
+struct sample_service *sample_service_open(int directory, const struct target *target,
+                                           bool samples_waits) {
     struct sample_service *service = calloc(1, sizeof *service);
     if (!service) {
         warn_always("cannot sample: %s", errno_text(errno));
@@ -64,6 +69,8 @@ struct sample_service *sample_service_open(int directory, const struct target *t
         return NULL;
     }
     service->target = target;
+    service->samples_waits = samples_waits;
+    service->recorder->before_removal = wait_sampler_remove;
     if (target && !target_shares(target, "mnt"))
         service->recorder->mappings.root_of = target->pid;
     recorder_follow_libraries(service->recorder, true);
@@ -118,6 +125,8 @@ static void serve_request(struct sample_service *service, struct sampling_reques
                           request.tid, recorder->sink);
     if (!recorder_add_thread(recorder, &request, log, &refusal))
         memory_unmap(log, sizeof *log);
+    else if (service->samples_waits)
+        wait_sampler_add(recorder->rings, request.header.pid, service->unwinder);
 }
 
 void sample_service_receive(struct sample_service *service, const void *message, size_t size,
@@ -134,13 +143,18 @@ int sample_service_fd(const struct sample_service *service) {
 }
 
 void sample_service_work(struct sample_service *service) {
-    uint64_t interval_ns = recorder_drain(service->recorder);
+    const uint64_t drain_ns = recorder_drain(service->recorder);
+    const uint64_t look_ns =
+        service->samples_waits ? wait_sampler_look(service->recorder) : drain_ns;
+    const uint64_t interval_ns = look_ns < drain_ns ? look_ns : drain_ns;
     timerfd_settime(service->timer, 0, &(struct itimerspec){.it_value.tv_nsec = (long)interval_ns},
                     NULL);
 }
 
 bool sample_service_finish(struct sample_service *service) {
-    recorder_drain(service->recorder);
+    sample_service_work(service);
+    while (service->recorder->rings)
+        recorder_remove_ring(service->recorder, &service->recorder->rings);
     struct progress progress = {.terminal = stderr};
     if (!unwinder_finish(service->unwinder,
                          (struct record_sink){block_buffer_take, &service->output},

@@ -11,7 +11,8 @@ struct sample_service;
 
 /* Before PROGRAM starts. `directory` is an open descriptor that stays the caller's. `target` is the
  * process that we attach to, or NULL. Says why and returns NULL on failure. */
-struct sample_service *sample_service_open(int directory, const struct target *target);
+struct sample_service *sample_service_open(int directory, const struct target *target,
+                                           bool samples_waits);
 
 /* Takes a message of kind MESSAGE_SAMPLER or higher, and its descriptors. */
 void sample_service_receive(struct sample_service *service, const void *message, size_t size,

@@ -103,6 +103,7 @@ static void take_stack(struct stacks *stacks, const struct stack_record *record)
     } else if (sound && find_locations(stacks, record, &stack)) {
         stacks->out_of_memory |= !ARRAY_PUSH(&stacks->pool, stacks->list, stack);
         stacks->samples += stack.count;
+        stacks->has_waits |= (stack.flags & SAMPLE_WAITING) != 0;
         stacks->cpu_ns += (double)stack.count * stack.period_ns;
     } else {
         stacks->unreadable_samples = add_capped(stacks->unreadable_samples, stack.count);

@@ -7,8 +7,10 @@
 #include "report/model.h"
 #include "report/stacks/unwinder.h"
 
-/* The frames that stand for what is not known. */
+/* The frames that stand for what is not known, or is no function. */
 #define KERNEL_FRAME "[kernel]"
+#define BLOCKED_FRAME "[blocked]"
+#define RUNQUEUE_FRAME "[runqueue]"
 #define CUT_FRAME "[stack cut]"
 
 struct function_frame {
@@ -55,6 +57,7 @@ struct stacks {
     ARRAY(const struct location *) locations; /* by id */
     uint64_t samples, unreadable_samples, shortened_samples;
     double cpu_ns;
+    bool has_waits;             /* and so `cpu_ns` is of elapsed time */
     const char *changed_binary; /* one that was replaced or removed, or NULL */
     bool out_of_memory;
 

@@ -4,7 +4,7 @@
 #include <elf.h>
 #include <string.h>
 
-enum { EXPRESSION_DEPTH = 16 };
+enum { EXPRESSION_DEPTH = 16, X86_64_FRAME_POINTER = 6 };
 
 struct architecture {
     uint32_t machine;
@@ -33,6 +33,8 @@ bool cursor_start(struct cursor *cursor, uint32_t machine, const struct raw_samp
                               .known = (UINT64_C(1) << found->register_count) - 1};
     for (int i = 0; i < found->register_count; i++)
         cursor->registers[i] = sample->registers[found->perf_index ? found->perf_index[i] : i];
+    if (sample->label.flags & SAMPLE_FEW_REGISTERS)
+        cursor->known = UINT64_C(1) << found->stack_pointer | UINT64_C(1) << found->pc;
     cursor->stack_start = cursor->registers[found->stack_pointer];
     cursor->pc = cursor->registers[found->pc];
     return cursor->pc != 0;
@@ -182,4 +184,20 @@ enum step_result cursor_step_from_stub(struct cursor *cursor) {
         return STEP_FAILED;
     cursor->after_call = true;
     return STEP_TO_CALLER;
+}
+
+bool cursor_lacks_frame_pointer(const struct cursor *cursor) {
+    return cursor->architecture->machine == EM_X86_64 &&
+           !(cursor->known >> X86_64_FRAME_POINTER & 1);
+}
+
+bool cursor_assume_frame(struct cursor *cursor, size_t word) {
+    uint64_t *stack_pointer = &cursor->registers[cursor->architecture->stack_pointer];
+    const uint64_t frame = *stack_pointer + word * sizeof frame;
+    *stack_pointer = frame + 2 * sizeof frame;
+    cursor->known =
+        UINT64_C(1) << cursor->architecture->stack_pointer | UINT64_C(1) << X86_64_FRAME_POINTER;
+    cursor->after_call = true;
+    return read_stack(cursor, frame, &cursor->registers[X86_64_FRAME_POINTER]) &&
+           read_stack(cursor, frame + sizeof frame, &cursor->pc);
 }

@@ -31,4 +31,11 @@ enum step_result cursor_step(struct cursor *cursor, Dwarf_Frame *rules);
 /* From a stub of the PLT, for which most linkers write no rules. It has no frame of its own. */
 enum step_result cursor_step_from_stub(struct cursor *cursor);
 
+/* Whether it is of x86-64, and its frame pointer is unknown. */
+bool cursor_lacks_frame_pointer(const struct cursor *cursor);
+
+/* Steps to the caller as if the saved frame pointer were that many words up the stack, with the
+ * return address after it. False past the end of the stack's copy. */
+bool cursor_assume_frame(struct cursor *cursor, size_t word);
+
 #endif

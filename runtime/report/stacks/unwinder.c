@@ -2,6 +2,7 @@
 
 #include "report/read/reader.h"
 #include "report/stacks/address_space.h"
+#include "report/stacks/call_site.h"
 #include "report/stacks/step.h"
 #include "report/stacks/unwinder_state.h"
 
@@ -127,29 +128,79 @@ static enum step_result step_from(struct cursor *cursor, const struct code_addre
     return STEP_FAILED;
 }
 
-/* Returns the depth, and marks the stack as cut unless its outermost frame says that it is that. */
-static size_t walk(struct unwinder *unwinder, const struct raw_sample_record *sample,
-                   struct stack_key *stack) {
-    const struct address_space *space = space_of(unwinder, sample->pid);
+struct stack_walk {
+    struct unwinder *unwinder;
+    const struct address_space *space;
+    uint64_t time;
+    uint32_t *locations;
+    size_t depth;
     struct cursor cursor;
-    enum step_result step =
-        space && cursor_start(&cursor, space->machine, sample) ? STEP_TO_CALLER : STEP_FAILED;
-    size_t depth = 0;
-    while (step == STEP_TO_CALLER && depth < SAMPLE_MAX_DEPTH) {
-        uint64_t pc = cursor.pc - cursor.after_call;
-        const struct mapping *mapping = address_space_find(space, pc, sample->time);
-        struct code_address *address =
-            mapping || !depth ? code_address_of(unwinder, mapping, pc) : NULL;
-        if (address)
-            stack->locations[depth++] = address->record.id;
-        step = address ? step_from(&cursor, address) : STEP_FAILED;
+    const struct code_address *outermost; /* so far */
+};
+
+/* Whether it gets to a frame that says that it is the outermost. */
+static bool walk_on(struct stack_walk *walk) {
+    enum step_result step = STEP_TO_CALLER;
+    while (step == STEP_TO_CALLER && walk->depth < SAMPLE_MAX_DEPTH) {
+        uint64_t pc = walk->cursor.pc - walk->cursor.after_call;
+        const struct mapping *mapping = address_space_find(walk->space, pc, walk->time);
+        walk->outermost =
+            mapping || !walk->depth ? code_address_of(walk->unwinder, mapping, pc) : NULL;
+        if (!walk->outermost)
+            return false;
+        walk->locations[walk->depth++] = walk->outermost->record.id;
+        step = step_from(&walk->cursor, walk->outermost);
     }
-    if (step != STEP_OUTERMOST)
-        stack->label.flags |= SAMPLE_CUT;
-    return depth;
+    return step == STEP_OUTERMOST;
 }
 
-static void take_sample(struct unwinder *unwinder, const struct raw_sample_record *sample) {
+/* Whether the cursor is just after a call of that kind which could have led to the callee. */
+static bool could_have_called(const struct stack_walk *walk, const struct code_address *callee,
+                              enum call_site wanted) {
+    const struct mapping *mapping = address_space_find(walk->space, walk->cursor.pc, walk->time);
+    if (!mapping || !open_file(walk->unwinder, mapping->file))
+        return false;
+    const struct binary *binary = &mapping->file->binary;
+    const uint64_t offset = mapping->offset + (walk->cursor.pc - mapping->start);
+    const uint64_t address = offset + binary_address_shift(binary, mapping->offset);
+    uint64_t target;
+    return call_site_before(binary, offset, address, &target) == wanted &&
+           (wanted == UNNAMED_CALL ||
+            (mapping->file == callee->file &&
+             target == binary_function_start(binary, callee->record.address)));
+}
+
+/* The walk is stuck in a function that keeps its frame in a register, which was not sampled. The
+ * frame is taken to end at a return address that fits, if the walk from there is whole. */
+static bool search_for_frame(struct stack_walk *walk, enum call_site wanted) {
+    for (size_t word = 0;; word++) {
+        struct stack_walk trial = *walk;
+        if (!cursor_assume_frame(&trial.cursor, word))
+            return false;
+        if (could_have_called(&trial, walk->outermost, wanted) && walk_on(&trial)) {
+            *walk = trial;
+            return true;
+        }
+    }
+}
+
+/* Returns the depth, and marks the stack as cut unless it is whole. */
+static size_t walk(struct unwinder *unwinder, const struct raw_sample_record *sample,
+                   struct stack_key *stack) {
+    struct stack_walk walk = {unwinder, space_of(unwinder, sample->pid), sample->time,
+                              .locations = stack->locations};
+    bool is_whole =
+        walk.space && cursor_start(&walk.cursor, walk.space->machine, sample) && walk_on(&walk);
+    if (!is_whole && walk.outermost && walk.outermost->rules &&
+        cursor_lacks_frame_pointer(&walk.cursor))
+        is_whole = search_for_frame(&walk, DIRECT_CALL) || search_for_frame(&walk, UNNAMED_CALL);
+    stack->label.flags &= ~(uint32_t)SAMPLE_FEW_REGISTERS;
+    stack->label.flags |= is_whole ? 0 : SAMPLE_CUT;
+    return walk.depth;
+}
+
+void unwinder_take_sample(struct unwinder *unwinder, const struct raw_sample_record *sample,
+                          uint64_t times) {
     struct stack_key stack;
     stack.label = sample->label;
     uint64_t *count = NULL;
@@ -157,7 +208,7 @@ static void take_sample(struct unwinder *unwinder, const struct raw_sample_recor
         size_t size = sizeof stack.label + walk(unwinder, sample, &stack) * sizeof *stack.locations;
         count = map_object(&unwinder->pool, &unwinder->stacks, &stack, size, sizeof *count);
     }
-    ++*(count ? count : &unwinder->losses[SAMPLE_LOSS_SAMPLES]);
+    *(count ? count : &unwinder->losses[SAMPLE_LOSS_SAMPLES]) += times;
 }
 
 void unwinder_take(struct unwinder *unwinder, const struct record_header *record) {
@@ -166,7 +217,7 @@ void unwinder_take(struct unwinder *unwinder, const struct record_header *record
     else if (record->type == RECORD_MAPPING && RECORD_AS(struct mapping_record, record))
         take_mapping(unwinder, (const void *)record);
     else if (record->type == RECORD_RAW_SAMPLE && RECORD_AS(struct raw_sample_record, record))
-        take_sample(unwinder, (const void *)record);
+        unwinder_take_sample(unwinder, (const void *)record, 1);
     else if (record->type == RECORD_DRAINED && RECORD_AS(struct drained_record, record))
         unwinder->drained_time = ((const struct drained_record *)record)->time;
 }

@@ -47,6 +47,8 @@ static const struct palette palettes[CALL_KINDS] = {
     [CALL_PROGRAM] = {"program", {246, 138, 102}, {252, 178, 106}},
     [CALL_LIBRARY] = {"library", {238, 205, 98}, {244, 224, 128}},
     [CALL_KERNEL] = {"kernel", {143, 211, 160}, {143, 211, 160}},
+    [CALL_BLOCKED] = {"blocked", {190, 165, 235}, {190, 165, 235}},
+    [CALL_RUNQUEUE] = {"runqueue", {240, 160, 205}, {240, 160, 205}},
     [CALL_CUT] = {"frames missing", {184, 191, 199}, {184, 191, 199}}};
 
 struct graph {
@@ -144,9 +146,9 @@ static void write_heading(struct graph *graph) {
     const struct stacks *stacks = graph->stacks;
     char summary[160] = "No samples were taken.";
     if (stacks && stacks->samples)
-        snprintf(summary, sizeof summary, "%s sample%s, %s of CPU time",
+        snprintf(summary, sizeof summary, "%s sample%s, %s of %s time",
                  units_exact(stacks->samples).text, plural(stacks->samples),
-                 units_time(stacks->cpu_ns).text);
+                 units_time(stacks->cpu_ns).text, stacks->has_waits ? "elapsed" : "CPU");
     write_text(graph, "fg-title", MARGIN, 26, graph->style->title);
     write_text(graph, "fg-note fg-summary", MARGIN, HEADING + 4 - ROW,
                graph->painter ? graph->painter->summary : summary);

@@ -13,7 +13,7 @@ struct pprof_writer {
     struct stacks *stacks;
     struct map strings, mappings, functions, path_labels; /* the values are indexes and ids */
     bool *location_is_used;                               /* by id */
-    uint64_t kernel_location, cut_location;
+    uint64_t kernel_location, cut_location, blocked_location, runqueue_location;
 };
 
 static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes) {
@@ -142,7 +142,11 @@ static Pprof__Label label(struct pprof_writer *writer, const char *key, int64_t 
 static void write_sample(struct pprof_writer *writer, const struct stack *stack) {
     uint64_t ids[SAMPLE_MAX_DEPTH + 2];
     size_t depth = 0;
-    if (stack->flags & SAMPLE_IN_KERNEL)
+    if (stack->flags & SAMPLE_BLOCKED)
+        ids[depth++] = marker_id(writer, writer->blocked_location, BLOCKED_FRAME);
+    else if (stack->flags & SAMPLE_RUNQUEUE)
+        ids[depth++] = marker_id(writer, writer->runqueue_location, RUNQUEUE_FRAME);
+    else if (stack->flags & SAMPLE_IN_KERNEL)
         ids[depth++] = marker_id(writer, writer->kernel_location, KERNEL_FRAME);
     for (size_t i = 0; i < stack->depth; i++)
         ids[depth++] = location_id(writer, stack->locations[i]);
@@ -176,7 +180,8 @@ static void write_header(struct pprof_writer *writer) {
     Pprof__ValueType *types[] = {
         &MESSAGE(ValueType, value_type, .type = string_index(writer, "samples"),
                  .unit = string_index(writer, "count")),
-        &MESSAGE(ValueType, value_type, .type = string_index(writer, "cpu"),
+        &MESSAGE(ValueType, value_type,
+                 .type = string_index(writer, stacks->has_waits ? "wall" : "cpu"),
                  .unit = string_index(writer, "nanoseconds"))};
     WRITE_PART(writer, .n_sample_type = COUNT_OF(types), .sample_type = types,
                .period_type = types[1], .period = stacks->sampling->period_ns);
@@ -194,9 +199,11 @@ bool pprof_write(FILE *out, struct stacks *stacks, const struct flamegraph_style
     struct pprof_writer writer = {{append},
                                   out,
                                   stacks,
-                                  .location_is_used = pool_alloc(&stacks->pool, last_id + 3),
+                                  .location_is_used = pool_alloc(&stacks->pool, last_id + 5),
                                   .kernel_location = last_id + 1,
-                                  .cut_location = last_id + 2};
+                                  .cut_location = last_id + 2,
+                                  .blocked_location = last_id + 3,
+                                  .runqueue_location = last_id + 4};
     if (!writer.location_is_used)
         return false;
     write_header(&writer);
