@@ -60,6 +60,22 @@ Function &function_argument(const CallBase &call, unsigned index) {
     return cast<Function>(*call.getArgOperand(index)->stripPointerCasts());
 }
 
+// The calls that pass a function of Clang's making, whose name no program could spell. A program
+// may also call libomp by hand, with anything.
+llvm::SmallVector<CallBase *, 8>
+constructs(llvm::Module &module, llvm::ArrayRef<llvm::StringRef> callees, unsigned function_index) {
+    auto calls = calls_of(module, callees);
+    llvm::erase_if(calls, [&](const CallBase *call) {
+        const auto *body =
+            function_index < call->arg_size()
+                ? llvm::dyn_cast<Function>(call->getArgOperand(function_index)->stripPointerCasts())
+                : nullptr;
+        return !body || body->isDeclaration() || !body->getName().contains('.') ||
+               body->arg_size() < 2;
+    });
+    return calls;
+}
+
 uint64_t constant_argument(const CallBase &call, unsigned index) {
     return cast<llvm::ConstantInt>(call.getArgOperand(index))->getZExtValue();
 }
@@ -106,7 +122,7 @@ std::pair<CallBase *, Value *> pass_origin(CallBase &old, llvm::FunctionCallee c
 bool lower_teams(llvm::Module &module) {
     enum { count_index = 1, body_index = 2 };
     llvm::MapVector<Function *, std::vector<CallBase *>> forks;
-    for (CallBase *fork : calls_of(module, {"__kmpc_fork_call", "__kmpc_fork_teams"}))
+    for (CallBase *fork : constructs(module, {"__kmpc_fork_call", "__kmpc_fork_teams"}, body_index))
         forks[&function_argument(*fork, body_index)].push_back(fork);
 
     for (auto &[old, calls] : forks) {
@@ -133,7 +149,8 @@ bool lower_teams(llvm::Module &module) {
 // record) is later given. A taskloop copies the record whole.
 bool lower_explicit_tasks(llvm::Module &module) {
     enum { size_index = 3, entry_index = 5 };
-    auto allocations = calls_of(module, {"__kmpc_omp_task_alloc"});
+    auto allocations =
+        constructs(module, {"__kmpc_omp_task_alloc", "__kmpc_omp_target_task_alloc"}, entry_index);
     llvm::SmallPtrSet<Function *, 8> done;
     for (CallBase *allocation : allocations) {
         uint64_t offset = constant_argument(*allocation, size_index);
@@ -147,23 +164,25 @@ bool lower_explicit_tasks(llvm::Module &module) {
 }
 
 // While these wait for the team, they may call combine(own list, another thread's), which is work.
-// The list and `combine` are the two arguments after the list's size.
-void lower_combiner(CallBase &call, unsigned size_index) {
-    uint64_t size = constant_argument(call, size_index);
-    auto &list = cast<llvm::AllocaInst>(*call.getArgOperand(size_index + 1)->stripPointerCasts());
+// The two arguments before `combine` are the size of the list, and the list.
+void lower_combiner(CallBase &call, unsigned combine_index) {
+    uint64_t size = constant_argument(call, combine_index - 2);
+    auto &list =
+        cast<llvm::AllocaInst>(*call.getArgOperand(combine_index - 1)->stripPointerCasts());
     list.setOperand(0, llvm::ConstantInt::get(list.getArraySize()->getType(),
                                               1 + llvm::divideCeil(origin_size, size)));
     store_origin(&call, &list, size);
-    run_as_work(*function_argument(call, size_index + 2).getArg(0), size);
+    run_as_work(*function_argument(call, combine_index).getArg(0), size);
 }
 
 bool lower_waits(llvm::Module &module) {
-    auto reductions = calls_of(module, {"__kmpc_reduce", "__kmpc_reduce_nowait"});
+    enum { reducer_index = 5, copier_index = 4 };
+    auto reductions = constructs(module, {"__kmpc_reduce", "__kmpc_reduce_nowait"}, reducer_index);
     for (CallBase *reduction : reductions)
-        lower_combiner(*reduction, 3);
-    auto copies = calls_of(module, {"__kmpc_copyprivate"});
+        lower_combiner(*reduction, reducer_index);
+    auto copies = constructs(module, {"__kmpc_copyprivate"}, copier_index);
     for (CallBase *copy : copies)
-        lower_combiner(*copy, 2);
+        lower_combiner(*copy, copier_index);
 
     auto waits = calls_of(module, {"__kmpc_barrier", "__kmpc_cancel_barrier", "__kmpc_end_reduce",
                                    "__kmpc_omp_taskwait", "__kmpc_omp_taskwait_deps_51",

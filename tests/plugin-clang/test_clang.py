@@ -7,6 +7,7 @@ import pytest
 from plugin.conftest import recorder  # noqa: F401
 from plugin.corpus import EVERY_COMPILER, Fixture, Toolchain, diagnostics, plugin_arguments, served
 from plugin.test_diagnostics import is_diagnosed, texts  # noqa: F401
+from support.openmp import openmp_flags
 
 FIXTURES = Path(__file__).parent / "fixtures"
 MACROS = FIXTURES / "clang_macros.c"
@@ -21,6 +22,12 @@ def clang(request, work, recorder):  # noqa: F811
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_trace(clang, level):
     clang.check(FIXTURES / "clang_only.cc", "c++", level)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_openmp(clang, level):
+    clang.check(FIXTURES / "clang_openmp.c", "c", level, "-g",
+                *openmp_flags(clang.work, clang.compiler))
 
 
 def test_errors(clang, texts):  # noqa: F811

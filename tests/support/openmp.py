@@ -9,5 +9,8 @@ def openmp_flags(work, compiler):
     link = work / "libomp.so"
     if compiler.family == "clang" and not link.exists():
         runtime = work.run("cc", "-print-file-name=libomp.so.5").stdout.strip()
-        link.symlink_to(need(Path(runtime), "libomp-dev"))
+        # Clang 19 calls this after a dynamic loop. It does nothing, but older libraries lack it.
+        work.run("cc", "-x", "c", "-c", "-", "-o", "deinit.o", as_user=False,
+                 input="void __kmpc_dispatch_deinit(void *location, int thread) {}")
+        link.write_text(f'INPUT("{work / "deinit.o"}" "{need(Path(runtime), "libomp-dev")}")')
     return ["-fopenmp", f"-L{work.path}"]
