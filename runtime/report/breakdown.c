@@ -32,6 +32,8 @@ static void add_counts(const struct breakdown_builder *builder, struct row *row,
             count->calls = add_capped(count->calls, node->closed_calls);
             count->known |= node->closed_calls || node->in_tasks;
         }
+        if (counter_raw_value(counter, node->slots, node->slot_count, &value))
+            count->raw_value = add_capped(count->raw_value, value);
     }
 }
 

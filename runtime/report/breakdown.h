@@ -8,6 +8,7 @@
 struct count {
     uint64_t value;     /* scaled where multiplexed */
     uint64_t net_value; /* the same, but CPU time is less the cost of measuring */
+    uint64_t raw_value; /* of a hardware event: `value` with the runtime's own share left in */
     uint64_t calls;     /* the outermost calls that are in it */
     bool known;         /* it can be, with no call: a thread that ran the region's tasks has none */
     uint64_t enabled_ns, running_ns;

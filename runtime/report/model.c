@@ -42,17 +42,30 @@ const struct counter *thread_cpu_clock(const struct profile *profile,
     return NULL;
 }
 
+static bool scale_slot(const struct counter *counter, const uint64_t *slots, uint32_t which,
+                       uint64_t *value) {
+    const uint64_t *own = slots + counter->slot;
+    const bool took_turns = counter->timed && own[SLOT_RUNNING] < own[SLOT_ENABLED];
+    *value = own[which];
+    if (took_turns && !own[SLOT_RUNNING])
+        return false;
+    if (took_turns)
+        *value =
+            round_capped((double)*value * (double)own[SLOT_ENABLED] / (double)own[SLOT_RUNNING]);
+    if (counter->scale > 0)
+        *value = round_capped((double)*value * counter->scale);
+    return true;
+}
+
 bool counter_value(const struct counter *counter, const uint64_t *slots, uint32_t slot_count,
                    uint64_t *value) {
-    if (!counter_fits(counter, slot_count))
-        return false;
-    const uint64_t *own = slots + counter->slot;
-    *value = own[0];
-    if (!counter->timed || own[2] >= own[1])
-        return true;
-    if (own[2])
-        *value = round_capped((double)own[0] * (double)own[1] / (double)own[2]);
-    return own[2] != 0;
+    return counter_fits(counter, slot_count) && scale_slot(counter, slots, 0, value);
+}
+
+bool counter_raw_value(const struct counter *counter, const uint64_t *slots, uint32_t slot_count,
+                       uint64_t *value) {
+    return counter->has_raw && counter->slot + SLOT_RAW < slot_count &&
+           scale_slot(counter, slots, SLOT_RAW, value);
 }
 
 bool loss_is_of_calls(unsigned kind) {

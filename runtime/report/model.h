@@ -19,6 +19,7 @@ struct profile_event {
     const char *reason;                       /* why it is missing or limited; may be empty */
     enum event_status status;                 /* EVENT_OK if any thread could count it */
     uint32_t flags;                           /* enum event_flag */
+    const char *unit;                         /* from sysfs, or NULL */
     size_t counting_threads, missing_threads; /* of those that entered a region */
     int missing_errno;
 };
@@ -115,7 +116,9 @@ typedef ARRAY(struct profile_thread *) thread_list;
 struct counter {
     uint32_t event; /* in the profile's events */
     uint32_t index, slot;
-    bool timed; /* the next two slots are the times enabled and running */
+    bool timed;   /* the next two slots are the times enabled and running */
+    double scale; /* what one count is worth, or 0 */
+    bool has_raw;
 };
 
 struct process_clock {
@@ -253,6 +256,10 @@ static inline bool counter_fits(const struct counter *counter, uint32_t slot_cou
 /* A counter's value in these slots, scaled if it was multiplexed. False if it never ran. */
 bool counter_value(const struct counter *counter, const uint64_t *slots, uint32_t slot_count,
                    uint64_t *value);
+
+/* The same with the runtime's own share left in. False if the counter has no such value. */
+bool counter_raw_value(const struct counter *counter, const uint64_t *slots, uint32_t slot_count,
+                       uint64_t *value);
 
 /* Whether an enum process_loss counts calls that are in no node. */
 bool loss_is_of_calls(unsigned kind);

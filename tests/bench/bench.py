@@ -142,6 +142,33 @@ def run(bench):
         "PAPI", cheaper_by=25)
 
 
+def system_calls_per_edge(bench, options):
+    """As words for a row. Only root can count them, with tracefs mounted for the occasion."""
+    calls = bench.scaled(2e5)
+    mounted = ["unshare", "--mount", "sh", "-c",
+               'mount -t tracefs nodev /sys/kernel/tracing && exec "$0" "$@"']
+    result = bench.work.run(*mounted, "perfregion", "run", *options, "perf", "stat", "-x,", "-e",
+                            "raw_syscalls:sys_enter", bench.edge, calls, 0, "region", status=None)
+    counts = [line.split(",")[0] for line in result.stderr.splitlines() if ",raw_syscalls" in line]
+    return f" ({int(counts[0]) / (2 * 15 * calls):.5f} system calls an edge)" if counts else ""
+
+
+def events(bench):
+    lists = {"3": ["-e", SOFTWARE_EVENTS], "`-e page-faults`": ["-e", "page-faults"],
+             "`-M waits`": ["-e", SOFTWARE_EVENTS, "-M", "waits"],
+             "`-M memory`": ["-e", SOFTWARE_EVENTS, "-M", "memory"]}
+    found = bench.compare({name: ["perfregion", "run", *options, *bench.edge_of(2e5, "region")]
+                           for name, options in lists.items()})
+    for name, options in list(lists.items())[1:]:
+        row(f"`run` with {name}{system_calls_per_edge(bench, options)}", found[name]["region"],
+            found["3"]["region"], "3 counters")
+    allocate = [bench.build("allocate.c", "allocate", compiler=bench.gcc), bench.scaled(5e5)]
+    found = bench.compare({events: ["perfregion", "run", "-e", events, *allocate]
+                           for events in ("none", "allocations")})
+    row("`malloc` and `free`, counted", found["allocations"]["pair"], found["none"]["pair"],
+        "not counted", 1.1)
+
+
 def released(bench):
     """Each build runs the program that its own plugin compiled, with its own launcher."""
     old = Workspace(bench.work.path, build_released(bench.work, "RelWithDebInfo", bench.gcc.cc))
@@ -288,7 +315,7 @@ def report(bench):
     scaling("samples to unwind", 1e5, sample, "-f", "flamegraph")
 
 
-GROUPS = (idle, gate, run, net_time, threads, jobs, coroutines, openmp, start_up, report,
+GROUPS = (idle, gate, run, events, net_time, threads, jobs, coroutines, openmp, start_up, report,
           released)
 
 

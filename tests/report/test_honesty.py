@@ -55,6 +55,15 @@ def test_processes_with_different_events(report):
     assert (region["counters"], region["counted_calls"]) == ({"a": 1, "b": 320}, {"a": 1})
 
 
+def test_a_sysfs_scale_and_unit_are_applied(report):
+    events = [Event("slots", scale=4), Event("read", scale=2**-14, unit="MiB")]
+    thread = Process(events=events).thread()
+    thread.node("work", [1000], slots=[25, 3 << 14])
+    found = report.add(thread.process).json()
+    assert found["regions"][0]["counters"] == {"slots": 100, "read": 3}
+    assert [event["unit"] for event in found["events"]] == ["count", "MiB"]
+
+
 def test_multiplexed_counts_are_scaled_and_say_so(report):
     thread = Process(events=[Event("cycles", flags=TIMED)]).thread()
     thread.node("shared", [3000], slots=[100, 1000, 250])

@@ -22,7 +22,7 @@ def fields(kind, names):
 MEASUREMENTS = {
     **fields(int, "calls outermost_calls abandoned open_calls timed_calls total_ns self_ns min_ns "
                   "net_ns suspended_ns p50_ns p99_ns max_ns samples self_samples"),
-    **fields(dict, "counted_calls coverage rates metrics work"),
+    **fields(dict, "raw_counters counted_calls coverage rates metrics work"),
     **fields(bool, "too_short distorted estimated"),
     "counters": {"page-faults": int, "cycles": type(None)}}
 IDENTITY = {"name": str, "sites": [{"file": str, "line": int}]}

@@ -86,6 +86,8 @@ class Event:
     status: int = OK
     flags: int = 0
     reason: str = ""
+    scale: float = 0
+    unit: str = ""
 
     @property
     def slot_count(self):
@@ -204,6 +206,7 @@ class Process:
         slot = 0
         for index, event in enumerate(self.events):
             yield record(EVENT, "4I", index, event.status, event.flags, slot,
+                         later=self.later("d16s", event.scale, event.unit.encode()),
                          tail=strings(event.name, event.reason))
             slot += event.slot_count
         for (name, file, line, named), number in self.regions.items():

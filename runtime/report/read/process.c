@@ -147,12 +147,16 @@ static bool assemble_event(struct profile *profile, struct profile_process *proc
         event->reason = pool_string(pool, strings.at[1]);
     if (!event->reason)
         return false;
+    if (!event->unit && record->unit[0] &&
+        !(event->unit = pool_printf(pool, "%.*s", (int)sizeof record->unit, record->unit)))
+        return false;
     if (!counted || has_counter_for(process, index))
         return true;
     event->status = EVENT_OK;
     return ARRAY_PUSH(pool, process->counters,
                       (struct counter){(uint32_t)index, record->index, record->slot,
-                                       record->flags & EVENT_TIMED});
+                                       record->flags & EVENT_TIMED, record->scale,
+                                       record->flags & EVENT_HAS_RAW});
 }
 
 static struct profile_region *find_region(struct profile *profile,

@@ -29,7 +29,10 @@ static void write_events(struct document *document) {
         if (event->reason[0] || event->status != EVENT_OK)
             json_string(json, "reason",
                         event->reason[0] ? event->reason : event_status_name(event));
-        json_string(json, "unit", event->flags & EVENT_NANOSECONDS ? "ns" : "count");
+        json_string(json, "unit",
+                    event->flags & EVENT_NANOSECONDS ? "ns"
+                    : event->unit                    ? event->unit
+                                                     : "count");
         json_bool(json, "user_only", event->flags & EVENT_USER_ONLY);
         json_uint(json, "missing_threads", event->missing_threads);
         json_end_object(json);
@@ -44,6 +47,12 @@ static void write_counters(struct document *document, const struct row *row) {
     json_begin_object(json, "counters", JSON_INLINE);
     for (size_t i = 0; i < count; i++)
         json_uint_if(json, events[i].name, row->counts[i].known, row->counts[i].value);
+    json_end_object(json);
+
+    json_begin_object(json, "raw_counters", JSON_INLINE);
+    for (size_t i = 0; i < count; i++)
+        if (events[i].flags & EVENT_HAS_RAW)
+            json_uint_if(json, events[i].name, row->counts[i].known, row->counts[i].raw_value);
     json_end_object(json);
 
     json_begin_object(json, "counted_calls", JSON_INLINE);
