@@ -91,15 +91,16 @@ static int explain_exec_failure(const char *name, int cause) {
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/* 0, or the errno that exec would give. */
-static int check_file(const char *path) {
+/* Fails with the errno that exec would give. */
+static bool is_runnable(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || access(path, X_OK) != 0)
-        return errno;
-    return S_ISREG(status.st_mode) ? 0 : EACCES;
+        return false;
+    errno = EACCES;
+    return S_ISREG(status.st_mode);
 }
 
-static int check_on_path(const char *name) {
+bool program_is_on_path(const char *name) {
     const char *directory = getenv("PATH");
     if (!directory)
         directory = "/bin:/usr/bin";
@@ -108,23 +109,20 @@ static int check_on_path(const char *name) {
         int length = (int)strcspn(directory, ":");
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%.*s%s%s", length, directory, length ? "/" : "", name);
-        if (check_file(path) == 0)
-            return 0;
+        if (is_runnable(path))
+            return true;
         if (access(path, F_OK) == 0)
             cause = EACCES;
         directory += length;
+        errno = cause;
         if (!*directory)
-            return cause;
+            return false;
     }
 }
 
-bool program_is_on_path(const char *name) {
-    return check_on_path(name) == 0;
-}
-
 int program_check(const char *name) {
-    int cause = !*name || strchr(name, '/') ? check_file(name) : check_on_path(name);
-    return cause ? explain_exec_failure(name, cause) : 0;
+    bool found = !*name || strchr(name, '/') ? is_runnable(name) : program_is_on_path(name);
+    return found ? 0 : explain_exec_failure(name, errno);
 }
 
 void program_exec(char *const *argv) {

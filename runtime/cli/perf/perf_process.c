@@ -124,8 +124,8 @@ bool perf_export_settings(const struct perf_options *options, const char *gate) 
            set_variable(ONLY_VARIABLE, options->only) && set_variable(SKIP_VARIABLE, options->skip);
 }
 
-/* The errno for the most modest event that has this sample type, or 0. */
-static int try_an_event(uint64_t sample_type) {
+/* Tries the most modest event that has this sample type. */
+static bool can_open_event(uint64_t sample_type) {
     struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
                                     .size = sizeof event,
                                     .config = PERF_COUNT_SW_TASK_CLOCK,
@@ -133,18 +133,18 @@ static int try_an_event(uint64_t sample_type) {
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1};
     int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    return fd < 0 ? errno : close(fd);
+    return fd >= 0 && close(fd) == 0;
 }
 
 void perf_explain_failure(const struct child *perf, const struct perf_options *options) {
     const char *start = options->pid ? "it had attached" : "the program started";
-    int cause = try_an_event(0);
+    int cause = can_open_event(0) ? 0 : errno;
     perfregion_error error;
     perf_explain_open(cause, PERF_ACCESS_USER, &error);
     if (cause)
         warn_always("perf cannot measure here: %s", error.message);
     else if (options->records_stacks && !options->only_user_stacks &&
-             try_an_event(PERF_SAMPLE_CALLCHAIN) == EACCES)
+             !can_open_event(PERF_SAMPLE_CALLCHAIN) && errno == EACCES)
         warn_always("perf ended before %s. This user may not record the kernel's "
                     "part of call graphs: add --user-callchains",
                     start);
