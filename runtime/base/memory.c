@@ -1,9 +1,11 @@
 #include "base/memory.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 
-enum { SMALLEST_PAGE = 4096 };
+enum { SMALLEST_PAGE = 4096, LARGEST_SPARE = 32 * 1024 };
 
 void *memory_map(size_t size) {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
@@ -18,6 +20,25 @@ void *memory_map(size_t size) {
 void memory_unmap(void *memory, size_t size) {
     if (memory)
         munmap(memory, size);
+}
+
+void *memory_map_spare(struct memory_spares *spares, size_t size) {
+    for (size_t i = 0; spares && i < sizeof spares->kept / sizeof *spares->kept; i++) {
+        void *memory = atomic_exchange(&spares->kept[i], NULL);
+        if (memory)
+            return memory;
+    }
+    return memory_map(size);
+}
+
+void memory_keep_spare(struct memory_spares *spares, void *memory, size_t size, size_t used) {
+    if (spares && memory && used <= LARGEST_SPARE) {
+        memset(memory, 0, used);
+        for (size_t i = 0; i < sizeof spares->kept / sizeof *spares->kept; i++)
+            if (atomic_compare_exchange_strong(&spares->kept[i], &(void *){NULL}, memory))
+                return;
+    }
+    memory_unmap(memory, size);
 }
 
 void memory_prefault(void *memory, size_t size) {

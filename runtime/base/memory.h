@@ -8,6 +8,17 @@
 void *memory_map(size_t size);
 void memory_unmap(void *memory, size_t size);
 
+/* A few mappings of one size, kept for use again: making and touching them is most of what a short
+ * thread costs. Starts zeroed. Safe in a signal handler. */
+struct memory_spares {
+    void *_Atomic kept[4];
+};
+
+/* As memory_map and memory_unmap. Only the first `used` bytes may have been written. `spares` may
+ * be NULL. */
+void *memory_map_spare(struct memory_spares *spares, size_t size);
+void memory_keep_spare(struct memory_spares *spares, void *memory, size_t size, size_t used);
+
 /* Takes the page faults now, so that no region is charged for them. Contents are kept. */
 void memory_prefault(void *memory, size_t size);
 

@@ -11,13 +11,16 @@ struct slab_block {
     size_t size;
 };
 
+static struct memory_spares spare_blocks;
+
 void *slab_take(struct slab *slab, size_t size) {
     size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (!slab->newest || slab->used + size > slab->newest->size) {
         size_t block_size = sizeof(struct slab_block) + size;
         if (block_size < BLOCK_SIZE)
             block_size = BLOCK_SIZE;
-        struct slab_block *block = memory_map(block_size);
+        struct slab_block *block =
+            memory_map_spare(block_size == BLOCK_SIZE ? &spare_blocks : NULL, block_size);
         if (!block)
             return NULL;
         *block = (struct slab_block){slab->newest, block_size};
@@ -35,6 +38,10 @@ char *slab_copy_text(struct slab *slab, const char *text, size_t length) {
 }
 
 void slab_release(struct slab *slab) {
+    if (slab->newest && !slab->newest->older && slab->newest->size == BLOCK_SIZE) {
+        memory_keep_spare(&spare_blocks, slab->newest, BLOCK_SIZE, slab->used);
+        slab->newest = NULL;
+    }
     while (slab->newest) {
         struct slab_block *block = slab->newest;
         slab->newest = block->older;

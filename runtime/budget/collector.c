@@ -7,7 +7,7 @@ enum {
     /* A path's first calls are all timed, and at least this many for each e-fold after. */
     LEAST_TIMED_CALLS = 512,
     /* One disturbed call counts this many times over, and timing fewer saves next to nothing. */
-    HIGHEST_MEAN_WEIGHT = 128,
+    HIGHEST_WEIGHT = 128,
     /* Calls are long, and always timed, if that costs less than this part of the budget. */
     LONG_CALL_FACTOR = 16,
     CALLS_PER_ROUND = 256,
@@ -60,23 +60,39 @@ static void end_round(struct thread_budget *budget, uint64_t affordable, uint64_
     budget->round_began = now;
 }
 
-static uint32_t draw_below(struct thread_budget *budget, uint32_t limit) {
-    budget->random = budget->random * UINT64_C(6364136223846793005) + 1;
-    return (uint32_t)((budget->random >> 32) * limit >> 32);
+static uint64_t draw_bits(struct thread_budget *budget) {
+    uint64_t bits = budget->random += UINT64_C(0x9e3779b97f4a7c15);
+    bits = (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    bits = (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    return bits ^ bits >> 32;
+}
+
+/* How many calls lose before one wins. It tosses for 64 calls at a time. */
+static uint32_t draw_gap(struct thread_budget *budget, uint32_t weight_bits) {
+    for (uint32_t gap = 0;; gap += 64) {
+        uint64_t winners = UINT64_MAX;
+        for (uint32_t toss = 0; toss < weight_bits; toss++)
+            winners &= draw_bits(budget);
+        if (winners)
+            return gap + (uint32_t)__builtin_ctzll(winners);
+    }
 }
 
 uint32_t budget_time_call(struct thread_budget *budget, struct pace *pace, uint64_t now) {
     const uint64_t affordable = affordable_ticks();
-    const uint32_t weight = pace->gap + 1;
+    const uint32_t weight = UINT32_C(1) << pace->weight_bits, calls = pace->gap + 1;
     if (++budget->timed_calls % CALLS_PER_ROUND == 0)
         end_round(budget, affordable, now);
-    pace->calls += weight;
+    pace->calls += calls;
     const uint64_t most = pace->typical >= LONG_CALL_FACTOR * affordable
                               ? 1
-                              : clamp(pace->calls / LEAST_TIMED_CALLS, 1, HIGHEST_MEAN_WEIGHT);
-    const uint64_t wanted = budget->interval * weight / (now - pace->last_timed + 1) + 1;
-    pace->mean_weight = (uint32_t)clamp((pace->mean_weight + clamp(wanted, 1, most)) / 2, 1, most);
+                              : clamp(pace->calls / LEAST_TIMED_CALLS, 1, HIGHEST_WEIGHT);
+    const uint64_t wanted = budget->interval * calls / (now - pace->last_timed + 1) + 1;
+    if (weight > most || weight >= 2 * wanted)
+        pace->weight_bits--;
+    else if (2 * (uint64_t)weight <= most && weight < wanted)
+        pace->weight_bits++;
     pace->last_timed = now;
-    pace->untimed_left = pace->gap = draw_below(budget, 2 * pace->mean_weight - 1);
+    pace->untimed_left = pace->gap = draw_gap(budget, pace->weight_bits);
     return weight;
 }

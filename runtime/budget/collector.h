@@ -1,6 +1,6 @@
-/* --budget: which calls are timed. A call that is timed stands for itself and the untimed ones
- * before it. How many those are was drawn beforehand, at random, so the weighted sums are unbiased
- * whatever rhythm the calls have. */
+/* --budget: which calls are timed. Each has a chance of one in its path's weight, which is settled
+ * before the call begins, and counts that many times if it is timed. So the weighted sums are
+ * unbiased whatever rhythm the calls have. */
 #ifndef PERFREGION_BUDGET_COLLECTOR_H
 #define PERFREGION_BUDGET_COLLECTOR_H
 
@@ -10,7 +10,7 @@
 struct pace {
     uint32_t untimed_left; /* before the next timed one */
     uint32_t gap;          /* how many there were */
-    uint32_t mean_weight;
+    uint32_t weight_bits;  /* its weight is 2 to this power */
     uint64_t calls;
     uint64_t last_timed; /* when */
     uint64_t typical;    /* duration */

@@ -14,8 +14,15 @@
 enum {
     TIMED = COLLECT_STATISTICS,
     TRACED = COLLECT_STATISTICS | COLLECT_TRACE,
-    COUNTED = COLLECT_STATISTICS | COLLECT_COUNTERS
+    COUNTED = COLLECT_STATISTICS | COLLECT_COUNTERS,
+    COUNTED_AND_TRACED = COUNTED | COLLECT_TRACE,
+    COUNTED_AND_SAMPLED = COUNTED | COLLECT_SAMPLING,
+    EVERYTHING = COUNTED | COLLECT_TRACE | COLLECT_SAMPLING
 };
+
+/* TIMED, the cheapest, is inlined in the hooks themselves. */
+#define FOR_EACH_OTHER_COMMON_SET(DO)                                                              \
+    DO(TRACED) DO(COUNTED) DO(COUNTED_AND_TRACED) DO(COUNTED_AND_SAMPLED) DO(EVERYTHING)
 
 APART uint64_t enter_any(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc) {
     const unsigned set = thread_collectors(thread);
@@ -28,35 +35,82 @@ APART uint64_t enter_any(struct thread *thread, uint32_t region, uintptr_t cfa, 
     return frame_push_any(thread, region, cfa, pc, node, set);
 }
 
-SPECIALISED uint64_t enter_with(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
-                                unsigned set) {
-    struct node *node = statistics_near_child(thread->stack.top->path, region);
-    if (UNLIKELY(node->region != region || !cfa))
-        return enter_any(thread, region, cfa, pc);
-    return frame_push(thread, region, cfa, pc, node, set);
-}
-
-APART uint64_t enter_traced(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc) {
-    return enter_with(thread, region, cfa, pc, TRACED);
-}
-
-APART uint64_t enter_counted(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc) {
-    return enter_with(thread, region, cfa, pc, COUNTED);
-}
-
-APART uint64_t enter_budgeted(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc) {
+/* A re-entry, or a child that is not among the near ones. */
+SPECIALISED uint64_t enter_far_with(struct thread *thread, uint32_t region, uintptr_t cfa,
+                                    uintptr_t pc, unsigned set) {
     const struct node *path = thread->stack.top->path;
-    struct node *node = statistics_near_child(path, region);
-    if (LIKELY(cfa && may_go_untimed(thread, 0))) {
-        if (LIKELY(node->region == region)) {
-            if (LIKELY(pace_of(node, false)->untimed_left))
-                return frame_push_untimed(thread, cfa, pc, node, false);
-        } else if ((node = statistics_follow(&thread->statistics, path, region)) &&
-                   pace_of(node, node->parent != path)->untimed_left) {
-            return frame_push_untimed(thread, cfa, pc, node, node->parent != path);
-        }
+    struct node *node = statistics_follow(&thread->statistics, path, region);
+    if (UNLIKELY(!node))
+        return edge_enter_carefully(thread, region, cfa, pc);
+    return node->parent == path ? frame_push(thread, region, cfa, pc, node, set)
+                                : frame_push(thread, region, cfa, pc, node, SET_OF_REENTRY(set));
+}
+
+#define DEFINE_ENTRIES(set)                                                                        \
+    APART uint64_t enter_far_##set(struct thread *thread, uint32_t region, uintptr_t cfa,          \
+                                   uintptr_t pc) {                                                 \
+        return enter_far_with(thread, region, cfa, pc, set);                                       \
+    }                                                                                              \
+    SPECIALISED uint64_t enter_inline_##set(struct thread *thread, uint32_t region, uintptr_t cfa, \
+                                            uintptr_t pc) {                                        \
+        struct node *node = statistics_near_child(thread->stack.top->path, region);                \
+        return LIKELY(node->region == region && cfa)                                               \
+                   ? frame_push(thread, region, cfa, pc, node, set)                                \
+                   : enter_far_##set(thread, region, cfa, pc);                                     \
     }
+#define DEFINE_OTHER_ENTRIES(set)                                                                  \
+    DEFINE_ENTRIES(set)                                                                            \
+    APART uint64_t enter_##set(struct thread *thread, uint32_t region, uintptr_t cfa,              \
+                               uintptr_t pc) {                                                     \
+        return enter_inline_##set(thread, region, cfa, pc);                                        \
+    }
+
+DEFINE_ENTRIES(TIMED)
+FOR_EACH_OTHER_COMMON_SET(DEFINE_OTHER_ENTRIES)
+
+APART uint64_t enter_budgeted_far(struct thread *thread, uint32_t region, uintptr_t cfa,
+                                  uintptr_t pc) {
+    const struct node *path = thread->stack.top->path;
+    struct node *node = statistics_follow(&thread->statistics, path, region);
+    if (UNLIKELY(!node || !may_go_untimed(thread, 0)))
+        return enter_any(thread, region, cfa, pc);
+    if (node->parent == path && pace_of(node, false)->untimed_left)
+        return frame_push_untimed(thread, cfa, pc, node, false);
+    if (node->parent != path && pace_of(node, true)->untimed_left)
+        return frame_push_untimed(thread, cfa, pc, node, true);
     return enter_any(thread, region, cfa, pc);
+}
+
+SPECIALISED uint64_t enter_budgeted(struct thread *thread, uint32_t region, uintptr_t cfa,
+                                    uintptr_t pc) {
+    struct node *node = statistics_near_child(thread->stack.top->path, region);
+    return LIKELY(node->region == region && pace_of(node, false)->untimed_left && cfa &&
+                  !thread->stack.task)
+               ? frame_push_untimed(thread, cfa, pc, node, false)
+               : enter_budgeted_far(thread, region, cfa, pc);
+}
+
+SPECIALISED uint64_t enter_with_any_set(struct thread *thread, uint32_t region, uintptr_t cfa,
+                                        uintptr_t pc) {
+    const unsigned set = thread_collectors(thread);
+    if (LIKELY(set == TIMED))
+        return enter_inline_TIMED(thread, region, cfa, pc);
+    if ((set | COLLECT_COUNTERS) == (COUNTED | COLLECT_BUDGET))
+        return enter_budgeted(thread, region, cfa, pc);
+#define ENTER_IF_IT_IS(common)                                                                     \
+    if (set == (common))                                                                           \
+        return enter_##common(thread, region, cfa, pc);
+    FOR_EACH_OTHER_COMMON_SET(ENTER_IF_IT_IS)
+    return enter_any(thread, region, cfa, pc);
+}
+
+/* Most often the region on top is in the same function, as after inlining. */
+APART uint64_t enter_no_deeper(struct thread *thread, uint32_t region, uintptr_t cfa,
+                               uintptr_t pc) {
+    const struct frame *top = thread->stack.top;
+    return top < thread->stack.last_easy && jumps_is_same_call(top, cfa, pc)
+               ? enter_with_any_set(thread, region, cfa, pc)
+               : edge_enter_carefully(thread, region, cfa, pc);
 }
 
 SPECIALISED uint64_t enter_known_site(struct perfregion_site *site, uint32_t region, void *frame,
@@ -77,17 +131,8 @@ SPECIALISED uint64_t enter_known_site(struct perfregion_site *site, uint32_t reg
     thread_claim(thread);
     top = thread->stack.top;
     if (UNLIKELY(top >= thread->stack.last_easy || jumps_may_have_left(top, cfa)))
-        return edge_enter_carefully(thread, region, cfa, pc);
-    const unsigned set = thread_collectors(thread);
-    if (LIKELY(set == TIMED))
-        return enter_with(thread, region, cfa, pc, TIMED);
-    if ((set | COLLECT_COUNTERS) == (COUNTED | COLLECT_BUDGET))
-        return enter_budgeted(thread, region, cfa, pc);
-    if (set == TRACED)
-        return enter_traced(thread, region, cfa, pc);
-    if (set == COUNTED)
-        return enter_counted(thread, region, cfa, pc);
-    return enter_any(thread, region, cfa, pc);
+        return enter_no_deeper(thread, region, cfa, pc);
+    return enter_with_any_set(thread, region, cfa, pc);
 }
 
 __attribute__((aligned(64))) uint64_t edge_enter(struct perfregion_site *site, void *frame) {
@@ -138,18 +183,17 @@ SPECIALISED void exit_with(struct thread *thread, unsigned set) {
         thread_release(thread);
 }
 
-SPECIALISED void exit_untimed(struct thread *thread) {
-    frame_pop_untimed(thread, false, UNTIMED);
-    thread_release(thread);
-}
+#define DEFINE_EXIT(set)                                                                           \
+    APART void exit_##set(struct thread *thread) {                                                 \
+        exit_with(thread, set);                                                                    \
+    }
 
-APART void exit_traced(struct thread *thread) {
-    exit_with(thread, TRACED);
-}
+enum { REENTERED = SET_OF_REENTRY(TIMED), REENTERED_AND_TRACED = SET_OF_REENTRY(TRACED) };
 
-APART void exit_counted(struct thread *thread) {
-    exit_with(thread, COUNTED);
-}
+#define FOR_EACH_OTHER_COMMON_EXIT(DO)                                                             \
+    FOR_EACH_OTHER_COMMON_SET(DO) DO(REENTERED) DO(REENTERED_AND_TRACED)
+
+FOR_EACH_OTHER_COMMON_EXIT(DEFINE_EXIT)
 
 APART void exit_any(struct thread *thread) {
     frame_pop_any(thread, false);
@@ -170,16 +214,22 @@ SPECIALISED void exit_existing_thread(uint64_t token) {
     }
     thread_claim(thread);
     const unsigned set = top->collectors & (thread_collectors(thread) | FRAME_FLAGS);
-    if (LIKELY(set == TIMED))
+#define EXIT_IF_IT_IS(common)                                                                      \
+    if (set == (common)) {                                                                         \
+        exit_##common(thread);                                                                     \
+        return;                                                                                    \
+    }
+    if (LIKELY(set == TIMED)) {
         exit_with(thread, TIMED);
-    else if (set == UNTIMED)
-        exit_untimed(thread);
-    else if (set == TRACED)
-        exit_traced(thread);
-    else if (set == COUNTED)
-        exit_counted(thread);
-    else
-        exit_any(thread);
+        return;
+    }
+    if (set == UNTIMED) {
+        frame_pop_untimed(thread, false, UNTIMED);
+        thread_release(thread);
+        return;
+    }
+    FOR_EACH_OTHER_COMMON_EXIT(EXIT_IF_IT_IS)
+    exit_any(thread);
 }
 
 APART void exit_unmetered(uint64_t token) {

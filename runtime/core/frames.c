@@ -17,10 +17,7 @@ uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, u
             return frame_push_untimed(thread, cfa, pc, node, is_reentry);
         weights_open_call(thread, node, is_reentry, set);
     }
-    /* A re-entry's counts are in its outermost call's already; only its span has use for them. */
-    if (is_reentry)
-        set = FRAME_REENTRY | (set & COLLECT_SPANS & COLLECT_PROFILE ? set : set & ~COLLECT_SLOTS);
-    return frame_push(thread, region, cfa, pc, node, set);
+    return frame_push(thread, region, cfa, pc, node, is_reentry ? SET_OF_REENTRY(set) : set);
 }
 
 void frame_pop_any(struct thread *thread, bool abandoned) {

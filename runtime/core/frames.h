@@ -35,6 +35,10 @@ SPECIALISED void frame_count_call(struct thread *thread, struct frame *frame, st
     node->record->outermost_calls += !(set & FRAME_REENTRY);
 }
 
+/* A re-entry's counts are in its outermost call's already; only its span has use for them. */
+#define SET_OF_REENTRY(set)                                                                        \
+    (FRAME_REENTRY | ((set)&COLLECT_SPANS & COLLECT_PROFILE ? (set) : (set) & ~COLLECT_SLOTS))
+
 /* The frame counts only once it is whole, since a signal handler can jump out at any point. */
 SPECIALISED uint64_t frame_push(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
                                 struct node *node, unsigned set) {

@@ -48,19 +48,10 @@ void jumps_close_since(struct thread *thread, uint64_t token) {
         jumps_cut(thread, NULL);
 }
 
-/* One function's frame can hold several open regions, but not the same one twice. */
-static bool is_entered_again(const struct frame *frame, uintptr_t cfa, uintptr_t pc) {
-    for (; frame->place.cfa == cfa; frame--)
-        if (frame->place.pc == pc)
-            return true;
-    return false;
-}
-
 static bool is_dead(const struct frame *frame, uintptr_t cfa, uintptr_t pc) {
     const struct stack_place *place = &frame->place;
     if (place->cfa == cfa)
-        return arch_return_address(cfa) != place->return_address ||
-               is_entered_again(frame, cfa, pc);
+        return !jumps_is_same_call(frame, cfa, pc);
     return jumps_may_have_left(frame, cfa) &&
            (place->cfa > cfa || !is_on_higher_stack(place->cfa, cfa));
 }
@@ -93,7 +84,13 @@ static void repair(struct thread *thread) {
     if (interrupted && interrupted->parent == top->path)
         interrupted->record->open_since = 0;
     struct edge edge = {.ticks = clock_ticks()};
-    statistics_switch(&thread->statistics, frame_running_node(top)->record, edge.ticks);
+    struct node_record *next = frame_running_node(top)->record;
+    struct node_record *switched[] = {thread->statistics.running,
+                                      interrupted ? interrupted->record : next, next};
+    for (size_t i = 0; i < sizeof switched / sizeof(void *); i++)
+        switched[i]->self += node_record_is_running(switched[i]) ? edge.ticks : 0;
+    next->self -= edge.ticks;
+    thread->statistics.running = next;
     edge_move(thread, set, &edge, top->path->id);
 }
 

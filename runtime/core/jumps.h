@@ -16,6 +16,17 @@ static inline bool jumps_may_have_left(const struct frame *frame, uintptr_t cfa)
                                  arch_return_address(place->cfa) != place->return_address);
 }
 
+/* Whether an entry at `cfa` and `pc` is in the very call of a function that this frame's region is
+ * in. One such call can hold several open regions, but not the same one twice. */
+static inline bool jumps_is_same_call(const struct frame *frame, uintptr_t cfa, uintptr_t pc) {
+    if (frame->place.cfa != cfa || arch_return_address(cfa) != frame->place.return_address)
+        return false;
+    for (; frame->place.cfa == cfa; frame--)
+        if (frame->place.pc == pc)
+            return false;
+    return true;
+}
+
 /* Abandons the regions whose functions are gone, going by an entry at `cfa` and `pc`. */
 void jumps_close_dead_frames(struct thread *thread, uintptr_t cfa, uintptr_t pc);
 

@@ -29,7 +29,8 @@ static void leave_out(struct thread *thread, unsigned collectors, uint64_t start
         for (uint32_t slot = 0; slot < stack->slot_count; slot++)
             frame->readings[slot] += after[slot] - before[slot];
     }
-    thread->record->last_edge += ticks;
+    thread->statistics.running->self -= ticks;
+    thread->statistics.thread->last_edge = edge.ticks;
 }
 
 static void resume_collectors(const struct slow_path *slow) {

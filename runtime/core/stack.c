@@ -2,10 +2,15 @@
 
 #include "base/memory.h"
 
-enum { FRAMES_TOUCHED_AT_ONCE = 32 };
+enum { FRAMES_TOUCHED_AT_ONCE = 32, USUAL_SLOTS = 3 };
 
 static size_t readings_size(size_t frames, uint32_t slot_count) {
     return frames * slot_count * sizeof(uint64_t);
+}
+
+static struct memory_spares *spares_for(uint32_t slot_count) {
+    static struct memory_spares usual;
+    return slot_count == USUAL_SLOTS ? &usual : NULL;
 }
 
 static void touch_from(struct region_stack *stack, size_t first) {
@@ -31,8 +36,12 @@ void stack_touch_frames(struct region_stack *stack) {
 }
 
 bool stack_set_slots(struct region_stack *stack, uint32_t slot_count) {
-    memory_unmap(stack->readings, readings_size(MAX_FRAMES, stack->slot_count));
-    stack->readings = slot_count ? memory_map(readings_size(MAX_FRAMES, slot_count)) : NULL;
+    memory_keep_spare(spares_for(stack->slot_count), stack->readings,
+                      readings_size(MAX_FRAMES, stack->slot_count),
+                      readings_size(stack->touched, stack->slot_count));
+    stack->readings =
+        slot_count ? memory_map_spare(spares_for(slot_count), readings_size(MAX_FRAMES, slot_count))
+                   : NULL;
     stack->slot_count = stack->readings ? slot_count : 0;
     if (stack->readings)
         touch_from(stack, 0);

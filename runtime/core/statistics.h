@@ -91,15 +91,12 @@ static inline uint64_t ticks_between(uint64_t earlier, uint64_t later) {
     return __builtin_expect(later >= earlier, 1) ? later - earlier : 0;
 }
 
-/* Gives the time since the last edge to the node that was running, and runs `next`. */
+/* Ends the self time of the node that was running, and begins that of `next`. */
 static inline void statistics_switch(struct thread_statistics *statistics, struct node_record *next,
                                      uint64_t now) {
-    struct thread_record *thread = statistics->thread;
-    uint64_t since = thread->last_edge;
-    thread->last_edge = now;
-    if (__builtin_expect(now >= since, 1))
-        statistics->running->self += now - since;
-    thread->running_node = next->id;
+    statistics->thread->last_edge = now;
+    statistics->running->self += now;
+    next->self -= now;
     statistics->running = next;
 }
 

@@ -20,6 +20,7 @@ enum { NAME_SIZE = sizeof this_thread.name };
 _Thread_local struct thread_local_state this_thread
     __attribute__((tls_model("initial-exec"))) = {.generation = NO_GENERATION};
 
+static struct memory_spares spare_threads;
 static pthread_key_t destructor_key;
 static struct thread *first_thread; /* the newest */
 static uint32_t thread_count, thread_count_at_fork;
@@ -91,7 +92,7 @@ static void enlist(struct thread *thread) {
 }
 
 struct thread *thread_create(void) {
-    struct thread *thread = memory_map(sizeof *thread);
+    struct thread *thread = memory_map_spare(&spare_threads, sizeof *thread);
     if (!thread || pthread_setspecific(destructor_key, thread) != 0) {
         memory_unmap(thread, sizeof *thread);
         return NULL;
@@ -121,7 +122,9 @@ void thread_destroy(struct thread *thread) {
     if (thread->next)
         thread->next->link = thread->link;
     process_unlock();
-    memory_unmap(thread, sizeof *thread);
+    memory_keep_spare(&spare_threads, thread, sizeof *thread,
+                      offsetof(struct thread, frames) +
+                          thread->stack.touched * sizeof(struct frame));
 }
 
 bool threads_inherited(uint32_t number) {

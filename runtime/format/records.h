@@ -6,6 +6,7 @@
 #ifndef PERFREGION_FORMAT_RECORDS_H
 #define PERFREGION_FORMAT_RECORDS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define FORMAT_SUFFIX ".perfregion"
@@ -196,7 +197,7 @@ struct thread_record {
     int32_t tid;
     uint32_t missing_events; /* bit N: this thread has no valid count of event N */
     int32_t missing_errno;   /* why */
-    uint32_t running_node;   /* the node whose self time has run since `last_edge`, or 0 */
+    uint32_t running_node;   /* only in 1.0: the node whose self time has run since `last_edge` */
     uint32_t reserved;
     uint64_t last_edge;
     uint64_t lost_trace_events;
@@ -246,6 +247,13 @@ struct node_record {
      * began, in ticks. Each is 0 if it was not read. */
     uint64_t others_before_ns, others_after_ns, first_entry;
 };
+
+/* Since 1.1, while a node's self time runs, `self` is less the time at which that began. So each
+ * edge only adds to one node and takes from another. Clocks that differ between CPUs can leave it a
+ * little below 0 too. */
+static inline bool node_record_is_running(const struct node_record *record) {
+    return (int64_t)record->self < -(INT64_C(1) << 22);
+}
 
 enum { HISTOGRAM_BUCKETS = 32, HISTOGRAM_OCTAVES = 60 };
 

@@ -207,11 +207,11 @@ bool row_has_time(const struct row *row) {
 }
 
 bool row_percentile(const struct row *row, unsigned percent, uint64_t *ns) {
-    /* Threads copied while they ran can each be a call out of step. Under --budget, the calls since
-     * the last timed one are missing. More than that is damage. */
+    /* Threads copied while they ran can each be a call out of step. More than that is damage,
+     * unless they are a random part. */
     uint64_t calls = durations_calls(&row->durations);
     if (!calls || !row->timed_calls ||
-        subtract_capped(row->timed_calls, calls) > 1 + calls / (row->estimated ? 50 : 1000))
+        (!row->estimated && subtract_capped(row->timed_calls, calls) > 1 + calls / 1000))
         return false;
     *ns = durations_percentile(&row->durations, percent);
     *ns = *ns < row->min_ns ? row->min_ns : *ns > row->max_ns ? row->max_ns : *ns;

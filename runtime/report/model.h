@@ -86,9 +86,10 @@ struct profile_node {
     uint64_t self_samples;               /* taken while this was the innermost region */
     uint64_t samples; /* with those of the nodes inside it; summed after loading */
     /* Under --budget: */
-    bool estimated;       /* its totals are scaled up from a part of its calls */
-    double timed_share;   /* of the calls nested in it */
-    double rough_self_ns; /* as estimated, which can be below 0 */
+    uint64_t untimed_calls; /* those of `timed_calls` that are only estimated */
+    bool estimated;         /* its totals are scaled up from a part of its calls */
+    double timed_share;     /* of the calls nested in it */
+    double rough_self_ns;   /* as estimated, which can be below 0 */
     struct work_done *work;
     struct durations durations;
     const uint64_t *slots;

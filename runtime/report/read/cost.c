@@ -38,13 +38,18 @@ static double take_cost_out(struct profile_node *node, const struct child_sums *
     double own_hidden = fmin(self_ns, fmin(costs->shadow_ns / 2, own_ns) * (double)node->calls);
     double hidden = own_hidden + node->timed_share * children->hidden_ns;
     node->net_self_ns = round_capped(self_ns + own_hidden);
+    /* What timing costs is in the estimate as if every call had been timed. */
+    if (budgeted)
+        node->self_ns = node->estimated || node->timed_share < 1
+                            ? node->net_self_ns
+                            : round_capped(node->rough_self_ns);
 
     node->closed_cost_ns =
         round_capped(own_ns * (double)node->closed_calls +
                      whole_ns * (double)add_capped(closed, node->task_calls) - hidden);
     uint64_t net =
         less(node->total_ns,
-             own_ns * (double)node->timed_calls +
+             own_ns * (double)subtract_capped(node->timed_calls, node->untimed_calls) +
                  whole_ns * (double)add_capped(node->nested_calls, node->covering_calls) - hidden);
     /* An estimate that leaves less than the children took is too high. */
     uint64_t least = children->net_ns < node->total_ns ? children->net_ns : node->total_ns;

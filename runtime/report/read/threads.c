@@ -99,6 +99,11 @@ static bool set_times(struct assembly *assembly, struct profile_node *node,
     if (process->clock.ns_per_tick == 0)
         return true;
     uint64_t self = record->self;
+    if (RECORD_HAS(record, nested_calls)) {
+        if (node_record_is_running(record))
+            self += process->ended ? process->end_ticks : thread ? thread->last_edge : 0;
+        self = (int64_t)self < 0 ? 0 : self;
+    }
     if (process->ended && thread && thread->running_node == node->id)
         self = add_capped(self, subtract_capped(process->end_ticks, thread->last_edge));
     node->self_ns = to_ns(process, self);
@@ -121,35 +126,38 @@ static bool set_times(struct assembly *assembly, struct profile_node *node,
     return durations_add(&assembly->profile->pool, &node->durations, open_ns, 1);
 }
 
-/* Under --budget. The weights leave out only the calls since the last timed one. */
+/* Under --budget. The weights add up to the calls only on average, so the sums are brought into
+ * line. */
 static void scale_up(const struct profile_process *process, struct profile_node *node,
                      const struct node_record *record, uint64_t *slots) {
-    const uint64_t closed_ns = to_ns(process, record->total),
-                   open_ns = subtract_capped(node->total_ns, closed_ns);
-    node->estimated = record->timed_calls < node->closed_calls;
+    const double weighted_ns = (double)to_ns(process, record->total);
+    const double open_ns = (double)node->total_ns - weighted_ns;
+    node->untimed_calls = subtract_capped(node->closed_calls, record->timed_calls);
+    node->estimated = node->untimed_calls || record->weight > record->timed_calls;
     node->timed_share = record->nested_timed_calls < record->nested_calls
                             ? (double)record->nested_timed_calls / (double)record->nested_calls
                             : 1;
-    double scale =
+    const double scale =
         node->estimated && record->weight ? (double)node->closed_calls / (double)record->weight : 1;
-    /* One timed call that was held up counts many times over, but cannot have outlasted its parent.
-     */
-    const struct profile_node *parent = node->parent;
-    if (node->estimated && parent && !parent->in_tasks && parent->timed_calls &&
-        scale * (double)closed_ns > (double)parent->total_ns)
-        scale = (double)parent->total_ns / (double)closed_ns;
-    node->total_ns = add_capped(round_capped(scale * (double)closed_ns), open_ns);
     node->nested_calls = round_capped(scale * (double)node->nested_calls);
     for (uint32_t slot = 0; node->estimated && slot < node->slot_count; slot++)
         slots[slot] = round_capped(scale * (double)slots[slot]);
-    const double unweighted_ns = (double)node->total_ns - (double)closed_ns;
-    node->rough_self_ns =
-        (double)record->weighted_self * process->clock.ns_per_tick + unweighted_ns;
-    node->self_ns = round_capped(node->rough_self_ns);
-    if (node->parent) {
-        node->parent->rough_self_ns -= unweighted_ns;
-        node->parent->self_ns = round_capped(node->parent->rough_self_ns);
-    }
+
+    /* A call that was not timed did not spend that time on the clock. */
+    const double unspent_ns = process->own_overhead_ns * (double)node->untimed_calls;
+    double ns = scale * weighted_ns + open_ns - unspent_ns;
+    /* A timed call that was held up counts many times over, but cannot have outlasted its parent.
+     */
+    struct profile_node *parent = node->parent;
+    if (node->estimated && parent && !parent->in_tasks && parent->timed_calls &&
+        ns > (double)parent->total_ns)
+        ns = (double)parent->total_ns;
+    node->total_ns = round_capped(ns);
+
+    const double added_ns = ns + unspent_ns - weighted_ns;
+    node->rough_self_ns = (double)record->weighted_self * process->clock.ns_per_tick + added_ns;
+    if (parent)
+        parent->rough_self_ns -= added_ns;
 }
 
 static bool assemble_node(struct assembly *assembly, const struct node_record *record) {
