@@ -64,6 +64,11 @@ def test_events_filters_traces_and_samples_apply(each_user, service):
     assert_idle(service)
 
 
+def test_waits_are_sampled_too(each_user, service):
+    measure(each_user, service, "begin 1", "doze 200", "end 1", words=(*RUN, "--sample-waits"))
+    assert folded(each_user).under("held").through("[blocked]") > 20
+
+
 @pytest.mark.parametrize("option, traced", [("--budget=1", 0), ("--trace-above=5ms", 1),
                                             ("--trace-last=10s", 3001)])
 def test_an_option_applies_to_one_visit_and_not_the_next(work, program, option, traced):

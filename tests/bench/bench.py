@@ -78,7 +78,7 @@ def idle(bench):
     found = bench.compare({name: bench.edge_of(1e6, "call", "region", program=program)
                            for name, program in (("GCC", bench.edge), ("Clang", by_clang))})
     for name, figures in found.items():
-        row(f"Nothing collecting, {name}", figures["region"], figures["call"], "empty call", 1.5)
+        row(f"Nothing collecting, {name}", figures["region"], figures["call"], "empty call", 1.2)
 
 
 def gate(bench):
@@ -207,6 +207,20 @@ def net_time(bench):
                 "children unmarked", within=0.15)
 
 
+def attached(bench):
+    visited = bench.build("visited.c", "visited", compiler=bench.gcc)
+    launcher, calls = ["perfregion", "run", "-e", SOFTWARE_EVENTS], bench.scaled(2e5)
+    found = bench.compare({
+        "launched": [*launcher, visited, 1, calls], "attached": [visited, 1, calls, *launcher],
+        "crowd": [visited, 64, 1, *launcher],
+        "opted in": ["env", "PERFREGION_ATTACH=1", *bench.edge_of(1e6, "call", "region")]})
+    row("`run -p` with 3 counters", found["attached"]["region"], found["launched"]["region"],
+        "launched", 1.05)
+    row("Attaching to 64 threads", found["crowd"]["attach"], 100e6, "the limit", 1)
+    row("Nothing collecting, `PERFREGION_ATTACH=1`", found["opted in"]["region"],
+        found["opted in"]["call"], "empty call")
+
+
 def threads(bench):
     for name, options in RUN_MODES.items():
         found = bench.compare({count: ["perfregion", "run", *options,
@@ -315,8 +329,8 @@ def report(bench):
     scaling("samples to unwind", 1e5, sample, "-f", "flamegraph")
 
 
-GROUPS = (idle, gate, run, events, net_time, threads, jobs, coroutines, openmp, start_up, report,
-          released)
+GROUPS = (idle, gate, run, attached, events, net_time, threads, jobs, coroutines, openmp,
+          start_up, report, released)
 
 
 def main():

@@ -71,6 +71,10 @@ static NOINLINE void burn(long milliseconds) {
             continue;
 }
 
+static void doze(long milliseconds) {
+    usleep(milliseconds * 1000);
+}
+
 static void begin(long count) {
     while (count--)
         open_regions[depth++] = perfregion_begin("held");
@@ -174,6 +178,7 @@ static const struct {
                 {"busy", busy},
                 {"calm", calm},
                 {"burn", burn},
+                {"doze", doze},
                 {"begin", begin},
                 {"end", end},
                 {"fork", in_child},
