@@ -7,9 +7,11 @@ import pytest
 
 from support.compilers import BUILD, SOURCE
 from support.scenarios import complete_events
+from support.session import table_rows
+from support.snippets import as_if_installed
 
 README = (SOURCE / "README.md").read_text()
-PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+PAGES = [*sorted(SOURCE.glob("*.md")), *sorted(SOURCE.glob("docs/*.md"))]
 
 
 def snippet(language):
@@ -17,14 +19,8 @@ def snippet(language):
     return block
 
 
-def table_rows(text):
-    """Each region's name and calls."""
-    return re.findall(r"^[├└─ ]*([a-z]+)[ *]+([\d,]+) +[\d.]+ [num]?s ", text, re.M)
-
-
 def test_the_readmes_commands_run_as_written(each_user):
-    lib = each_user.prefix / "lib"
-    installed = {"LD_LIBRARY_PATH": lib, "LIBRARY_PATH": lib}
+    installed = as_if_installed(each_user.prefix)
     (each_user / "app.c").write_text(snippet("c"))
     commands = "\n".join(re.findall(r"^\$ (.*)", snippet("console"), re.M))
     table = each_user.run("sh", "-ec", commands, env=installed).stderr
@@ -32,7 +28,7 @@ def test_the_readmes_commands_run_as_written(each_user):
         [("median", "1,000"), ("sort", "1,000")]
 
     compared = each_user.run("sh", "-ec", snippet("sh"), env=installed).stdout
-    assert "median" in compared and "sort" in compared
+    assert "Slowest calls" in compared and re.search(r"^Per call.*^median ", compared, re.M | re.S)
     assert len(complete_events((each_user / "trace.json").read_text())) == 2000
     assert "compare" in (each_user / "flame.svg").read_text()
     assert "median" in (each_user / "report.html").read_text()
@@ -70,7 +66,7 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    assert page.name == "README.md" or f"(docs/{page.name})" in README
+    assert page.parent == SOURCE or f"(docs/{page.name})" in README
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page

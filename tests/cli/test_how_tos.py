@@ -1,0 +1,108 @@
+"""Follows the tutorial and each how-to, and checks the conclusion that the page draws.
+
+A check that holds on any machine is made of the output that the page shows, too. ci.md's job is in
+test_ci_job.py.
+"""
+import re
+
+import pytest
+
+from support.needs import need
+from support.session import Session, table_rows
+from support.scenarios import complete_events
+from support.workspace import by_name
+
+ARCHIVED = {f"GET /orders/{order}" for order in range(9990, 10000)}
+NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
+
+
+def cells(text, row):
+    """The numbers of the first row of that name, with times in nanoseconds, by their headings."""
+    lines = text.splitlines()
+    headings = next(line for line in lines if line.startswith("Region")).split()[1:]
+    line = next(line for line in lines if re.match(rf"[│├└─ ]*{row} ", line))
+    found = re.findall(r" [~>]?([\d,.]+|-)(?: ([num]?s)\b)?", line.split(row)[1])
+    return {heading: float(number.replace(",", "")) * NANOSECONDS.get(unit, 1)
+            for heading, (number, unit) in zip(headings, found) if number != "-"}
+
+
+def names(text):
+    return [name for name, _ in table_rows(text)]
+
+
+def test_the_tutorial(work):
+    need("perf", "linux-perf")
+    session = Session(work, "tutorial.md", "freq.c")
+    for table in session.outputs_of("perfregion run ./freq"):
+        assert sorted(names(table)) == ["add_file", "count", "read"]
+        count, read = cells(table, "count"), cells(table, "read")
+        assert cells(table, "add_file")["Calls"] > count["Calls"] == read["Calls"]
+        assert count["task-clock"] > read["task-clock"]
+    for stack in session.outputs_of("-f folded"):
+        assert ";count_words;look_up" in stack
+    assert "look_up" in (work / "freq.html").read_text()
+    for table in session.outputs_of("perfregion compare"):
+        assert re.search(r"^count .* [num]s +-[\d.]+% ", table, re.M)
+    _, counted = session.outputs_of("perfregion stat")
+    assert f"{count['Calls']:.0f} outermost regions ran" in counted
+    assert counted.startswith(session.outputs_of("./freq /usr")[1]), "the same words as before"
+
+
+def test_finding_the_hot_spot(work):
+    need("jq")
+    session = Session(work, "finding.md", "freq.c")
+    for table in session.outputs_of("perfregion suggest"):
+        assert re.search(r"Defined at\nlook_up ", table) and "-functions=look_up," in table
+    for table in session.outputs_of("perfregion run -e none ./freq"):
+        assert names(table) == ["count_words", "look_up"]
+        look_up = cells(table, "look_up")
+        assert look_up["p99"] > 4 * look_up["p50"]
+    for table in session.outputs_of("--flat"):
+        assert re.search(r"^look_up .* ~", table, re.M)
+    assert by_name(work.report()["regions"])["look_up"]["calls"] == look_up["Calls"]
+
+
+def test_looking_into_a_running_server(work):
+    need("perf", "linux-perf")
+    session = Session(work, "attaching.md", "server.c")
+    for table in session.outputs_of("--for 2s"):
+        look_up = cells(table, "look_up")
+        assert look_up["Max"] >= 30e6 > 10 * look_up["p50"]
+        assert look_up["Total"] - look_up["task-clock"] > 25e6
+    assert list(by_name(work.report()["regions"])) == ["look_up"]
+    assert "[.] look_up" in session.outputs_of("perf report")[1]
+    for table in session.outputs_of("perfregion top"):
+        assert cells(table, "request")["Calls/s"] > 0
+    for note in session.outputs_of("report growing"):
+        assert "These figures are" in note
+
+
+def test_explaining_a_slow_request(work):
+    session = Session(work, "slow-calls.md", "server.c")
+    for table in session.outputs_of("-M waits"):
+        look_up = cells(table, "look_up")
+        assert look_up["Calls"] == 10_000 and look_up["p50"] < 1e6 and look_up["Max"] >= 30e6
+    for table in session.outputs_of("--slowest"):
+        calls = re.findall(r"(GET \S+) .* ([\d.]+) ([num]?s) +[\d.]+ [num]?s$", table, re.M)
+        asleep = {tag for tag, time, unit in calls if float(time) * NANOSECONDS[unit] > 29e6}
+        # On a loaded machine, others can wait as long for a CPU.
+        assert len(calls) == 10 and asleep and asleep >= ARCHIVED & {tag for tag, *_ in calls}
+    calls = complete_events((work / "slow.json").read_text())
+    assert ARCHIVED <= {call["args"].get("tag") for call in calls} and len(calls) < 3000
+    for table in session.outputs_of("--only request"):
+        request = cells(table, "request")
+        assert request["ns/bytes"] == pytest.approx(request["Total"] / request["bytes"], rel=0.02)
+
+
+def test_parallel_and_async_code(work):
+    session = Session(work, "parallel.md", "team.c", "pool.cc", "requests.cc", "fibers.c")
+    for program in "./team", "./pool":
+        for table in session.outputs_of(f"page-faults {program}"):
+            assert names(table) == ["load", "fill"]
+            assert cells(table, "load")["page-faults"] >= cells(table, "fill")["page-faults"] \
+                >= 16_000
+    for table in session.outputs_of("./requests"):
+        assert cells(table, "wait")["page-faults"] < 10 < cells(table, "request")["page-faults"]
+    for table in session.outputs_of("./fibers"):
+        assert [cells(table, f"{size} request")["page-faults"] for size in ("small", "large")] == \
+            pytest.approx([200, 600], abs=10)
