@@ -87,6 +87,8 @@ def test_explaining_a_slow_request(work):
         asleep = {tag for tag, time, unit in calls if float(time) * NANOSECONDS[unit] > 29e6}
         # On a loaded machine, others can wait as long for a CPU.
         assert len(calls) == 10 and asleep and asleep >= ARCHIVED & {tag for tag, *_ in calls}
+    for stack in session.outputs_of("-f folded"):
+        assert ";look_up;fetch_from_archive;" in stack and int(stack.split()[-1]) > 100
     calls = complete_events((work / "slow.json").read_text())
     assert ARCHIVED <= {call["args"].get("tag") for call in calls} and len(calls) < 3000
     for table in session.outputs_of("--only request"):
@@ -106,3 +108,9 @@ def test_parallel_and_async_code(work):
     for table in session.outputs_of("./fibers"):
         assert [cells(table, f"{size} request")["page-faults"] for size in ("small", "large")] == \
             pytest.approx([200, 600], abs=10)
+
+
+def test_trying_a_gate(work):
+    need("valgrind")
+    for table in Session(work, "ci.md", "freq.c").outputs_of("perfregion compare"):
+        assert re.search(r"^Verdict: Failed. count_words .*\nstatus 1\n", table, re.M | re.S)
