@@ -113,4 +113,4 @@ def test_parallel_and_async_code(work):
 def test_trying_a_gate(work):
     need("valgrind")
     for table in Session(work, "ci.md", "freq.c").outputs_of("perfregion compare"):
-        assert re.search(r"^Verdict: Failed. count_words .*\nstatus 1\n", table, re.M | re.S)
+        assert re.search(r"^Verdict: Failed. count_words\b.*\nstatus 1\n", table, re.M | re.S)
