@@ -60,7 +60,7 @@ static double take_cost_out(struct profile_node *node, const struct child_sums *
 static bool assemble_thread(const struct profile_thread *thread,
                             const struct profile_process *typical, struct pool *scratch) {
     const struct profile_process *costs =
-        thread->process->overhead_ns > 0 ? thread->process : typical;
+        thread->process->overhead_ns > 0 || !typical ? thread->process : typical;
     struct map sums = {0};
     for (size_t i = thread->nodes.count; i-- > 0;) {
         struct profile_node *node = thread->nodes.items[i];
@@ -85,8 +85,9 @@ static bool assemble_thread(const struct profile_thread *thread,
 
 bool assemble_costs(struct profile *profile) {
     const struct profile_process *typical = NULL; /* for those that could not measure their own */
-    for (size_t i = 0; i < profile->processes.count && !(typical && typical->overhead_ns > 0); i++)
-        typical = profile->processes.items[i];
+    for (size_t i = 0; i < profile->processes.count && !typical; i++)
+        if (profile->processes.items[i]->overhead_ns > 0)
+            typical = profile->processes.items[i];
     bool assembled = true;
     for (size_t i = 0; assembled && i < profile->threads.count; i++) {
         struct pool scratch = {.budget = &profile->budget};

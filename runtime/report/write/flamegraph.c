@@ -130,7 +130,7 @@ static void place_notes(struct graph *graph, note_taker *take) {
     if (graph->painter) {
         for (const char *const *warning = graph->painter->warnings; *warning; warning++)
             take(graph, true, "", *warning);
-    } else {
+    } else if (graph->stacks) {
         sampling_explain(graph->stacks->sampling, take, graph);
         stacks_explain(graph->stacks, take, graph);
     }
