@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.needs import need
 from support.profiles import NANOSECONDS, TIMED, UNSUPPORTED, Event, Launch, Process
 from support.workspace import by_name
 
@@ -154,3 +155,25 @@ def test_the_page_shows_what_the_table_does(counted, page):
 def test_run_groups_the_hardware_events_of_each_metric(work, options, events):
     assert work.run(work.perfregion, "run", *options, "printenv", "PERFREGION_EVENTS").stdout == \
         events + "\n"
+
+
+def test_run_serves_the_sets_waits_and_memory(work):
+    (work / "nap.c").write_text("""#include <perfregion/perfregion.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        int main(void) {
+            PERFREGION_SCOPE("nap");
+            void *volatile kept = malloc(48);
+            usleep(50000);
+        }""")
+    work.run(work.perfregion, "run", "-M", "waits,memory", work.compile("nap.c"))
+    found = work.report()["regions"][0]["metrics"]
+    assert (found["allocations/call"], found["bytes/allocation"]) == (1, 48)
+    assert found["blocked-share"] > found["cpu-share"] and sum(
+        found[f"{name}-share"] for name in ("cpu", "blocked", "runqueue")) == pytest.approx(1, 0.1)
+
+
+def test_stat_leaves_metrics_to_perf(work):
+    need("perf", "linux-perf")
+    result = work.run(work.perfregion, "stat", "-M", "no_such_metric", "true", status=None)
+    assert "Cannot find metric or group `no_such_metric'" in result.stderr

@@ -77,6 +77,7 @@ static void doubt_modes(struct doubter *doubter) {
         const char *option;
     } modes[] = {{PROCESS_TRACED, "--trace"},
                  {PROCESS_SAMPLED, "--sample"},
+                 {PROCESS_BUDGETED, "--budget"},
                  {PROCESS_SIMULATED, "--simulate"},
                  {PROCESS_BUDGETED, "--budget"}};
     const struct profile *base = doubter->profiles[BASE], *changed = doubter->profiles[NEW];

@@ -72,13 +72,14 @@ static struct merged_call *find_merged(struct merger *merger, struct merged_call
 }
 
 static bool merge_calls(struct merger *merger, const call_list *calls, enum side side) {
-    ARRAY(struct merged_call *) chain = {0}; /* by depth */
+    struct merged_call *merged = NULL; /* the one before is the parent, or is under it */
     for (size_t i = 0; i < calls->count; i++) {
         const struct call *call = calls->items[i];
-        chain.count = call->depth;
-        struct merged_call *merged =
-            find_merged(merger, chain.count ? chain.items[chain.count - 1] : NULL, call, side);
-        if (!merged || !ARRAY_PUSH(&merger->pool, chain, merged))
+        struct merged_call *parent = merged;
+        while (parent && parent->call.depth >= call->depth)
+            parent = (struct merged_call *)parent->call.parent;
+        merged = find_merged(merger, parent, call, side);
+        if (!merged)
             return false;
         merged->call.inlined &= call->inlined;
         merged->total[side] += call->total;
@@ -188,11 +189,11 @@ static const char *tell_culprit(struct merger *merger) {
 }
 
 static const char *summarise(struct merger *merger) {
-    const struct merged_call *all = merger->made.items[0];
+    const uint64_t *all = merger->made.items[0]->total;
+    double base = ns_of(merger, all, BASE), changed = ns_of(merger, all, NEW);
     const char *finding = tell_culprit(merger);
     return finding ? pool_printf(&merger->pool, "CPU time went from %s to %s a run. %s",
-                                 units_time(ns_of(merger, all->total, BASE)).text,
-                                 units_time(ns_of(merger, all->total, NEW)).text, finding)
+                                 units_time(base).text, units_time(changed).text, finding)
                    : NULL;
 }
 

@@ -50,6 +50,8 @@ static const char *explain_missing(struct pool *pool, const struct profile *prof
     for (size_t i = 0; i < profile->units.count; i++)
         spelling_consider(&spelling, profile->units.items[i]);
     char hint[160] = "'perfregion run -M' counts the events that a metric needs";
+    if (!definition->recipe)
+        snprintf(hint, sizeof hint, "it is no event that was counted, and no unit of work");
     if (*spelling.nearest && !definition->recipe)
         snprintf(hint, sizeof hint, "the nearest name is '%s'", spelling.nearest);
     for (const char *dash = name; (dash = strchr(dash + 1, '-'));)
