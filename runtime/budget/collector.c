@@ -5,7 +5,7 @@
 
 enum {
     /* A path's first calls are all timed, and at least this many for each e-fold after. */
-    LEAST_TIMED_CALLS = 512,
+    LEAST_TIMED_CALLS = 128,
     /* One disturbed call counts this many times over, and timing fewer saves next to nothing. */
     HIGHEST_WEIGHT = 128,
     /* Calls are long, and always timed, if that costs less than this part of the budget. */

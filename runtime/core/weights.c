@@ -22,8 +22,14 @@ void weights_close_call(struct thread *thread, uint64_t duration) {
     const uint64_t suspended =
         frame->collectors & FRAME_RESUMED ? task_call(task, frame - task->base - 1)->suspended : 0;
     const int64_t ran = (int64_t)(weight * ticks_between(suspended, duration));
+    const double variance = (double)ran * (double)ran * (double)others / (double)weight;
+    struct node_record *caller = frame_running_node(frame - 1)->record;
     record->weighted_self += ran;
-    frame_running_node(frame - 1)->record->weighted_self -= ran;
+    caller->weighted_self -= ran;
+    if (caller != record) {
+        record->self_variance += variance;
+        caller->self_variance += variance;
+    }
     if (is_reentry)
         return;
 

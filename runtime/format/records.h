@@ -243,6 +243,7 @@ struct node_record {
     uint64_t timed_calls, weight; /* of the closed outermost calls */
     uint64_t nested_timed_calls;
     int64_t weighted_self;
+    double self_variance; /* of that estimate */
     /* The CPU time of the process's other threads before and after the first call, and when that
      * began, in ticks. Each is 0 if it was not read. */
     uint64_t others_before_ns, others_after_ns, first_entry;

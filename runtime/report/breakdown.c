@@ -76,6 +76,7 @@ static bool add_node(const struct breakdown_builder *builder, struct row *row,
     row->cost_known |= node->cost_known;
     row->suspended_ns = add_capped(row->suspended_ns, node->suspended_ns);
     row->estimated |= node->estimated;
+    row->self_variance += node->self_variance;
     row->self_estimated |= node->estimated || node->timed_share < 1;
     for (size_t unit = 0; node->work && unit < FORMAT_MAX_UNITS; unit++)
         if (work_has(node->work, unit) &&
@@ -158,6 +159,9 @@ static void push_siblings(row_list *stack, struct row **siblings, size_t count) 
 }
 
 static void settle(struct row *row, double all_ns) {
+    /* Self time is a difference of estimates, which can each be far larger than it is. */
+    const double error_ns = sqrt(row->self_variance);
+    row->self_is_noise = error_ns > (double)row->net_self_ns / 4 && error_ns > all_ns / 100;
     durations_settle(&row->durations);
     row->share = row_has_time(row) && all_ns > 0 ? (double)row->net_ns / all_ns : NAN;
 }

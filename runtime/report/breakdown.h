@@ -37,6 +37,8 @@ struct row {
     bool cost_known;
     bool estimated;      /* under --budget: its totals are scaled up from a part of its calls */
     bool self_estimated; /* so are those of calls inside it */
+    bool self_is_noise;  /* that estimate is too uncertain to show */
+    double self_variance;
     struct work_done *work;
     uint64_t suspended_ns;
     struct team team;
@@ -64,6 +66,10 @@ void breakdown_clear(struct breakdown *breakdown);
 
 /* False if the calls' times are lost with their process's clock or end. */
 bool row_has_time(const struct row *row);
+
+static inline bool row_has_self(const struct row *row) {
+    return row_has_time(row) && !row->self_is_noise;
+}
 
 /* False if unknown. */
 bool row_percentile(const struct row *row, unsigned percent, uint64_t *ns);

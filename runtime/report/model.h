@@ -76,24 +76,25 @@ struct profile_node {
     uint64_t total_ns, self_ns, min_ns, max_ns;
     uint64_t suspended_ns;
     uint64_t busy_ns; /* for which this thread worked on it, in calls of its own or in tasks */
-    bool in_tasks;    /* some of that was in tasks */
     uint64_t task_calls, covering_calls; /* as in its record */
-    bool knows_nested_calls;             /* else they are worked out from the tree */
     uint64_t nested_calls;               /* made inside its timed calls, at any depth */
-    bool cost_known;                     /* of measuring; else the three below count it as 0 */
-    uint64_t net_ns, net_self_ns;        /* the times less that cost */
+    uint64_t net_ns, net_self_ns;        /* the times less the cost of measuring */
     uint64_t closed_cost_ns;             /* how much of it is in the slots' CPU time */
     uint64_t self_samples;               /* taken while this was the innermost region */
     uint64_t samples; /* with those of the nodes inside it; summed after loading */
     /* Under --budget: */
     uint64_t untimed_calls; /* those of `timed_calls` that are only estimated */
-    bool estimated;         /* its totals are scaled up from a part of its calls */
     double timed_share;     /* of the calls nested in it */
     double rough_self_ns;   /* as estimated, which can be below 0 */
+    double self_variance;   /* of that */
     struct work_done *work;
     struct durations durations;
     const uint64_t *slots;
     uint32_t slot_count;
+    bool in_tasks;           /* some of `busy_ns` was in tasks */
+    bool knows_nested_calls; /* else they are worked out from the tree */
+    bool cost_known;         /* of measuring; else the net times count it as 0 */
+    bool estimated;          /* under --budget: its totals are scaled up from a part of its calls */
     uint64_t others_before_ns, others_after_ns, first_entry; /* as in its record */
 };
 

@@ -16,6 +16,7 @@ from support.openmp import openmp_flags
 from support.workspace import Workspace, by_name
 
 PROGRAMS = Path(__file__).parent / "programs"
+DUKTAPE, TRACY = Path("/usr/share/duktape"), Path("/opt/perfregion-tracy")
 SOFTWARE_EVENTS = "task-clock,page-faults,context-switches"
 PAPI_EVENTS = "perf::TASK-CLOCK,perf::PAGE-FAULTS,perf::CONTEXT-SWITCHES"
 RUN_MODES = {"-e none": ["-e", "none"], "-e none --trace": ["-e", "none", "--trace"],
@@ -132,7 +133,7 @@ def run(bench):
                  "XRAY_BASIC_OPTIONS=func_duration_threshold_us=0",
                  *bench.edge_of(1e4, "region", program="./edge-xray")]})
     check_peers_recorded(bench.work)
-    for name, at_most in zip(RUN_MODES, (1.6, 1.75, None, None)):
+    for name, at_most in zip(RUN_MODES, (1.25, 1.35, None, None)):
         row(f"`run {name}`".replace(" with 3 counters`", "` with 3 counters"),
             found[name]["region"], found[name]["clocks"], "two `rdtsc`", at_most)
     traced = found["-e none --trace"]["region"]
@@ -167,6 +168,62 @@ def events(bench):
                            for events in ("none", "allocations")})
     row("`malloc` and `free`, counted", found["allocations"]["pair"], found["none"]["pair"],
         "not counted", 1.1)
+
+
+def budget(bench):
+    found = bench.compare({name: ["perfregion", "run", "--budget", 5, *options,
+                                  *bench.edge_of(1e6, "clocks", "region")]
+                           for name, options in (("-e none", ["-e", "none"]), ("3 counters", []))})
+    for name, figures in found.items():
+        row(f"`run --budget 5`, {name}", figures["region"], figures["clocks"], "two `rdtsc`", 0.33)
+
+
+def short_threads(bench):
+    found = bench.compare({"plain": bench.edge_of(200, "thread"),
+                           **{name: ["perfregion", "run", *RUN_MODES[name],
+                                     *bench.edge_of(200, "thread")]
+                              for name in ("-e none", "with 3 counters")}})
+    for name in list(found)[1:]:
+        row(f"A thread that enters one region, {name}", found[name]["thread"],
+            found["plain"]["thread"], "nothing collecting", 2)
+
+
+def tracy(bench):
+    """With no viewer, so it only queues its zones; in a network of its own, where it finds none."""
+    if not TRACY.exists():
+        print("| Tracy's client is not installed | | | | |")
+        return
+    program = bench.build("edge.c", "edge-tracy", "-DWITH_TRACY", "-DTRACY_ENABLE",
+                          f"-I{TRACY}/include/tracy",
+                          link=[*TRACY.glob("lib/libTracyClient.so.*.*"),
+                                f"-Wl,-rpath,{TRACY}/lib"])
+    whole = ["env", "WHOLE_PROCESS=1", "TRACY_NO_SYS_TRACE=1", "TRACY_NO_INVARIANT_CHECK=1"]
+    found = bench.compare({
+        "Tracy": ["unshare", "-rn", *whole, *bench.edge_of(1e5, "region", program=program)],
+        "ours": [*whole, "perfregion", "run", "-e", "none", "--trace",
+                 *bench.edge_of(1e5, "region")]})
+    row("`run -e none --trace`, CPU time of the whole process", found["ours"]["region"],
+        found["Tracy"]["region"], "Tracy")
+
+
+def interpreter(bench):
+    sources = [PROGRAMS / "../../long/programs/interpret.c", DUKTAPE / "duktape.c", f"-I{DUKTAPE}"]
+    plain = bench.work.compile(*sources, output="plain", link=["-lm"])
+    marked = bench.work.compile(*sources, "-fplugin-arg-perfregion-functions=*", output="marked",
+                                compiler=bench.gcc, link=["-lperfregion", "-lm"])
+
+    def timed(*command):
+        """The interpreter's own time, without the report."""
+        return ["sh", "-c", 'script=$1; shift; "$@" <"$script" 2>&1 | grep "^job "', "sh",
+                PROGRAMS / "work.js", *command]
+
+    found = bench.compare({
+        "plain": timed(plain), "nothing collecting": timed(marked),
+        "`run --budget 5`": timed("perfregion", "run", "--budget", 5, marked),
+        "`run -e none`": timed("perfregion", "run", "-e", "none", marked)})
+    for name, at_most in zip(list(found)[1:], (1.15, 2, None)):
+        row(f"Duktape with every function marked, {name}", found[name]["job"],
+            found["plain"]["job"], "plain", at_most)
 
 
 def released(bench):
@@ -329,8 +386,8 @@ def report(bench):
     scaling("samples to unwind", 1e5, sample, "-f", "flamegraph")
 
 
-GROUPS = (idle, gate, run, attached, events, net_time, threads, jobs, coroutines, openmp,
-          start_up, report, released)
+GROUPS = (idle, gate, run, budget, tracy, attached, events, net_time, threads, short_threads, jobs,
+          interpreter, coroutines, openmp, start_up, report, released)
 
 
 def main():

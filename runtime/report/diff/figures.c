@@ -106,7 +106,7 @@ double figure_value(const struct figure *figure, const struct overview sides[SID
     case FIGURE_TOTAL:
         return row->timed_calls ? (double)row->total_ns : NAN;
     case FIGURE_SELF:
-        return row->timed_calls ? (double)row->self_ns : NAN;
+        return row->timed_calls && row_has_self(row) ? (double)row->self_ns : NAN;
     default:
         return percentile(row, figure->kind == FIGURE_P50 ? 50 : 99);
     }

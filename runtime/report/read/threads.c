@@ -156,6 +156,8 @@ static void scale_up(const struct profile_process *process, struct profile_node 
 
     const double added_ns = ns + unspent_ns - weighted_ns;
     node->rough_self_ns = (double)record->weighted_self * process->clock.ns_per_tick + added_ns;
+    node->self_variance =
+        record->self_variance * process->clock.ns_per_tick * process->clock.ns_per_tick;
     if (parent)
         parent->rough_self_ns -= added_ns;
 }

@@ -67,7 +67,7 @@ static void write_measurements(FILE *out, const struct profile *profile, const s
     write_number(out, true, row->outermost_calls);
     write_number(out, true, row->abandoned);
     write_number(out, row_has_time(row), row->total_ns);
-    write_number(out, row_has_time(row), row->self_ns);
+    write_number(out, row_has_self(row), row->self_ns);
     write_number(out, row->timed_calls, row->min_ns);
     write_percentile(out, row, 50);
     write_percentile(out, row, 99);

@@ -101,7 +101,7 @@ static void write_measurements(struct document *document, const struct row *row)
     json_uint(json, "timed_calls", row->timed_calls);
     json_uint_if(json, "total_ns", row_has_time(row), row->total_ns);
     json_uint_if(json, "net_ns", row_has_time(row) && row->cost_known, row->net_ns);
-    json_uint_if(json, "self_ns", row_has_time(row), row->self_ns);
+    json_uint_if(json, "self_ns", row_has_self(row), row->self_ns);
     json_uint_if(json, "suspended_ns", row_has_time(row), row->suspended_ns);
     json_uint_if(json, "min_ns", row->timed_calls, row->min_ns);
     write_percentile(json, "p50_ns", row, 50);

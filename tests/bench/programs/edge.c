@@ -12,11 +12,14 @@
 #ifdef WITH_PAPI
 #include <papi.h>
 #endif
+#ifdef WITH_TRACY
+#include <tracy/TracyC.h>
+#endif
 #ifdef WITH_XRAY
 #define TRACED __attribute__((xray_always_instrument))
 #elif defined(WITH_UFTRACE)
 #define TRACED __attribute__((patchable_function_entry(5)))
-#elif defined(WITH_PAPI)
+#elif defined(WITH_PAPI) || defined(WITH_TRACY)
 #define TRACED
 #else
 #define TRACED __attribute__((perf_region))
@@ -37,6 +40,10 @@ SUBJECT TRACED void region(void) {
 #ifdef WITH_PAPI
     PAPI_hl_region_begin("region");
     PAPI_hl_region_end("region");
+#endif
+#ifdef WITH_TRACY
+    TracyCZone(zone, 1);
+    TracyCZoneEnd(zone);
 #endif
     __asm__ volatile("");
 }
@@ -62,6 +69,18 @@ SUBJECT void handshake(void) {
     command("disable\n");
 }
 
+static void *enter_one_region(void *unused) {
+    region();
+    return unused;
+}
+
+SUBJECT void short_thread(void) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, enter_one_region, NULL) != 0 ||
+        pthread_join(thread, NULL) != 0)
+        abort();
+}
+
 #define DEFINE_LOOP(function)                                                                      \
     static SUBJECT void loop_##function(long calls) {                                              \
         while (calls--)                                                                            \
@@ -72,6 +91,7 @@ DEFINE_LOOP(empty_call)
 DEFINE_LOOP(region)
 DEFINE_LOOP(two_clock_reads)
 DEFINE_LOOP(handshake)
+DEFINE_LOOP(short_thread)
 
 static SUBJECT TRACED void loop_nested(long calls) {
     loop_region(calls);
@@ -80,11 +100,9 @@ static SUBJECT TRACED void loop_nested(long calls) {
 static const struct subject {
     const char *name;
     void (*loop)(long calls);
-} subjects[] = {{"call", loop_empty_call},
-                {"region", loop_region},
-                {"clocks", loop_two_clock_reads},
-                {"handshake", loop_handshake},
-                {"nested", loop_nested}};
+} subjects[] = {{"call", loop_empty_call},        {"region", loop_region},
+                {"clocks", loop_two_clock_reads}, {"handshake", loop_handshake},
+                {"nested", loop_nested},          {"thread", loop_short_thread}};
 
 enum { SUBJECTS = sizeof subjects / sizeof *subjects };
 
@@ -144,6 +162,8 @@ int main(int argc, char **argv) {
     int threads = atoi(argv[2]);
     if (threads)
         clock_id = CLOCK_THREAD_CPUTIME_ID;
+    if (getenv("WHOLE_PROCESS"))
+        clock_id = CLOCK_PROCESS_CPUTIME_ID;
     for (int word = 3; word < argc; word++)
         for (int i = 0; i < SUBJECTS; i++)
             wanted[i] |= strcmp(argv[word], subjects[i].name) == 0;
