@@ -2,6 +2,7 @@
 
 #include "gimple-iterator.h"
 #include "ssa.h"
+#include "tree-cfg.h"
 
 namespace perfregion {
 namespace {
@@ -131,7 +132,15 @@ bool can_pin(tree value) {
 }
 
 bool is_available_at(tree value, gimple *place) {
-    return SSA_NAME_IS_DEFAULT_DEF(value) || comes_before(SSA_NAME_DEF_STMT(value), place);
+    if (SSA_NAME_IS_DEFAULT_DEF(value))
+        return true;
+    gimple *definition = SSA_NAME_DEF_STMT(value);
+    if (!stmt_ends_bb_p(definition))
+        return comes_before(definition, place);
+    // A call has no result where its exception lands.
+    edge returned = find_fallthru_edge(gimple_bb(definition)->succs);
+    return returned && single_pred_p(returned->dest) &&
+           dominated_by_p(CDI_DOMINATORS, gimple_bb(place), returned->dest);
 }
 
 void require_at(tree value, gimple *place) {

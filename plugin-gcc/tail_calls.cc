@@ -148,6 +148,7 @@ basic_block branch_on_tokens(edge measured, const std::vector<tree> &tokens) {
     gsi_insert_after(&end, gimple_build_cond(NE_EXPR, any, zero, NULL_TREE, NULL_TREE),
                      GSI_NEW_STMT);
     measured->flags = EDGE_TRUE_VALUE;
+    measured->probability = profile_probability::uninitialized();
 
     basic_block idle = create_empty_bb(measured->src);
     add_bb_to_loop(idle, measured->src->loop_father);

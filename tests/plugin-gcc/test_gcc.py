@@ -64,6 +64,15 @@ def test_selection_spares_resolvers_and_vector_variants(gcc_x86):
     assert "_ZGVbN4v_twice" in gcc_x86.work.run("nm", "gcc_selected.o").stdout
 
 
+def test_the_result_of_a_call_is_not_pinned_where_its_exception_lands(gcc):
+    text = """#include <iomanip>
+        #include <ostream>
+        __attribute__((perf_region)) void print(unsigned code, std::ostream &out) {
+            out << "U+" << std::setfill('0') << code;
+        }"""
+    gcc.invoke("c++", "-O2", "-fchecking", "-c", gcc.write("print", "c++", text))
+
+
 def test_loop_hints_survive(gcc):
     result = gcc.invoke("c++", "-O2", "-Werror", "-fchecking", "-fopt-info-loop-optimized", "-c",
                         copy(gcc, "gcc_hints.cc", "c++"))
