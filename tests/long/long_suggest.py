@@ -1,9 +1,14 @@
-"""On a real code base, suggest, a rebuild with its flag, and run agree with perf."""
+"""On a real code base, suggest, a rebuild with its flag, and run agree with perf; and
+--budget agrees with timing every call."""
 import json
 import re
+from statistics import median
+
+import pytest
 
 from long.long_code_bases import DUKTAPE, PROGRAMS
 from support.needs import need
+from support.workspace import calls_by_name
 
 SCRIPT = """var total = 0;
 for (var round = 0; round < 30; round++) {
@@ -47,3 +52,19 @@ def test_duktape(work, compiler):
     # of the functions inlined in it.
     assert set(by_perf[:2]) <= set(suggested[:5]) & set(measured[:5])
     assert sum(function["self_percent"] for function in suggestion["functions"]) > 70
+
+    def net_times(*options):
+        """The middle of five runs, each as a part of that run's heaviest region."""
+        runs = []
+        for _ in range(5):
+            assert run(work.perfregion, "run", "-e", "none", *options, marked) == answer
+            regions = work.report()["regions"]
+            runs.append({region["name"]: region["net_ns"] / regions[0]["net_ns"]
+                         for region in regions})
+        return regions, {name: median(one[name] for one in runs) for name in runs[0]}
+
+    (all_timed, exact), (some_timed, estimated) = net_times(), net_times("--budget", 5)
+    print(exact, estimated, sep="\n")
+    assert calls_by_name({"regions": some_timed}) == calls_by_name({"regions": all_timed})
+    assert any(region["estimated"] for region in some_timed)
+    assert estimated == pytest.approx(exact, rel=0.15)
