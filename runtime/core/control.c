@@ -124,7 +124,8 @@ static void begin_changing(struct thread *thread) {
 void control_update_thread(struct thread *thread) {
     const unsigned clock = clock_uses_tsc ? 0 : USES_KERNEL_CLOCK;
     begin_changing(thread);
-    unsigned running = (thread->collectors &= COLLECT_ALL);
+    thread->collectors &= COLLECT_ALL;
+    unsigned running = thread->collectors;
     stop_in_thread(thread, ~running);
     for (struct frame *frame = thread->stack.top; frame >= thread->stack.frames; frame--)
         frame->collectors &= running | FRAME_FLAGS;
