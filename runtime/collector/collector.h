@@ -8,6 +8,7 @@
 #ifndef PERFREGION_COLLECTOR_COLLECTOR_H
 #define PERFREGION_COLLECTOR_COLLECTOR_H
 
+#include "base/clock.h"
 #include "base/compiler.h"
 #include "base/settings.h"
 #include "format/records.h"
@@ -26,10 +27,10 @@ enum edge_phase {
 /* NAME_edge may be interrupted by a signal handler, keeps errno and takes no lock. It returns false
  * if it has no room for a span, which `keep_span` then gets. */
 struct edge {
-    bool is_call;   /* and not a task that resumes or is suspended */
-    bool outermost; /* for this collector, the thread is in no other region */
-    bool
-        has_ticks; /* a collector that reads the clock at an edge saves the core a second reading */
+    bool is_call;           /* and not a task that resumes or is suspended */
+    bool outermost;         /* for this collector, the thread is in no other region */
+    bool uses_kernel_clock; /* and not the CPU's ticks */
+    bool has_ticks;         /* a collector that reads the clock saves the core a reading */
     uint64_t ticks;
     uint32_t node; /* 0 for none */
     uint32_t slot_count;
@@ -37,6 +38,10 @@ struct edge {
     struct trace_event span;
     const char *tag; /* of the span, or NULL */
 };
+
+SPECIALISED uint64_t edge_clock(const struct edge *edge) {
+    return edge->uses_kernel_clock ? clock_ns() : arch_ticks();
+}
 
 /* Any of these may be NULL. All but `recover`, `has_room` and `lose_span` run with signals blocked
  * and no lock held, perhaps in a signal handler or inside the program's malloc. */

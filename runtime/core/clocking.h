@@ -10,9 +10,10 @@
 SPECIALISED void edge_read(struct thread *thread, unsigned set, struct edge *edge,
                            enum edge_phase phase) {
     edge->slot_count = set & COLLECT_SLOTS ? thread->stack.slot_count : 0;
+    edge->uses_kernel_clock = set & USES_KERNEL_CLOCK;
     collectors_edge(&thread->states, set, set, edge, phase);
     if (!edge->has_ticks && (set & COLLECT_TIMED))
-        edge->ticks = set & USES_KERNEL_CLOCK ? clock_ns() : arch_ticks();
+        edge->ticks = edge_clock(edge);
 }
 
 SPECIALISED void edge_move(struct thread *thread, unsigned set, struct edge *edge, uint32_t node) {

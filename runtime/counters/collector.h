@@ -10,8 +10,10 @@ extern HIDDEN const struct collector counters_collector;
 SPECIALISED bool counters_edge(struct thread_counters *counters, struct edge *edge,
                                enum edge_phase phase) {
     if (phase == EDGE_AT_ENTRY || phase == EDGE_AT_EXIT) {
-        edge->ticks = phase == EDGE_AT_ENTRY ? counters_read_at_entry(counters, edge->slots)
-                                             : counters_read_at_exit(counters, edge->slots);
+        edge->ticks = edge_clock(edge);
+        if (!counters_take_shortcut(counters, edge->ticks, edge->slots))
+            edge->ticks = (phase == EDGE_AT_ENTRY ? counters_read_at_entry : counters_read_at_exit)(
+                counters, edge->ticks, edge->slots);
         edge->has_ticks = true;
     }
     /* To have no room is how a collector gets a slow path, which no region is charged for. */

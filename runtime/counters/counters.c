@@ -286,16 +286,14 @@ SPECIALISED bool is_calm(const struct thread_counters *counters, uint64_t ticks)
     return true;
 }
 
-uint64_t counters_read_all_at_entry(struct thread_counters *counters, uint64_t ticks,
-                                    uint64_t *slots) {
+uint64_t counters_read_at_entry(struct thread_counters *counters, uint64_t ticks, uint64_t *slots) {
     if (!is_calm(counters, ticks))
         return ask_at_entry(counters, ticks, slots);
     finish_reading(counters, ticks, slots);
     return ticks;
 }
 
-uint64_t counters_read_all_at_exit(struct thread_counters *counters, uint64_t ticks,
-                                   uint64_t *slots) {
+uint64_t counters_read_at_exit(struct thread_counters *counters, uint64_t ticks, uint64_t *slots) {
     if (!is_calm(counters, ticks))
         return ask_at_exit(counters, ticks, slots);
     finish_reading(counters, ticks, slots);
@@ -315,8 +313,7 @@ void counters_start_thread(struct thread_counters *counters, struct thread_recor
         cpu_time_start(&counters->time);
     /* A rehearsal, so that no region pays for paging in this code. */
     uint64_t slots[FORMAT_MAX_SLOTS] = {0};
-    counters_read_all_at_exit(counters, counters_read_all_at_entry(counters, clock_ticks(), slots),
-                              slots);
+    counters_read_at_exit(counters, counters_read_at_entry(counters, clock_ticks(), slots), slots);
 }
 
 void counters_stop_thread(struct thread_counters *counters) {

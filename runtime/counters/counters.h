@@ -53,11 +53,11 @@ void counters_stop_thread(struct thread_counters *counters);
 /* In a new child, for each of the parent's threads: lets go without disturbing the parent. */
 void counters_forget_thread(struct thread_counters *counters);
 
-/* What the two functions below do when there is no shortcut. */
-uint64_t counters_read_all_at_entry(struct thread_counters *counters, uint64_t ticks,
-                                    uint64_t *slots);
-uint64_t counters_read_all_at_exit(struct thread_counters *counters, uint64_t ticks,
-                                   uint64_t *slots);
+/* When there is no shortcut. `ticks` is the time now. Both fill `slots` and return the time of the
+ * edge, taken so that no system call of theirs is inside the region. They are called only if there
+ * are slots, keep errno and are no cancellation point. */
+uint64_t counters_read_at_entry(struct thread_counters *counters, uint64_t ticks, uint64_t *slots);
+uint64_t counters_read_at_exit(struct thread_counters *counters, uint64_t ticks, uint64_t *slots);
 
 static inline bool counters_take_shortcut(struct thread_counters *counters, uint64_t ticks,
                                           uint64_t *slots) {
@@ -71,22 +71,6 @@ static inline bool counters_take_shortcut(struct thread_counters *counters, uint
     slots[1] = shortcut->values[0];
     slots[2] = shortcut->values[1];
     return true;
-}
-
-/* Both fill `slots` and return clock_ticks(), taken so that no system call of theirs is inside the
- * region. They are called only if there are slots, keep errno and are no cancellation point. */
-static inline uint64_t counters_read_at_entry(struct thread_counters *counters, uint64_t *slots) {
-    uint64_t ticks = clock_ticks();
-    return counters_take_shortcut(counters, ticks, slots)
-               ? ticks
-               : counters_read_all_at_entry(counters, ticks, slots);
-}
-
-static inline uint64_t counters_read_at_exit(struct thread_counters *counters, uint64_t *slots) {
-    uint64_t ticks = clock_ticks();
-    return counters_take_shortcut(counters, ticks, slots)
-               ? ticks
-               : counters_read_all_at_exit(counters, ticks, slots);
 }
 
 #endif

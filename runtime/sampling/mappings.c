@@ -170,7 +170,8 @@ const struct mapping_record *mapping_from_ring(struct mapping_buffers *buffers,
     sample_ring_copy(ring, path + rest - sizeof record->time, &record->time, sizeof record->time);
     reach_into_namespace(buffers);
     finish_record(buffers);
-    if (mapping.header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+    enum { HAS_BUILD_ID = 1 << 14 }; /* not in headers before Linux 5.12 */
+    if (mapping.header.misc & HAS_BUILD_ID)
         set_build_id(&record->identity, mapping.build_id, mapping.build_id_size);
     else
         identify_by_status(buffers, mapping.inode);
