@@ -1,7 +1,8 @@
 """What later versions must keep: the fields of the JSON, and reading profiles of format 1.
 
-fixtures/format-1 is `perfregion run --trace --sample` of programs/shop.c. Never make it anew: add
-another directory for another format.
+fixtures/format-1 is `perfregion run --trace --sample` of programs/shop.c, and format-1.1 is
+`perfregion run --trace --sample-waits` of programs/kitchen.c. Never make them anew: add another
+directory for another format.
 """
 import json
 from collections import Counter
@@ -13,6 +14,7 @@ from support.profiles import Launch, server
 from support.workspace import by_name
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format-1"
+FORMAT_1_1 = Path(__file__).parent / "fixtures/format-1.1"
 
 
 def fields(kind, names):
@@ -103,3 +105,34 @@ def test_a_stored_profile_of_format_1(report):
     stacks = [line.rsplit(" ", 1) for line in report.text("-f", "folded", FORMAT_1).splitlines()]
     assert sum(int(count) for _, count in stacks) == 72
     assert any(";main;take_orders;sort_items;qsort_r;" in stack for stack, _ in stacks)
+
+
+@pytest.mark.sanitizable
+def test_a_stored_profile_of_format_1_1(report):
+    document = report.json(FORMAT_1_1)
+    assert document["notes"] == [] and not any(document["lost"].values())
+    assert sorted(thread["name"] for thread in document["threads"]) == ["cook", "waiter"]
+    regions = by_name(document["regions"])
+    assert {name: region["calls"] for name, region in regions.items()} == {
+        "dinner": 1, "order": 12, "chop": 12, "simmer": 12}
+    dinner, order, chop, simmer = (regions[name] for name in ("dinner", "order", "chop", "simmer"))
+    assert [dinner["threads"], chop["work"]] == [2, {"pages": 7800}]
+    assert dinner["counters"]["page-faults"] >= order["counters"]["page-faults"] == 7800
+    assert order["total_ns"] - order["suspended_ns"] == \
+        pytest.approx(order["self_ns"] + chop["total_ns"] + simmer["total_ns"], rel=0.001)
+    assert chop["net_ns"] < chop["total_ns"]
+    assert simmer["metrics"]["asleep"] == pytest.approx(0.99, abs=0.01)
+    assert [(call["tag"], call["counters"]["page-faults"]) for call in order["slowest"]] == [
+        (f"table {number}", 100 * number) for number in range(12, 2, -1)]
+
+    events = [event for event in report.trace(FORMAT_1_1)["traceEvents"] if event["ph"] != "M"]
+    assert Counter(f"{event['cat']} {event['ph']} {event['name']}" for event in events) == {
+        "region X dinner": 1, "region X chop": 12, "region X simmer": 12, "region b order": 12,
+        "region e order": 12, "piece X order": 24, "task X (new task)": 12, "task X dinner": 24}
+    assert [event["args"]["tag"] for event in events if event["ph"] == "e"] == [
+        f"table {number}" for number in range(1, 13)]
+
+    stacks = [line.rsplit(" ", 1) for line in report.text("-f", "folded", FORMAT_1_1).splitlines()]
+    assert sum(int(count) for _, count in stacks) == dinner["samples"]
+    assert sum(int(count) for stack, count in stacks if ";simmer;usleep;" in stack
+               and stack.endswith("[blocked]")) == pytest.approx(120, abs=5)
