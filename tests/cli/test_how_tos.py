@@ -114,3 +114,19 @@ def test_trying_a_gate(work):
     need("valgrind")
     for table in Session(work, "ci.md", "freq.c").outputs_of("perfregion compare"):
         assert re.search(r"^Verdict: Failed. count_words\b.*\nstatus 1\n", table, re.M | re.S)
+
+
+def test_reading_hardware_counters(work):
+    """On a machine that has none, the page says that they are unknown."""
+    need("perf", "linux-perf")
+    session = Session(work, "hardware.md", "sort.c")
+    shown, table = session.outputs_of("-M ipc ./sort")
+    in_perf = [re.search(r"([\d,]+) +instructions", text) for text in session.outputs_of("stat")]
+    assert int(in_perf[0][1]) == pytest.approx(float(re.search(r"(\S+)M", shown)[1]) * 1e6, 0.002)
+    assert table_rows(table) == [("median", "200"), ("sort", "200")]
+    median, sort = (region["counters"]["instructions"] for region in work.report()["regions"])
+    if re.search(r"ok +hardware", session.outputs_of("doctor")[1]):
+        assert sort == pytest.approx(median, rel=0.05)
+        assert int(in_perf[1][1].replace(",", "")) == pytest.approx(median, rel=0.25)
+    else:
+        assert median is sort is None and not in_perf[1]
