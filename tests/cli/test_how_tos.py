@@ -57,8 +57,8 @@ def test_finding_the_hot_spot(work):
         assert names(table) == ["count_words", "look_up"]
         look_up = cells(table, "look_up")
         assert look_up["p99"] > 4 * look_up["p50"]
-    for table in session.outputs_of("--flat"):
-        assert re.search(r"^look_up .* ~", table, re.M)
+    for table in session.outputs_of("--budget"):
+        assert re.search(r"─ count_words .*\n.*─ look_up .* ~", table)
     assert by_name(work.report()["regions"])["look_up"]["calls"] == look_up["Calls"]
 
 
