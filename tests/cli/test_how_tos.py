@@ -4,15 +4,17 @@ A check that holds on any machine is made of the output that the page shows, too
 test_ci_job.py.
 """
 import re
+from pathlib import Path
 
 import pytest
 
-from support.needs import need
+from support.needs import need, need_root
 from support.session import Session, table_rows
 from support.scenarios import complete_events
 from support.workspace import by_name
 
 ARCHIVED = {f"GET /orders/{order}" for order in range(9990, 10000)}
+YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 
@@ -64,6 +66,8 @@ def test_finding_the_hot_spot(work):
 
 def test_looking_into_a_running_server(work):
     need("perf", "linux-perf")
+    if YAMA.exists() and int(YAMA.read_text()):
+        need_root("to attach under Yama")
     session = Session(work, "attaching.md", "server.c")
     for table in session.outputs_of("--for 2s"):
         look_up = cells(table, "look_up")
