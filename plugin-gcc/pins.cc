@@ -63,8 +63,10 @@ template <typename Predicate> bool any_source(tree value, Predicate holds) {
 // A pin would be a use on the path where it is undefined, and draw a warning.
 bool may_be_undefined(tree value) {
     return any_source(value, [](tree source) {
-        return TREE_CODE(source) == SSA_NAME && SSA_NAME_IS_DEFAULT_DEF(source) &&
-               TREE_CODE(SSA_NAME_VAR(source)) != PARM_DECL;
+        if (TREE_CODE(source) != SSA_NAME || !SSA_NAME_IS_DEFAULT_DEF(source))
+            return false;
+        const tree variable = SSA_NAME_VAR(source);
+        return !variable || TREE_CODE(variable) != PARM_DECL;
     });
 }
 

@@ -11,8 +11,9 @@ enum { WANT_ROOM = COLLECT_SPANS | COLLECT_COUNTERS };
 
 uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
                         struct node *node, unsigned set) {
-    const bool is_reentry = node && node->parent != thread->stack.top->path;
-    if (UNLIKELY(node && (set & COLLECT_BUDGET))) {
+    const bool has_node = set & COLLECT_STATISTICS;
+    const bool is_reentry = has_node && node->parent != thread->stack.top->path;
+    if (UNLIKELY(has_node && (set & COLLECT_BUDGET))) {
         if (pace_of(node, is_reentry)->untimed_left && may_go_untimed(thread, set))
             return frame_push_untimed(thread, cfa, pc, node, is_reentry);
         weights_open_call(thread, node, is_reentry, set);

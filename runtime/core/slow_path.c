@@ -6,7 +6,7 @@ void slow_path_begin(struct slow_path *slow, struct thread *thread) {
     *slow = (struct slow_path){.thread = thread};
     if (thread && stack_depth(&thread->stack) > 0)
         slow->collectors = thread_collectors(thread) & (COLLECT_PROFILE | USES_KERNEL_CLOCK);
-    if (slow->collectors & COLLECT_STATISTICS) {
+    if (thread && (slow->collectors & COLLECT_STATISTICS)) {
         struct edge edge = {.slots = thread->slow_path_slots[0]};
         edge_read(thread, slow->collectors, &edge, EDGE_AT_EXIT);
         edge_move(thread, slow->collectors, &edge, 0);

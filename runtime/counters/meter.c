@@ -8,8 +8,8 @@
 enum { REHEARSALS = 3 };
 
 #define FOR_EACH_GROUP(group, meter)                                                               \
-    for (struct metered_group *group = (meter)->groups, *end = group + (meter)->group_count;       \
-         group < end; group++)
+    for (struct metered_group *(group) = (meter)->groups, *end = (group) + (meter)->group_count; \
+         (group) < end; (group)++)
 
 static size_t meter_size(uint32_t group_count) {
     return sizeof(struct meter) + group_count * sizeof(struct metered_group);

@@ -31,12 +31,14 @@ static int by_value(const void *a, const void *b) {
     return *(const pid_t *)a - *(const pid_t *)b;
 }
 
-static bool explain_listing(pid_t pid, int cause, perfregion_error *error) {
-    if (cause == ENOENT)
-        return error_set(error, PERFREGION_ERROR_NO_SUCH_TARGET, ESRCH,
+static void explain_listing(pid_t pid, int cause, perfregion_error *error) {
+    if (cause == ENOENT) {
+        error_set(error, PERFREGION_ERROR_NO_SUCH_TARGET, ESRCH,
                          "/proc shows no running process %d", pid);
+        return;
+    }
     bool no_room = cause == ENOMEM || cause == EMFILE || cause == ENFILE;
-    return error_set(error, no_room ? PERFREGION_ERROR_NO_ROOM : PERFREGION_ERROR_OTHER, cause,
+    error_set(error, no_room ? PERFREGION_ERROR_NO_ROOM : PERFREGION_ERROR_OTHER, cause,
                      "cannot list the threads of process %d: %s%s", pid, errno_text(cause),
                      cause == EMFILE ? "; raise the limit with 'ulimit -n'" : "");
 }
@@ -47,16 +49,20 @@ static bool list_threads(const struct every_thread *job, struct tid_list *list,
     if (job->pid != getpid())
         snprintf(path, sizeof path, "/proc/%d/task", job->pid);
     struct listing threads;
-    if (!listing_open(&threads, path))
-        return explain_listing(job->pid, errno, error);
+    if (!listing_open(&threads, path)) {
+        explain_listing(job->pid, errno, error);
+        return false;
+    }
     bool whole = true;
     list->count = 0;
     int tid;
     for (const char *name; (name = listing_next(&threads));)
         if (parse_count(name, &tid) && (!job->is_wanted || job->is_wanted(tid)))
             whole &= add_tid(list, tid);
-    if (!whole || !list->count)
-        return explain_listing(job->pid, whole ? ENOENT : ENOMEM, error);
+    if (!whole || !list->count) {
+        explain_listing(job->pid, whole ? ENOENT : ENOMEM, error);
+        return false;
+    }
     qsort(list->tids, list->count, sizeof *list->tids, by_value);
     return true;
 }

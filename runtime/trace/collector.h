@@ -23,7 +23,8 @@ SPECIALISED bool tracer_append(struct thread_tracer *tracer, const struct edge *
     if (UNLIKELY(!chunk))
         return false;
     const uint32_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
-    const uint32_t stride = span_stride(slot_count), tag_events = span_tag_events(edge);
+    const char *tag = edge->tag;
+    const uint32_t stride = span_stride(slot_count), tag_events = span_tag_events(tag);
     const uint32_t end = used + (tag_events + 1) * stride;
     if (UNLIKELY(end > chunk->capacity))
         return false;
@@ -31,7 +32,7 @@ SPECIALISED bool tracer_append(struct thread_tracer *tracer, const struct edge *
     /* The launcher's CPU read these lines last; asking early hides the wait to get them back. */
     arch_prefetch_for_writing(stored + 512);
     for (uint32_t i = 0; i < tag_events; i++, stored += stride)
-        span_store_tag(stored, edge->tag, i, slot_count);
+        span_store_tag(stored, tag, i, slot_count);
     span_store(stored, edge, slot_count);
     atomic_store_explicit(&chunk->used, end, memory_order_release);
     return true;

@@ -52,7 +52,7 @@ void lookback_remember(struct thread_lookback *lookback, const struct edge *edge
         lookback->forgotten_until = edge->span.end;
         return;
     }
-    const uint32_t tag_events = span_tag_events(edge);
+    const uint32_t tag_events = span_tag_events(edge->tag);
     while (lookback->end + tag_events - lookback->oldest >= LOOKBACK_EVENTS) {
         uint64_t position = lookback->oldest;
         while (event_at(lookback, position)->flags & TRACE_TAG)

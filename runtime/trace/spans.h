@@ -10,8 +10,8 @@ static inline uint32_t span_stride(uint32_t slot_count) {
     return (uint32_t)(sizeof(struct trace_event) + slot_count * sizeof(uint64_t));
 }
 
-SPECIALISED uint32_t span_tag_events(const struct edge *edge) {
-    return edge->tag ? (uint32_t)(strlen(edge->tag) + TRACE_TAG_BYTES - 1) / TRACE_TAG_BYTES : 0;
+SPECIALISED uint32_t span_tag_events(const char *tag) {
+    return tag ? (uint32_t)(strlen(tag) + TRACE_TAG_BYTES - 1) / TRACE_TAG_BYTES : 0;
 }
 
 static inline void span_store_tag(void *to, const char *tag, uint32_t index, uint32_t slot_count) {

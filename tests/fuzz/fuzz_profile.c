@@ -74,13 +74,18 @@ static void write_reports(struct profile *profile, const struct overview *overvi
 }
 
 static void write_comparisons(const struct overview *overview) {
+    static comparison_writer *const writers[] = {write_comparison_table, write_comparison_markdown, write_comparison_json, write_comparison_html, write_comparison_flamegraph};
+    static const struct gates gates = {{{"time", 0}}, 1, true};
     const struct overview sides[SIDES] = {*overview, *overview};
     struct comparison comparison;
-    if (comparison_build(&comparison, sides, &(struct limit){"time", 0}, 1, NULL)) {
+    struct findings findings;
+    if (comparison_build(&comparison, sides, &gates, NULL) &&
+        findings_build(&findings, &comparison, NULL)) {
         require(!comparison.failures && !comparison.undecided);
-        write_comparison_table(sink, &comparison);
-        write_comparison_markdown(sink, &comparison);
-        write_comparison_json(sink, &comparison);
+        for (size_t i = 0; i < sizeof writers / sizeof *writers; i++) {
+            perfregion_error error = {0};
+            require(writers[i](sink, &findings, &error) || error.message[0]);
+        }
     }
     comparison_clear(&comparison);
 }

@@ -42,7 +42,9 @@ COLD static void *choose(void *_Atomic *chosen, const char *name, void *otherwis
     void *next = has_no_operators ? NULL : find_next(name);
     if (!next && !has_no_operators)
         has_no_operators = !find_next(MANGLED("_Znw", ""));
-    return *chosen = next ? next : otherwise;
+    next = next ? next : otherwise;
+    *chosen = next;
+    return next;
 }
 
 /* Only a real operator can call the new-handler and throw: the one that the caller would have had.

@@ -24,10 +24,10 @@ typedef bool report_writer(const struct report_request *request);
 struct report_format {
     const char *name, *summary;
     report_writer *write;
+    const char *suffix; /* of its file, if a browser can show it */
     uint32_t needs;     /* PROCESS_TRACED or PROCESS_SAMPLED, without which it comes out empty */
     bool groups;        /* it takes --by */
     bool has_rows;      /* it takes --flat, --sort and --top */
-    const char *suffix; /* of its file, if a browser can show it */
     bool shows_notes;   /* else the warnings go to stderr */
     bool binary;        /* not for a terminal */
 };

@@ -55,8 +55,8 @@ static void touches(void) {
 
 static void odd_text(void) {
     static char huge[1 << 20];
-    for (size_t i = 0; i + 2 < sizeof huge; i += 2)
-        memcpy(huge + i, "\xc3\xa9", 2);
+    for (size_t i = 0; i + 2 < sizeof huge; i++)
+        huge[i] = "\xc3\xa9"[i % 2];
     const char *texts[] = {arguments[0], huge, NULL};
     perfregion_tag("in no region");
     perfregion_work("in no region", 1);

@@ -225,18 +225,12 @@ static void *nap_20_times(void *unused) {
     return unused;
 }
 
-static uint64_t switches_so_far(int who) {
-    struct rusage usage;
-    getrusage(who, &usage);
-    return (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
-}
-
 static void switches(void) {
     perfregion_counter *process = open_counter("context-switches", NULL);
     perfregion_counter *thread = open_counter("cs:u", &this_thread);
     nap(5);
     CHECK(value_of(process) == 0 && value_of(thread) == 0);
-    uint64_t most = switches_so_far(RUSAGE_THREAD);
+    const long before = switches_so_far();
     {
         PERFREGION_COUNTING(process);
         PERFREGION_COUNTING(thread);
@@ -244,7 +238,7 @@ static void switches(void) {
         CHECK(value_of(thread) >= 10);
         join_thread(start_thread(nap_20_times, NULL));
     }
-    most = switches_so_far(RUSAGE_THREAD) - most;
+    const uint64_t most = (uint64_t)(switches_so_far() - before);
     nap(5);
     CHECK(value_of(process) >= 30 && value_of(thread) >= 10 && value_of(thread) <= most);
     perfregion_counter_close(process);

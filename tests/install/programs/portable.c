@@ -34,7 +34,7 @@ static void serves(void) {
         _exit(0);
     }
     wait_for(child);
-    signal(SIGUSR1, handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
     raise(SIGUSR1);
     if (!setjmp(landing))
         jumps();

@@ -1,8 +1,9 @@
 // Eigen's parallel algorithms, each checked against another way to the same result.
+#include <cstdio>
+
+#if __has_include(<Eigen/Dense>)
 #include <Eigen/Dense>
 #include <Eigen/Sparse>
-
-#include <cstdio>
 
 int main() {
     const int size = 160, unknowns = 8000;
@@ -22,3 +23,4 @@ int main() {
     const Eigen::VectorXd found = solver.solve(given);
     std::printf("iteration %d\n", found.isApprox(wanted, 1e-8));
 }
+#endif
