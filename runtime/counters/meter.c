@@ -8,7 +8,7 @@
 enum { REHEARSALS = 3 };
 
 #define FOR_EACH_GROUP(group, meter)                                                               \
-    for (struct metered_group *(group) = (meter)->groups, *end = (group) + (meter)->group_count; \
+    for (struct metered_group * (group) = (meter)->groups, *end = (group) + (meter)->group_count;  \
          (group) < end; (group)++)
 
 static size_t meter_size(uint32_t group_count) {

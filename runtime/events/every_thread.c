@@ -34,13 +34,13 @@ static int by_value(const void *a, const void *b) {
 static void explain_listing(pid_t pid, int cause, perfregion_error *error) {
     if (cause == ENOENT) {
         error_set(error, PERFREGION_ERROR_NO_SUCH_TARGET, ESRCH,
-                         "/proc shows no running process %d", pid);
+                  "/proc shows no running process %d", pid);
         return;
     }
     bool no_room = cause == ENOMEM || cause == EMFILE || cause == ENFILE;
     error_set(error, no_room ? PERFREGION_ERROR_NO_ROOM : PERFREGION_ERROR_OTHER, cause,
-                     "cannot list the threads of process %d: %s%s", pid, errno_text(cause),
-                     cause == EMFILE ? "; raise the limit with 'ulimit -n'" : "");
+              "cannot list the threads of process %d: %s%s", pid, errno_text(cause),
+              cause == EMFILE ? "; raise the limit with 'ulimit -n'" : "");
 }
 
 static bool list_threads(const struct every_thread *job, struct tid_list *list,

@@ -74,7 +74,9 @@ static void write_reports(struct profile *profile, const struct overview *overvi
 }
 
 static void write_comparisons(const struct overview *overview) {
-    static comparison_writer *const writers[] = {write_comparison_table, write_comparison_markdown, write_comparison_json, write_comparison_html, write_comparison_flamegraph};
+    static comparison_writer *const writers[] = {write_comparison_table, write_comparison_markdown,
+                                                 write_comparison_json, write_comparison_html,
+                                                 write_comparison_flamegraph};
     static const struct gates gates = {{{"time", 0}}, 1, true};
     const struct overview sides[SIDES] = {*overview, *overview};
     struct comparison comparison;
