@@ -31,6 +31,12 @@ static struct cell sum_of_times(const struct row *row, bool known, uint64_t ns) 
                                                 row->timed_calls < row->outermost_calls));
 }
 
+static struct cell self_time(const struct row *row) {
+    struct cell cell = sum_of_times(row, row_has_self(row), row->net_self_ns);
+    cell.guess = row->self_is_noise ? (double)row->net_self_ns : 0;
+    return estimated_if(row->self_estimated, cell);
+}
+
 static struct cell percentile(const struct row *row, unsigned percent) {
     uint64_t ns = 0;
     bool known = row_percentile(row, percent, &ns);
@@ -48,8 +54,7 @@ READER(read_calls, cell_if(true, row->calls, false))
 READER(read_total, sum_of_times(row, true, row->total_ns))
 READER(read_net, sum_of_times(row, row->cost_known, row->net_ns))
 READER(read_share, estimated_if(row->estimated, (struct cell){.value = row->share}))
-READER(read_self,
-       estimated_if(row->self_estimated, sum_of_times(row, row_has_self(row), row->net_self_ns)))
+READER(read_self, self_time(row))
 READER(read_suspended, sum_of_times(row, true, row->suspended_ns))
 READER(read_busy, (struct cell){row_busy_threads(row), .absent = isnan(row_busy_threads(row))})
 READER(read_imbalance, (struct cell){row_imbalance(row), .absent = isnan(row_imbalance(row))})

@@ -10,6 +10,7 @@ struct cell {
     bool partial;   /* a lower bound, shown with `>` */
     bool estimated; /* shown with `~` */
     bool absent;    /* with NAN: it does not apply to this row, and is shown as `-` */
+    double guess;   /* with NAN: too rough to show, but it ranks the row; or 0 */
 };
 
 enum column_unit { UNIT_CALLS, UNIT_COUNT, UNIT_TIME, UNIT_SHARE, UNIT_RATIO, UNIT_METRIC };

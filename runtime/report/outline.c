@@ -17,8 +17,10 @@ struct outline_entry {
 static double value_of(const struct row *row, const struct view *view) {
     if (view->by_name)
         return -(double)row->region->id;
-    double value = view->sort ? view->sort->read(view->sort, row).value : (double)row->net_ns;
-    return isnan(value) ? -INFINITY : value;
+    if (!view->sort)
+        return (double)row->net_ns;
+    const struct cell cell = view->sort->read(view->sort, row);
+    return !isnan(cell.value) ? cell.value : cell.guess > 0 ? cell.guess : -INFINITY;
 }
 
 static size_t list_entries(struct outline_entry *entries, const row_list *rows,

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from support.profiles import FIRST_TICK, NANOSECONDS, Event, Process, write_file
+from support.profiles import BUDGETED, FIRST_TICK, NANOSECONDS, Event, Process, write_file
 from support.workspace import by_name
 
 MS = 10**6
@@ -108,3 +108,11 @@ def test_a_real_loop_over_empty_children(report, options):
     number, unit = cells["task-clock"].split()
     assert float(number) * {"ns": 1, "us": 1e3, "ms": MS}[unit] < \
         0.7 * marked["counters"]["task-clock"]
+
+
+def test_an_estimated_leaf_has_all_its_net_time_as_self(report):
+    process = Process(flags=BUDGETED, overhead_ticks=40, own_ticks=20, shadow_ticks=20)
+    process.thread().node("leaf", {30: 100_000}, weight=100)
+    leaf = report.add(process).json()["regions"][0]
+    # Only the 1,000 timed calls spent 20 ns on the clock, and half of that was hidden.
+    assert (leaf["total_ns"], leaf["net_ns"], leaf["self_ns"]) == (1_020_000, 1_010_000, 1_010_000)

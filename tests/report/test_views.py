@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.profiles import Event, Process, server
+from support.profiles import BUDGETED, Event, Process, server
 from support.terminal import run_on_terminal
 
 PLAIN = {"NO_COLOR": 1}
@@ -45,6 +45,16 @@ def test_top_says_how_many_rows_are_left_out(report):
         report.add(server()).text("--flat", "--top", "2")
     report.directory.rename(report.work / "elsewhere")
     assert "'perfregion report --top 0 elsewhere'" in report.text("--top", "2", "elsewhere")
+
+
+def test_a_self_time_too_rough_to_show_keeps_its_rank(report):
+    process = Process(flags=BUDGETED)
+    thread = process.thread()
+    thread.node("rough", {1000: 8000}, weight=8, self_variance=4e6**2)
+    thread.node("light", [10**6])
+    cells = report.add(process).cells("--flat", "--sort", "self")
+    assert [(name, row["Self"]) for name, row in cells.items()] == \
+        [("rough", "?"), ("light", "1.00 ms")]
 
 
 def test_csv_and_groups_sort_too(report):

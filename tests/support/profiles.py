@@ -11,7 +11,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 RUN, PROCESS, CLOCK, END, EVENT, REGION, SITE, THREAD, NODE, HISTOGRAM, TRACE = range(1, 12)
-TRACED, SAMPLED, PAUSE_CALLED = 1, 2, 4
+TRACED, SAMPLED, PAUSE_CALLED, BUDGETED = 1, 2, 4, 64
 EXITED, VANISHED, STILL_RUNNING = range(3)
 OK, UNSUPPORTED, FORBIDDEN, FAILED = range(4)
 NANOSECONDS, TIMED, USER_ONLY = 1, 2, 4
@@ -95,13 +95,15 @@ class Event:
 
 
 class Node:
-    """`durations` are the ticks of closed outermost calls: a list, or {ticks: calls}."""
+    """`durations` are the ticks of closed outermost calls: a list, or {ticks: calls}.
+    In a BUDGETED process, one call in `weight` was timed."""
 
     def __init__(self, thread, parent, region, durations=(), slots=(), reentries=0, abandoned=0,
-                 open_since=0, self_ticks=None):
+                 open_since=0, self_ticks=None, weight=1, self_variance=0):
         self.thread, self.parent, self.region = thread, parent, region
         self.durations = Counter(durations)
         self.slots, self.reentries, self.abandoned = slots, reentries, abandoned
+        self.weight, self.self_variance = weight, self_variance
         self.open_since, self.nested_calls = open_since, reentries
         self.calls = sum(self.durations.values()) + bool(open_since) + reentries
         around = parent
@@ -122,12 +124,15 @@ class Node:
         closed = sum(self.durations.values())
         outermost = closed + bool(self.open_since)
         slots = self.slots or [0] * self.thread.process.slot_count
+        later = self.thread.process.later("Q", self.nested_calls)
+        if self.thread.process.flags & BUDGETED:
+            later += struct.pack("=64x3Qqd", closed // self.weight, closed, self.nested_calls,
+                                 self.self_ticks, self.self_variance)
         yield record(NODE, "4I8Q", self.thread.index, self.id, self.parent.id if self.parent else 0,
                      self.region, self.calls, outermost,
                      closed + self.reentries - self.abandoned, self.total, self.self_ticks,
                      min(self.durations, default=MASK), max(self.durations, default=0),
-                     self.open_since, later=self.thread.process.later("Q", self.nested_calls),
-                     tail=_slots(slots))
+                     self.open_since, later=later, tail=_slots(slots))
         octaves = {}
         for ticks, calls in self.durations.items():
             octave = max(ticks.bit_length() - 5, 0)

@@ -18,6 +18,18 @@ static uint64_t less(uint64_t ns, double cost_ns) {
     return subtract_capped(ns, round_capped(cost_ns));
 }
 
+/* What timing costs is in the estimate as if every call had been timed, so only its net part says
+ * anything. It is made from other calls than the total is, and so can come out above that. */
+static void settle_estimated_self(struct profile_node *node) {
+    if (!node->estimated && node->timed_share == 1) {
+        node->self_ns = round_capped(node->rough_self_ns);
+        return;
+    }
+    if (!node->in_tasks && node->net_self_ns > node->net_ns)
+        node->net_self_ns = node->net_ns;
+    node->self_ns = node->net_self_ns;
+}
+
 /* Returns the part of the cost, at any depth, that is taken to have run alongside the regions' own
  * code. That is anything from none of the shadow to all of it, so half is never far wrong; and an
  * empty region has no code to hide it. */
@@ -35,14 +47,10 @@ static double take_cost_out(struct profile_node *node, const struct child_sums *
     double self_ns =
         fmax(0, (budgeted ? node->rough_self_ns : (double)node->self_ns) -
                     own_ns * (double)node->calls - (whole_ns - own_ns) * (double)direct_calls);
-    double own_hidden = fmin(self_ns, fmin(costs->shadow_ns / 2, own_ns) * (double)node->calls);
+    const uint64_t clocked_calls = subtract_capped(node->calls, node->untimed_calls);
+    double own_hidden = fmin(self_ns, fmin(costs->shadow_ns / 2, own_ns) * (double)clocked_calls);
     double hidden = own_hidden + node->timed_share * children->hidden_ns;
     node->net_self_ns = round_capped(self_ns + own_hidden);
-    /* What timing costs is in the estimate as if every call had been timed. */
-    if (budgeted)
-        node->self_ns = node->estimated || node->timed_share < 1
-                            ? node->net_self_ns
-                            : round_capped(node->rough_self_ns);
 
     node->closed_cost_ns =
         round_capped(own_ns * (double)node->closed_calls +
@@ -54,6 +62,8 @@ static double take_cost_out(struct profile_node *node, const struct child_sums *
     /* An estimate that leaves less than the children took is too high. */
     uint64_t least = children->net_ns < node->total_ns ? children->net_ns : node->total_ns;
     node->net_ns = net > least ? net : least;
+    if (budgeted)
+        settle_estimated_self(node);
     return own_hidden + children->hidden_ns;
 }
 
