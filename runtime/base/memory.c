@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/thread_sanitizer.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
@@ -25,8 +27,10 @@ void memory_unmap(void *memory, size_t size) {
 void *memory_map_spare(struct memory_spares *spares, size_t size) {
     for (size_t i = 0; spares && i < sizeof spares->kept / sizeof *spares->kept; i++) {
         void *memory = atomic_exchange(&spares->kept[i], NULL);
-        if (memory)
+        if (memory) {
+            announce_taking(memory);
             return memory;
+        }
     }
     return memory_map(size);
 }
@@ -34,6 +38,7 @@ void *memory_map_spare(struct memory_spares *spares, size_t size) {
 void memory_keep_spare(struct memory_spares *spares, void *memory, size_t size, size_t used) {
     if (spares && memory && used <= LARGEST_SPARE) {
         memset(memory, 0, used);
+        announce_giving(memory);
         for (size_t i = 0; i < sizeof spares->kept / sizeof *spares->kept; i++)
             if (atomic_compare_exchange_strong(&spares->kept[i], &(void *){NULL}, memory))
                 return;

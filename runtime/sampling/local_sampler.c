@@ -4,6 +4,7 @@
 #include "base/descriptor.h"
 #include "base/directory.h"
 #include "base/memory.h"
+#include "base/thread_sanitizer.h"
 #include "base/warn.h"
 #include "format/block_buffer.h"
 #include "format/writer.h"
@@ -16,11 +17,21 @@
 
 enum { IDLE_INTERVAL_NS = 100000000 };
 
+/* A thread that has opened its own ring, or was refused one, and is not yet in the recorder. */
+struct arrival {
+    struct arrival *next;
+    struct sampling_request request;
+    struct recorded_ring *ring;
+    perfregion_error refusal;
+};
+
 struct local_sampler {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* held over file work, so no edge waits for it */
+    struct arrival *_Atomic arrivals;
     struct background drainer;
     int drainer_failure; /* an errno */
-    bool drainer_started, recording;
+    bool drainer_started;
+    atomic_bool recording;
     struct recorder *recorder;
     struct descriptor file;
     char path[PATH_MAX + FORMAT_FILE_NAME_SIZE];
@@ -29,8 +40,6 @@ struct local_sampler {
 
 static struct local_sampler *local;
 static bool forked;
-
-extern void __tsan_init(void) __attribute__((weak));
 
 /* The program may have closed the file, and given its number to one of its own. */
 static void keep_file_open(void) {
@@ -47,9 +56,17 @@ static void take_record(void *context, const struct record_header *record) {
         block_buffer_take(&local->block, record);
 }
 
-static void lock(void) {
-    pthread_mutex_lock(&local->lock);
+/* Under the lock. Returns the nanoseconds within which it should be called again. */
+static uint64_t drain_rings(void) {
     keep_file_open();
+    for (struct arrival *arrival = atomic_exchange(&local->arrivals, NULL), *next; arrival;
+         arrival = next) {
+        announce_taking(arrival);
+        next = arrival->next;
+        recorder_add_thread(local->recorder, &arrival->request, arrival->ring, &arrival->refusal);
+        memory_unmap(arrival, sizeof *arrival);
+    }
+    return recorder_drain(local->recorder);
 }
 
 static void flush_and_unlock(void) {
@@ -61,8 +78,8 @@ static void flush_and_unlock(void) {
 
 static uint64_t drain(void *context) {
     (void)context;
-    lock();
-    uint64_t interval = recorder_drain(local->recorder);
+    pthread_mutex_lock(&local->lock);
+    uint64_t interval = drain_rings();
     if (!local->recording)
         interval = IDLE_INTERVAL_NS;
     flush_and_unlock();
@@ -89,7 +106,7 @@ __attribute__((constructor(102))) static void start_drainer(void) {
         return;
     local->drainer_started = true;
     /* ThreadSanitizer ends a program that starts a thread after a fork. */
-    if (forked && __tsan_init)
+    if (forked && thread_sanitizer_is_loaded())
         local->drainer_failure = EOPNOTSUPP;
     else
         local->drainer_failure = background_start(&local->drainer) ? 0 : errno;
@@ -116,29 +133,44 @@ void local_sampler_start(struct storage_place place) {
         return;
     if (!constructor_will_start_drainer)
         start_drainer();
-    lock();
-    recorder_drain(local->recorder); /* drops what the snapshot will have anyway */
+    pthread_mutex_lock(&local->lock);
+    drain_rings(); /* drops what the snapshot will have anyway */
     local->recording = create_file(place);
     mappings_snapshot(&local->recorder->mappings, place.process_nonce, getpid(), 0,
                       local->recorder->sink);
     flush_and_unlock();
 }
 
+static void free_rings_of_ended_threads(void) {
+    if (pthread_mutex_trylock(&local->lock) != 0)
+        return;
+    drain_rings();
+    flush_and_unlock();
+}
+
 bool local_sampler_add_thread(const struct sampling_request *request, struct edge_log *log) {
-    if (!local)
+    if (!local || !local->recording)
         return false;
-    lock();
-    perfregion_error refusal = {0};
+    free_rings_of_ended_threads();
+    struct arrival *arrival = memory_map(sizeof *arrival);
+    if (!arrival) {
+        WARN_ONCE("cannot sample a thread: %s", errno_text(errno));
+        return false;
+    }
+    arrival->request = *request;
     if (local->drainer_failure)
-        error_set(&refusal, PERFREGION_ERROR_OTHER, local->drainer_failure,
+        error_set(&arrival->refusal, PERFREGION_ERROR_OTHER, local->drainer_failure,
                   "no thread can be started to store the samples (%s); use 'perfregion run'",
                   errno_text(local->drainer_failure));
-    recorder_drain(local->recorder); /* frees the rings of threads that have ended */
-    bool sampled = local->recording && recorder_add_thread(local->recorder, request, log, &refusal);
-    flush_and_unlock();
+    const bool sampled = (arrival->ring = recorder_open_thread(local->recorder, request, log,
+                                                               &arrival->refusal)) != NULL;
+    if (!sampled)
+        WARN_ONCE("cannot sample a thread: %s", arrival->refusal.message);
+    announce_giving(arrival);
+    arrival->next = local->arrivals;
+    while (!atomic_compare_exchange_weak(&local->arrivals, &arrival->next, arrival))
+        continue;
     background_wake(&local->drainer);
-    if (refusal.kind)
-        WARN_ONCE("cannot sample a thread: %s", refusal.message);
     return sampled;
 }
 
@@ -147,8 +179,8 @@ void local_sampler_finish(void) {
     if (!local)
         return;
     sample_ring_flush_losses();
-    lock();
-    recorder_drain(local->recorder);
+    pthread_mutex_lock(&local->lock);
+    drain_rings();
     local->recording = false;
     flush_and_unlock();
 }

@@ -26,8 +26,15 @@ struct recorder *recorder_create(struct record_sink sink, pid_t only_pid) {
         return NULL;
     recorder->sink = sink;
     recorder->only_pid = only_pid;
-    recorder->oldest_clock = recorder->recent_clock = clock_pair_now();
+    recorder->first_clock = recorder->oldest_clock = recorder->recent_clock = clock_pair_now();
     return recorder;
+}
+
+static void close_ring(struct recorder *recorder, struct recorded_ring *ring) {
+    recorder->sampling_rings -= ring->event.period_ns != 0;
+    sample_ring_unmap(&ring->ring);
+    memory_unmap(ring->log, sizeof *ring->log);
+    memory_unmap(ring, sizeof *ring);
 }
 
 void recorder_remove_ring(struct recorder *recorder, struct recorded_ring **link) {
@@ -35,10 +42,7 @@ void recorder_remove_ring(struct recorder *recorder, struct recorded_ring **link
     if (recorder->before_removal)
         recorder->before_removal(ring);
     *link = ring->next;
-    recorder->sampling_rings -= ring->event.period_ns != 0;
-    sample_ring_unmap(&ring->ring);
-    memory_unmap(ring->log, sizeof *ring->log);
-    memory_unmap(ring, sizeof *ring);
+    close_ring(recorder, ring);
 }
 
 void recorder_destroy(struct recorder *recorder) {
@@ -79,12 +83,13 @@ static bool open_and_map(struct recorded_ring *ring, size_t most, struct perf_ha
     }
 }
 
-bool recorder_add_ring(struct recorder *recorder, struct sample_event event, size_t size,
-                       struct perf_handle *handle, perfregion_error *error) {
+static struct recorded_ring *open_ring(struct recorder *recorder, struct sample_event event,
+                                       size_t size, struct perf_handle *handle,
+                                       perfregion_error *error) {
     struct recorded_ring *ring = memory_map(sizeof *ring);
     if (!ring) {
         perf_explain_mmap(ENOMEM, error);
-        return false;
+        return NULL;
     }
     if (event.period_ns && event.period_ns < SHORTEST_PERIOD_NS)
         event.period_ns = SHORTEST_PERIOD_NS;
@@ -92,13 +97,25 @@ bool recorder_add_ring(struct recorder *recorder, struct sample_event event, siz
     ring->label.period_ns = event.period_ns;
     if (!open_and_map(ring, size, handle, error)) {
         memory_unmap(ring, sizeof *ring);
-        return false;
+        return NULL;
     }
+    recorder->sampling_rings += event.period_ns != 0;
+    if (ring->event.user_only)
+        recorder->user_only = true;
+    return ring;
+}
+
+static void link_ring(struct recorder *recorder, struct recorded_ring *ring) {
     ring->next = recorder->rings;
     recorder->rings = ring;
-    recorder->sampling_rings += event.period_ns != 0;
-    recorder->user_only |= ring->event.user_only;
-    return true;
+}
+
+bool recorder_add_ring(struct recorder *recorder, struct sample_event event, size_t size,
+                       struct perf_handle *handle, perfregion_error *error) {
+    struct recorded_ring *ring = open_ring(recorder, event, size, handle, error);
+    if (ring)
+        link_ring(recorder, ring);
+    return ring != NULL;
 }
 
 void recorder_follow_libraries(struct recorder *recorder, bool after_exec) {
@@ -111,7 +128,7 @@ void recorder_follow_libraries(struct recorder *recorder, bool after_exec) {
 }
 
 static uint64_t shortest_stay_in_ticks(const struct recorder *recorder) {
-    struct clock_pair now = clock_pair_now(), then = recorder->oldest_clock;
+    struct clock_pair now = clock_pair_now(), then = recorder->first_clock;
     return (uint64_t)(EDGE_SHORTEST_STAY_NS * (double)(now.ticks - then.ticks) /
                       (double)(now.ns - then.ns + 1));
 }
@@ -125,35 +142,52 @@ static size_t next_ring_size(const struct recorder *recorder, uint32_t period_ns
     return share < largest ? share : largest;
 }
 
-static void sample_thread(struct recorder *recorder, const struct sampling_request *request,
-                          struct edge_log *log, perfregion_error *refusal) {
+static struct recorded_ring *sample_thread(struct recorder *recorder,
+                                           const struct sampling_request *request,
+                                           struct edge_log *log, perfregion_error *refusal) {
     struct sample_event event = {
         .tid = request->tid, .cpu = -1, .period_ns = 1000000000 / (uint32_t)request->frequency};
     struct perf_handle handle;
-    if (!recorder_add_ring(recorder, event, next_ring_size(recorder, event.period_ns), &handle,
-                           refusal))
-        return;
+    struct recorded_ring *ring =
+        open_ring(recorder, event, next_ring_size(recorder, event.period_ns), &handle, refusal);
+    if (!ring)
+        return NULL;
     perf_handle_close(&handle);
 
     log->shortest_stay =
         request->uses_tsc ? shortest_stay_in_ticks(recorder) : EDGE_SHORTEST_STAY_NS;
     uint32_t waiting = EDGE_LOG_WAITING;
     if (!atomic_compare_exchange_strong(&log->state, &waiting, EDGE_LOG_SAMPLED)) {
-        recorder_remove_ring(recorder, &recorder->rings);
+        close_ring(recorder, ring);
         error_set(refusal, PERFREGION_ERROR_BUSY, ETIMEDOUT, "the launcher answered too late");
-        return;
+        return NULL;
     }
-    struct recorded_ring *ring = recorder->rings;
     ring->log = log;
     ring->label.process_nonce = request->header.process_nonce;
     ring->label.thread = request->thread;
     ring->stack_top = request->stack_top;
     ring->uses_tsc = request->uses_tsc;
+    return ring;
 }
 
-static void emit_thread(const struct recorder *recorder, const struct sampling_request *request,
-                        const perfregion_error *refusal) {
-    const char *strings[] = {refusal->kind ? refusal->message : "", NULL};
+struct recorded_ring *recorder_open_thread(struct recorder *recorder,
+                                           const struct sampling_request *request,
+                                           struct edge_log *log, perfregion_error *refusal) {
+    if (!log) {
+        perf_explain_mmap(request->log_errno, refusal);
+        return NULL;
+    }
+    struct recorded_ring *ring =
+        refusal->kind ? NULL : sample_thread(recorder, request, log, refusal);
+    if (!ring)
+        atomic_store(&log->state, EDGE_LOG_REFUSED);
+    futex_wake(&log->state);
+    return ring;
+}
+
+void recorder_add_thread(struct recorder *recorder, const struct sampling_request *request,
+                         struct recorded_ring *ring, const perfregion_error *refusal) {
+    const char *strings[] = {ring ? "" : refusal->message, NULL};
     struct {
         struct sampled_thread_record fields;
         char tail[sizeof refusal->message];
@@ -161,24 +195,11 @@ static void emit_thread(const struct recorder *recorder, const struct sampling_r
         .fields = {.process_nonce = request->header.process_nonce, .thread = request->thread}};
     record.fields.header = sample_record_header(RECORD_SAMPLED_THREAD, sizeof record.fields,
                                                 record_strings_size(strings));
-    if (!refusal->kind) {
-        record.fields.user_only = recorder->rings->event.user_only;
-        record.fields.period_ns = recorder->rings->event.period_ns;
+    if (ring) {
+        link_ring(recorder, ring);
+        record.fields.user_only = ring->event.user_only;
+        record.fields.period_ns = ring->event.period_ns;
     }
     record_put_strings(&record.fields.header, strings);
     recorder->sink.take(recorder->sink.context, &record.fields.header);
-}
-
-bool recorder_add_thread(struct recorder *recorder, const struct sampling_request *request,
-                         struct edge_log *log, perfregion_error *refusal) {
-    if (!log)
-        perf_explain_mmap(request->log_errno, refusal);
-    else if (!refusal->kind)
-        sample_thread(recorder, request, log, refusal);
-    if (log && refusal->kind)
-        atomic_store(&log->state, EDGE_LOG_REFUSED);
-    if (log)
-        futex_wake(&log->state);
-    emit_thread(recorder, request, refusal);
-    return !refusal->kind;
 }

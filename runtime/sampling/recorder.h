@@ -31,9 +31,9 @@ struct recorder {
     void (*before_removal)(struct recorded_ring *ring); /* may be NULL */
     pid_t only_pid;                                     /* the caller's own; 0 in the launcher */
     struct recorded_ring *rings;
-    size_t sampling_rings;
-    bool user_only; /* known once a ring samples */
-    struct clock_pair oldest_clock, recent_clock, now;
+    atomic_size_t sampling_rings;
+    atomic_bool user_only; /* known once a ring samples */
+    struct clock_pair first_clock, oldest_clock, recent_clock, now;
     uint64_t losses[SAMPLE_LOSS_KINDS]; /* not yet in the stream */
     struct mapping_buffers mappings;
     struct raw_sample_record sample;
@@ -50,9 +50,15 @@ void recorder_destroy(struct recorder *recorder);
 void recorder_follow_libraries(struct recorder *recorder, bool after_exec);
 
 /* Samples a thread that waits for the answer in `log`; if so, the recorder will unmap the log.
- * With no log, or with `refusal` already filled in, it only notes why the thread is not sampled. */
-bool recorder_add_thread(struct recorder *recorder, const struct sampling_request *request,
-                         struct edge_log *log, perfregion_error *refusal);
+ * NULL with no log, or with `refusal` already filled in. Any thread may call this one at any time.
+ */
+struct recorded_ring *recorder_open_thread(struct recorder *recorder,
+                                           const struct sampling_request *request,
+                                           struct edge_log *log, perfregion_error *refusal);
+
+/* Takes over the ring that this gave, or notes why the thread is not sampled. */
+void recorder_add_thread(struct recorder *recorder, const struct sampling_request *request,
+                         struct recorded_ring *ring, const perfregion_error *refusal);
 
 /* Opens `event` with as deep a stack as suits a ring of at most `size` bytes, or of less if that
  * much cannot be had. The ring is then first in the list, and the caller closes the handle. */

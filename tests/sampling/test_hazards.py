@@ -50,6 +50,11 @@ def test_64_threads_beside_a_sampled_program(normal_user, sampled_neighbour, mod
     check_64_threads(normal_user, mode)
 
 
+def test_a_new_thread_does_not_wait_for_the_disk(each_user):
+    sample(each_user, build(each_user, "slow_disk.c", "-rdynamic"), mode="environment", timeout=20)
+    assert by_name(each_user.report()["regions"])["late"]["samples"] >= 40
+
+
 def test_threads_beyond_the_locked_memory_are_named(normal_user):
     count = 20 + 8 * os.cpu_count()
     sample(normal_user, build(normal_user, "threads.c"), count, 2, count,

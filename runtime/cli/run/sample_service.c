@@ -123,10 +123,12 @@ static void serve_request(struct sample_service *service, struct sampling_reques
         unwinder_process_of(service->unwinder, request.header.pid) != request.header.process_nonce)
         mappings_snapshot(&recorder->mappings, request.header.process_nonce, request.header.pid,
                           request.tid, recorder->sink);
-    if (!recorder_add_thread(recorder, &request, log, &refusal))
+    struct recorded_ring *ring = recorder_open_thread(recorder, &request, log, &refusal);
+    recorder_add_thread(recorder, &request, ring, &refusal);
+    if (!ring)
         memory_unmap(log, sizeof *log);
     else if (service->samples_waits)
-        wait_sampler_add(recorder->rings, request.header.pid, service->unwinder);
+        wait_sampler_add(ring, request.header.pid, service->unwinder);
 }
 
 void sample_service_receive(struct sample_service *service, const void *message, size_t size,
