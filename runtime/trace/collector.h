@@ -31,7 +31,7 @@ SPECIALISED bool tracer_append(struct thread_tracer *tracer, const struct edge *
     char *stored = chunk->data + used;
     /* The launcher's CPU read these lines last; asking early hides the wait to get them back. */
     arch_prefetch_for_writing(stored + 512);
-    for (uint32_t i = 0; i < tag_events; i++, stored += stride)
+    for (uint32_t i = 0; tag && i < tag_events; i++, stored += stride)
         span_store_tag(stored, tag, i, slot_count);
     span_store(stored, edge, slot_count);
     atomic_store_explicit(&chunk->used, end, memory_order_release);

@@ -50,7 +50,7 @@ def test_a_program_without_the_runtime(work):
 
 def test_a_program_with_the_released_runtime(work):
     old = Workspace(work.path, build_released(work))
-    with Service(work, old.compile(SERVICE, "-D_GNU_SOURCE")) as service:
+    with Service(work, old.compile(SERVICE, "-D_GNU_SOURCE", "-DWITHOUT_TASKS")) as service:
         assert_refused(work, service.pid, "is older")
         service.finish()
 

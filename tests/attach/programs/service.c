@@ -134,6 +134,7 @@ static void lock_robustly(long unused) {
     CHECK(pthread_mutex_lock(&mutex) == 0 && pthread_mutex_unlock(&mutex) == 0);
 }
 
+#ifndef WITHOUT_TASKS
 static perfregion_task *task;
 static perfregion_token in_task;
 
@@ -153,6 +154,7 @@ static void resume_task(long unused) {
     perfregion_task_leave(task);
     perfregion_task_destroy(task);
 }
+#endif
 
 static void work_once(void) {
     work(1);
@@ -188,9 +190,11 @@ static const struct {
                 {"exec", become_cat},
                 {"die", die},
                 {"lock", lock_robustly},
-                {"stack", on_small_stack},
+#ifndef WITHOUT_TASKS
                 {"suspend", suspend_task},
-                {"resume", resume_task}};
+                {"resume", resume_task},
+#endif
+                {"stack", on_small_stack}};
 
 int main(void) {
     for (char line[64]; fgets(line, sizeof line, stdin);) {
