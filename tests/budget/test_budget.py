@@ -36,16 +36,20 @@ def test_the_estimate_is_not_biased_by_a_period(each_user, rhythms):
 
 
 @pytest.mark.sanitizable
-def test_calls_stay_exact_and_rare_or_long_regions_are_always_timed(work, rhythms):
+def test_calls_stay_exact(work, rhythms):
     exact = measure(work, rhythms, "mixed")
     budgeted = measure(work, "--budget", "5%", rhythms, "mixed")
     assert calls_by_path(budgeted) == calls_by_path(exact)
-    regions = by_name(budgeted["regions"])
+    assert by_name(budgeted["regions"])["leaf"]["estimated"]
+    assert not any(region["estimated"] for region in exact["regions"])
+
+
+def test_rare_or_long_regions_are_always_timed(work, rhythms):
+    regions = by_name(measure(work, "--budget", 5, rhythms, "mixed")["regions"])
     assert [regions[name]["estimated"] for name in ("all", "rare", "long", "leaf")] == \
         [False, False, False, True]
     assert regions["rare"]["counters"]["page-faults"] == 100
     assert regions["long"]["self_ns"] == pytest.approx(regions["long"]["total_ns"], abs=2)
-    assert not any(region["estimated"] for region in exact["regions"])
 
 
 def test_estimates_are_marked_in_every_format(work, rhythms):

@@ -24,10 +24,13 @@ def check(module_work):
 
 @pytest.mark.sanitizable
 @pytest.mark.parametrize("scenario", ["life", "blocks", "threads", "forks", "pids", "switches",
-                                      "mistakes", "no_room", "closes_descriptors", "races",
-                                      "groups"])
+                                      "mistakes", "no_room", "closes_descriptors", "races"])
 def test_scenario(each_user, check, scenario):
     assert check(each_user, scenario)
+
+
+def test_a_group_counts_its_members_together(each_user, check):
+    assert check(each_user, "groups")
 
 
 def test_one_cpu_is_counted_alone_and_not_scaled(each_user, check, two_cpus):

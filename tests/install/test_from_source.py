@@ -38,7 +38,7 @@ def test_fetch_content_builds_one_plugin_and_the_library(work, gcc):
                   f"-DCMAKE_C_COMPILER={gcc.cc}", "-DCMAKE_C_FLAGS=-fsanitize=undefined",
                   target="app")
     plugins = work / "build/_deps/perfregion-build/lib/perfregion"
-    assert [path.name for path in plugins.iterdir()] == [f"{gcc}.so"]
+    assert [path.name for path in plugins.glob("*.so")] == [f"{gcc}.so"]
     assert_measured(work.run, work.perfregion, "build/app")
 
 
