@@ -95,7 +95,7 @@ SPECIALISED uint64_t enter_with_any_set(struct thread *thread, uint32_t region, 
     const unsigned set = thread_collectors(thread);
     if (LIKELY(set == TIMED))
         return enter_inline_TIMED(thread, region, cfa, pc);
-    if ((set | COLLECT_COUNTERS) == (COUNTED | COLLECT_BUDGET))
+    if (LIKELY((set | COLLECT_COUNTERS) == (COUNTED | COLLECT_BUDGET)))
         return enter_budgeted(thread, region, cfa, pc);
 #define ENTER_IF_IT_IS(common)                                                                     \
     if (set == (common))                                                                           \
@@ -124,13 +124,13 @@ SPECIALISED uint64_t enter_known_site(struct perfregion_site *site, uint32_t reg
     const uintptr_t cfa = (uintptr_t)frame, pc = (uintptr_t)caller;
     const struct frame *top = thread->stack.top;
     /* perf is on already, and there is nothing else to note. */
-    if (thread_collectors(thread) == COLLECT_GATE &&
+    if (UNLIKELY(thread_collectors(thread) == COLLECT_GATE) &&
         LIKELY(top->collectors == COLLECT_GATE && top->token && !jumps_may_have_left(top, cfa)))
         return top->token | TOKEN_NESTED;
 
     thread_claim(thread);
     top = thread->stack.top;
-    if (UNLIKELY(top >= thread->stack.last_easy || jumps_may_have_left(top, cfa)))
+    if (UNLIKELY(top >= thread->stack.last_easy) || jumps_may_have_left(top, cfa))
         return enter_no_deeper(thread, region, cfa, pc);
     return enter_with_any_set(thread, region, cfa, pc);
 }
@@ -223,7 +223,7 @@ SPECIALISED void exit_existing_thread(uint64_t token) {
         exit_with(thread, TIMED);
         return;
     }
-    if (set == UNTIMED) {
+    if (LIKELY(set == UNTIMED)) {
         frame_pop_untimed(thread, false, UNTIMED);
         thread_release(thread);
         return;

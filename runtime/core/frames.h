@@ -86,7 +86,8 @@ SPECIALISED unsigned frame_close_call(struct thread *thread, const struct frame 
     if (!(set & FRAME_REENTRY)) {
         const uint64_t duration = ticks_between(frame->start, edge->ticks);
         record->nested_calls += thread->stack.last_token - frame->token;
-        if (UNLIKELY(!statistics_close_outermost(node, duration)))
+        statistics_close_outermost(record, duration);
+        if (UNLIKELY(!statistics_count_duration(node, duration)))
             pending = COLLECT_STATISTICS;
         if (UNLIKELY(duration >= node->slow_from))
             pending |= CALL_IS_SLOW;

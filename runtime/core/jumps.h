@@ -12,8 +12,9 @@ enum { NEARBY_STACK = 4096 };
  * the callers of the function whose frame is at `cfa`. */
 static inline bool jumps_may_have_left(const struct frame *frame, uintptr_t cfa) {
     const struct stack_place *place = &frame->place;
-    return place->cfa <= cfa || (LIKELY(place->cfa - cfa < NEARBY_STACK) &&
-                                 arch_return_address(place->cfa) != place->return_address);
+    return UNLIKELY(place->cfa <= cfa) ||
+           (LIKELY(place->cfa - cfa < NEARBY_STACK) &&
+            UNLIKELY(arch_return_address(place->cfa) != place->return_address));
 }
 
 /* Whether an entry at `cfa` and `pc` is in the very call of a function that this frame's region is

@@ -109,5 +109,5 @@ void statistics_add_octave(struct node *node, uint64_t duration, struct histogra
     record->node = node->id;
     record->octave = histogram_octave(duration);
     node->octaves[record->octave] = record->counts;
-    statistics_count_durations(node, duration, 1);
+    node->latest_bucket = &record->counts[histogram_bucket(duration, record->octave)];
 }

@@ -20,10 +20,11 @@ struct node {
     struct node_record *record;
     struct node *parent;
     uint32_t id, region;
-    uint32_t depth;       /* in the tree */
-    uint32_t shared_path; /* see paths.h; 0 until a task needs it */
-    uint64_t slow_from;   /* the shortest duration that would be among its slowest */
-    struct pace paces[2]; /* of its outermost calls, and of its re-entries */
+    uint32_t depth;          /* in the tree */
+    uint32_t shared_path;    /* see paths.h; 0 until a task needs it */
+    uint64_t slow_from;      /* the shortest duration that would be among its slowest */
+    uint64_t *latest_bucket; /* where the record's `latest` call belongs, or NULL */
+    struct pace paces[2];    /* of its outermost calls, and of its re-entries */
     struct node *near_children[NEAR_CHILDREN]; /* by region; the root where there is none */
     uint64_t *octaves[HISTOGRAM_OCTAVES]; /* the counts of its histogram records; NULL until used */
     struct slowest_record *slowest;       /* these two are NULL until needed */
@@ -100,24 +101,29 @@ static inline void statistics_switch(struct thread_statistics *statistics, struc
     statistics->running = next;
 }
 
-/* False if the node has no histogram record for this duration yet. */
-static inline bool statistics_count_durations(struct node *node, uint64_t duration,
-                                              uint64_t calls) {
-    unsigned octave = histogram_octave(duration);
-    if (__builtin_expect(!node->octaves[octave], 0))
+/* A call goes into the histogram only when the next one closes: a store whose address comes from
+ * the clock holds the CPU up for as long as all the rest of an edge takes. False if the node has no
+ * histogram record for this duration yet. */
+static inline bool statistics_count_duration(struct node *node, uint64_t duration) {
+    if (__builtin_expect(node->latest_bucket != NULL, 1))
+        ++*node->latest_bucket;
+    node->record->latest = duration + 1;
+    const unsigned octave = histogram_octave(duration);
+    uint64_t *counts = node->octaves[octave];
+    if (__builtin_expect(!counts, 0)) {
+        node->latest_bucket = NULL;
         return false;
-    node->octaves[octave][histogram_bucket(duration, octave)] += calls;
+    }
+    node->latest_bucket = &counts[histogram_bucket(duration, octave)];
     return true;
 }
 
-/* Likewise. The maximum is left to slowest.h. */
-static inline bool statistics_close_outermost(struct node *node, uint64_t duration) {
-    struct node_record *record = node->record;
+/* The maximum is left to slowest.h. */
+static inline void statistics_close_outermost(struct node_record *record, uint64_t duration) {
     record->open_since = 0;
     record->total += duration;
     if (__builtin_expect(duration < record->min, 0))
         record->min = duration;
-    return statistics_count_durations(node, duration, 1);
 }
 
 static inline uint64_t *node_slots(struct node_record *record) {
@@ -148,7 +154,7 @@ void statistics_add_branch(struct thread_statistics *statistics, struct node *fr
 /* For a node that has its `shared_path`. */
 bool statistics_add_shared(struct thread_statistics *statistics, struct node *node);
 
-/* Fills in the zeroed `record`, and counts the duration in it. */
+/* Fills in the zeroed `record`, for the duration of the latest call. */
 void statistics_add_octave(struct node *node, uint64_t duration, struct histogram_record *record);
 
 #endif

@@ -41,7 +41,8 @@ void weights_close_call(struct thread *thread, uint64_t duration) {
     record->nested_calls += others * nested;
     record->nested_timed_calls +=
         weight * (all_timed ? nested : thread->states.budget.timed_calls - frame->timed_before);
-    statistics_count_durations(node, duration, others);
+    if (node->latest_bucket)
+        *node->latest_bucket += others;
     for (uint32_t slot = 0; slot < thread->stack.slot_count; slot++)
         node_slots(record)[slot] += others * thread->slots[slot];
 }

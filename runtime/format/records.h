@@ -247,6 +247,8 @@ struct node_record {
     /* The CPU time of the process's other threads before and after the first call, and when that
      * began, in ticks. Each is 0 if it was not read. */
     uint64_t others_before_ns, others_after_ns, first_entry;
+    /* 1 more than the duration of the last call to close, which is in no histogram; or 0. */
+    uint64_t latest;
 };
 
 /* Since 1.1, while a node's self time runs, `self` is less the time at which that began. So each

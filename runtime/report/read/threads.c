@@ -162,6 +162,21 @@ static void scale_up(const struct profile_process *process, struct profile_node 
         parent->rough_self_ns -= added_ns;
 }
 
+static bool count_calls(struct assembly *assembly, struct profile_node *node, unsigned octave,
+                        unsigned bucket, uint64_t calls) {
+    const struct profile_process *process = assembly->process;
+    uint64_t middle = histogram_bucket_start(octave, bucket) + histogram_bucket_width(octave) / 2;
+    return process->clock.ns_per_tick == 0 ||
+           durations_add(&assembly->profile->pool, &node->durations, to_ns(process, middle), calls);
+}
+
+static bool count_latest_call(struct assembly *assembly, struct profile_node *node,
+                              const struct node_record *record) {
+    const unsigned octave = histogram_octave(record->latest - 1);
+    return !record->latest ||
+           count_calls(assembly, node, octave, histogram_bucket(record->latest - 1, octave), 1);
+}
+
 static bool assemble_node(struct assembly *assembly, const struct node_record *record) {
     struct pool *pool = &assembly->profile->pool;
     struct profile_thread *thread = find_thread(assembly, record->thread);
@@ -181,7 +196,8 @@ static bool assemble_node(struct assembly *assembly, const struct node_record *r
     node.slot_count = (uint32_t)(slots < FORMAT_MAX_SLOTS ? slots : FORMAT_MAX_SLOTS);
     node.slots =
         pool_copy(pool, staged_tail(&record->header), node.slot_count * sizeof *node.slots);
-    if (!node.slots || !set_times(assembly, &node, record) || !find_path(assembly->profile, &node))
+    if (!node.slots || !set_times(assembly, &node, record) ||
+        !count_latest_call(assembly, &node, record) || !find_path(assembly->profile, &node))
         return false;
     node.timed_share = 1;
     if (assembly->process->flags & PROCESS_BUDGETED)
@@ -196,18 +212,13 @@ static bool assemble_histogram(struct assembly *assembly, const struct packed_hi
         map_get(&assembly->threads, &record->thread, sizeof record->thread);
     struct profile_node *node = thread ? thread_node(thread, record->node) : NULL;
     process->damaged |= !node;
-    if (!node || process->clock.ns_per_tick == 0)
+    if (!node)
         return true;
     const uint64_t *count = record->counts;
-    for (unsigned bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
-        if (!(record->used_buckets >> bucket & 1))
-            continue;
-        uint64_t middle = histogram_bucket_start(record->octave, bucket) +
-                          histogram_bucket_width(record->octave) / 2;
-        if (!durations_add(&assembly->profile->pool, &node->durations, to_ns(process, middle),
-                           *count++))
+    for (unsigned bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++)
+        if (record->used_buckets >> bucket & 1 &&
+            !count_calls(assembly, node, record->octave, bucket, *count++))
             return false;
-    }
     return true;
 }
 
