@@ -323,7 +323,8 @@ def coroutines(bench):
 
 def openmp(bench):
     for name, compiler in (("GCC", bench.gcc), ("Clang", bench.clang)):
-        flags = openmp_flags(bench.work, compiler)
+        # In either build, a loop that lands across two cache lines takes half as long again.
+        flags = [*openmp_flags(bench.work, compiler), "-falign-loops=64"]
         marked = bench.build("team.c", "team", *flags, compiler=compiler)
         plain = bench.build("team.c", "team-plain", *flags, driver=compiler.cc)
         calls = bench.scaled(200)
