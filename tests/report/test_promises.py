@@ -120,6 +120,7 @@ def test_a_stored_profile_of_format_1_1(report):
     assert dinner["counters"]["page-faults"] >= order["counters"]["page-faults"] == 7800
     assert order["total_ns"] - order["suspended_ns"] == \
         pytest.approx(order["self_ns"] + chop["total_ns"] + simmer["total_ns"], rel=0.001)
+    assert dinner["p50_ns"] == dinner["total_ns"], "its one call is in the node, in no histogram"
     assert chop["net_ns"] < chop["total_ns"]
     assert simmer["metrics"]["asleep"] == pytest.approx(0.99, abs=0.01)
     assert [(call["tag"], call["counters"]["page-faults"]) for call in order["slowest"]] == [
