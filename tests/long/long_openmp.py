@@ -20,12 +20,20 @@ def test_eigen(work, compiler):
     need(EIGEN, "libeigen3-dev")
     program = work.compile(PROGRAMS / "algebra.cc", "-O1", "-g0", f"-I{EIGEN}",
                            *EVERYTHING, *openmp_flags(work, compiler), compiler=compiler)
-    result = work.run(work.perfregion, "run", "-e", "none", program, env=TEAM, timeout=600)
-    assert result.stdout == "product 1\nsolution 1\niteration 1\n"
-    report = work.report()
-    names = {region["id"]: region["name"] for region in report["regions"]}
-    assert len(names) > 500 and not any(region["abandoned"] for region in report["regions"])
-    assert [names[node["path"][0]] for node in report["tree"] if len(node["path"]) == 1] == ["main"]
+
+    def measure(threads):
+        result = work.run(work.perfregion, "run", "-e", "none", program, timeout=600,
+                          env={**TEAM, "OMP_NUM_THREADS": threads})
+        assert result.stdout == "product 1\nsolution 1\niteration 1\n"
+        report = work.report()
+        names = {region["id"]: region["name"] for region in report["regions"]}
+        return report, sorted((names[node["path"][0]], node["calls"])
+                              for node in report["tree"] if len(node["path"]) == 1)
+
+    (_, roots_alone), (report, roots) = measure(1), measure(2)
+    assert roots == roots_alone, "only main and the initialisers of statics"
+    assert len(report["regions"]) > 500
+    assert not any(region["abandoned"] for region in report["regions"])
     main, = (region for region in report["regions"] if region["name"] == "main")
     assert main["threads"] == 2
 
