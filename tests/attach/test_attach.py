@@ -171,6 +171,7 @@ def test_a_killed_launcher_leaves_the_program_to_the_next(each_user, program, se
     with Attached(each_user, service.pid, *(RUN if tool == "run" else stat(program))) as launcher:
         service.do("work 3")
         guardian, *perf = children_of(launcher.process.pid)
+        assert os.getsid(guardian) == guardian
         if victims != "launcher":
             os.kill(guardian, signal.SIGKILL)
         launcher.process.kill()

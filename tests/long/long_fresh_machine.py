@@ -10,10 +10,12 @@ from support.debian import configured_mirror
 from support.needs import need, need_root
 
 README_COMMANDS = re.findall(r"^(\./\S+\.sh) +#", (SOURCE / "README.md").read_text(), re.M)
-# The mounts belong to a namespace, so they are gone before the root is deleted.
+# The mounts belong to a namespace, so they are gone before the root is deleted. It is no
+# chroot, in which the tests could make no namespaces of their own.
 ENTER = """mount --rbind "$0" "$0" && mount -t proc proc "$0/proc" &&
     mount --rbind /sys "$0/sys" && mount --rbind /dev "$0/dev" &&
-    exec chroot "$0" env -i --chdir=/root/perfregion HOME=/root PATH=/usr/sbin:/usr/bin "$@" """
+    cd "$0" && pivot_root . mnt && cd / && umount --lazy /mnt &&
+    exec env -i --chdir=/root/perfregion HOME=/root PATH=/usr/sbin:/usr/bin "$@" """
 
 
 def in_namespace(work, *command):

@@ -116,3 +116,12 @@ def test_an_estimated_leaf_has_all_its_net_time_as_self(report):
     leaf = report.add(process).json()["regions"][0]
     # Only the 1,000 timed calls spent 20 ns on the clock, and half of that was hidden.
     assert (leaf["total_ns"], leaf["net_ns"], leaf["self_ns"]) == (1_020_000, 1_010_000, 1_010_000)
+
+
+def test_self_is_never_above_net(report):
+    """Less was spent in the children than they are taken to cost."""
+    process = Process(overhead_ticks=40, own_ticks=20)
+    parent = process.thread().node("parent", [100_000])
+    parent.node("child", {10: 2000})
+    cells = report.add(process).cells()["parent !"]
+    assert cells["Self"] == cells["Net"] == "20.0 us"

@@ -45,21 +45,30 @@ static void send_away(const struct target *target) {
         usleep(EDGE_US);
 }
 
+static void await_end(int connection) {
+    while (read(connection, &(char){0}, 1) < 0 && errno == EINTR)
+        continue;
+}
+
 /* A process that outlives us, so that the program is left idle even if we are killed. It has a
  * session and a name of its own, to be missed by what is aimed at our job or our name. */
 static bool post_guardian(struct visit *visit) {
     int lifeline[2];
-    if (pipe2(lifeline, O_CLOEXEC) != 0 || (visit->guardian = fork()) < 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, lifeline) != 0 ||
+        (visit->guardian = fork()) < 0)
         return false;
-    if (visit->guardian > 0)
-        return close(lifeline[0]) == 0;
+    if (visit->guardian > 0) {
+        close(lifeline[0]);
+        await_end(lifeline[1]);
+        return true;
+    }
     setsid();
     prctl(PR_SET_NAME, "region-detacher");
     close(lifeline[1]);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);
-    while (read(lifeline[0], &(char){0}, 1) != 0)
-        continue;
+    shutdown(lifeline[0], SHUT_WR); /* out of harm's way, so the launcher may go on */
+    await_end(lifeline[0]);
     send_away(&visit->target);
     _exit(0);
 }

@@ -18,16 +18,16 @@ static uint64_t less(uint64_t ns, double cost_ns) {
     return subtract_capped(ns, round_capped(cost_ns));
 }
 
-/* What timing costs is in the estimate as if every call had been timed, so only its net part says
- * anything. It is made from other calls than the total is, and so can come out above that. */
-static void settle_estimated_self(struct profile_node *node) {
-    if (!node->estimated && node->timed_share == 1) {
-        node->self_ns = round_capped(node->rough_self_ns);
-        return;
-    }
-    if (!node->in_tasks && node->net_self_ns > node->net_ns)
+/* Self and net time are estimated apart, so self can come out the greater. It truly is only where
+ * tasks worked for a call, or a call went on in another thread. */
+static void settle_self(struct profile_node *node, bool budgeted) {
+    const bool estimated = node->estimated || node->timed_share < 1;
+    if ((estimated ? !node->in_tasks : node->self_ns <= node->total_ns) &&
+        node->net_self_ns > node->net_ns)
         node->net_self_ns = node->net_ns;
-    node->self_ns = node->net_self_ns;
+    /* What timing costs is in the estimate as if every call had been timed. */
+    if (budgeted)
+        node->self_ns = estimated ? node->net_self_ns : round_capped(node->rough_self_ns);
 }
 
 /* Returns the part of the cost, at any depth, that is taken to have run alongside the regions' own
@@ -62,8 +62,7 @@ static double take_cost_out(struct profile_node *node, const struct child_sums *
     /* An estimate that leaves less than the children took is too high. */
     uint64_t least = children->net_ns < node->total_ns ? children->net_ns : node->total_ns;
     node->net_ns = net > least ? net : least;
-    if (budgeted)
-        settle_estimated_self(node);
+    settle_self(node, budgeted);
     return own_hidden + children->hidden_ns;
 }
 
