@@ -188,10 +188,16 @@ SPECIALISED void exit_with(struct thread *thread, unsigned set) {
         exit_with(thread, set);                                                                    \
     }
 
-enum { REENTERED = SET_OF_REENTRY(TIMED), REENTERED_AND_TRACED = SET_OF_REENTRY(TRACED) };
+enum {
+    REENTERED = SET_OF_REENTRY(TIMED),
+    REENTERED_AND_TRACED = SET_OF_REENTRY(TRACED),
+    WEIGHTED = TIMED | COLLECT_BUDGET,
+    WEIGHTED_AND_COUNTED = COUNTED | COLLECT_BUDGET
+};
 
 #define FOR_EACH_OTHER_COMMON_EXIT(DO)                                                             \
-    FOR_EACH_OTHER_COMMON_SET(DO) DO(REENTERED) DO(REENTERED_AND_TRACED)
+    FOR_EACH_OTHER_COMMON_SET(DO)                                                                  \
+    DO(WEIGHTED) DO(WEIGHTED_AND_COUNTED) DO(REENTERED) DO(REENTERED_AND_TRACED)
 
 FOR_EACH_OTHER_COMMON_EXIT(DEFINE_EXIT)
 

@@ -1,5 +1,5 @@
-"""On a real code base, suggest, a rebuild with its flag, and run agree with perf; and
---budget agrees with timing every call."""
+"""On real code bases, suggest, a rebuild with its flag, and run agree with perf; and --budget
+agrees with timing every call."""
 import json
 import re
 from statistics import median
@@ -7,64 +7,91 @@ from statistics import median
 import pytest
 
 from long.long_code_bases import DUKTAPE, PROGRAMS
+from long.long_openmp import GCC_SOURCE
+from support.compilers import SOURCE
 from support.needs import need
-from support.workspace import calls_by_name
+from support.workspace import by_name, calls_by_name
 
-SCRIPT = """var total = 0;
-for (var round = 0; round < 30; round++) {
-    var table = {};
-    for (var i = 0; i < 3000; i++)
-        table["key " + i] = [i, i * round];
-    for (var key in table)
-        for (var j = 0; j < 10; j++)
-            total += table[key][1] % (j + 2);
-}
-total"""
+
+class Subject:
+    """A program that reads its standard input, and what perf and suggest make of it."""
+
+    def __init__(self, work, compiler, sources, input_path):
+        need("perf", "linux-perf")
+        self.work, self.compiler, self.sources, self.input = work, compiler, sources, input_path
+        plain = work.compile(*sources, output="plain", driver=compiler.cc, link=["-lm"])
+        self.answer = self.run("perf", "record", "-e", "cpu-clock", "--no-bpf-event", "-o",
+                               "perf.data", plain)
+        self.by_perf = re.findall(r"\[\.\] (\w+)", work.run(
+            "perf", "report", "-i", "perf.data", "--stdio", "--sort=symbol", "--dsos=plain").stdout)
+        output = self.run(work.perfregion, "suggest", "-f", "json", "sh", "-c",
+                          f"{plain} >/dev/null")
+        self.suggestion = json.loads(output)
+        self.suggested = [function["name"] for function in self.suggestion["functions"]]
+        assert sum(function["self_percent"] for function in self.suggestion["functions"]) > 70
+
+    def run(self, *command):
+        self.work.run("sh", "-c", 'exec "$@" <"$0" >output', self.input, *command, timeout=600)
+        return (self.work / "output").read_bytes()
+
+    def mark(self, flag):
+        self.marked = self.work.compile(*self.sources, flag, output="marked",
+                                        compiler=self.compiler, link=["-lperfregion", "-lm"])
+
+    def measure(self, *options):
+        assert self.run(self.work.perfregion, "run", "-e", "none", *options, self.marked) == \
+            self.answer
+        return self.work.report()
+
+    def ranked_by_self(self):
+        table = self.work.run(self.work.perfregion, "report", "--flat", "--sort=self").stdout
+        return [row.split()[0] for row in table.split("\n\n")[1].splitlines()[1:]]
+
+    def net_shares(self, *options):
+        """The middle of five runs, each as a part of that run's heaviest region."""
+        runs = [self.measure(*options)["regions"] for _ in range(5)]
+        return {name: median(by_name(regions)[name]["net_ns"] / regions[0]["net_ns"]
+                             for regions in runs) for name in by_name(runs[0])}
+
+
+def test_zlib(work, compiler):
+    work.run("tar", "-xf", need(GCC_SOURCE, "gcc-12-source"), "--strip-components=1", "--wildcards",
+             "*/zlib/*", timeout=600)
+    sources = [path for path in work.path.glob("zlib/*.c")
+               if path.name not in ("example.c", "minigzip.c")]
+    (work / "text").write_bytes(b"".join(path.read_bytes() for path in sorted(sources)) * 100)
+    zlib = Subject(work, compiler, [*sources, work / "zlib/test/minigzip.c", "-w",
+                                    f"-I{work / 'zlib'}", "-DHAVE_UNISTD_H"], work / "text")
+    zlib.mark(zlib.suggestion["flag"])
+    zlib.measure()
+    measured = zlib.ranked_by_self()
+    assert zlib.by_perf[:2] == zlib.suggested[:2] == measured[:2]
+    assert set(zlib.by_perf[:3]) <= set(zlib.suggested) == set(measured)
+
+    zlib.mark("-fplugin-arg-perfregion-functions=*")
+    exact, estimated = zlib.net_shares(), zlib.net_shares("--budget", 5)
+    assert by_name(work.report()["regions"])[measured[0]]["estimated"]
+    heaviest = sorted(exact, key=exact.get)[-10:]
+    print(compiler, {name: round(estimated[name] / exact[name], 3) for name in heaviest})
+    assert [estimated[name] for name in heaviest] == \
+        pytest.approx([exact[name] for name in heaviest], rel=0.15)
+    hottest = zlib.suggestion["functions"][0]
+    assert 100 * estimated[hottest["name"]] == pytest.approx(hottest["total_percent"], rel=0.15)
 
 
 def test_duktape(work, compiler):
+    """Its hottest functions last a few nanoseconds, so run can count them but not rank them."""
     need(DUKTAPE, "duktape-dev")
-    need("perf", "linux-perf")
+    duktape = Subject(work, compiler, [DUKTAPE / "duktape.c", PROGRAMS / "interpret.c", "-O1",
+                                       f"-I{DUKTAPE}"], SOURCE / "tests/bench/programs/work.js")
+    assert set(duktape.by_perf[:2]) <= set(duktape.suggested[:5])
+    duktape.mark(duktape.suggestion["flag"])
+    all_timed = duktape.measure()
+    measured = duktape.ranked_by_self()
+    assert set(duktape.by_perf[:3]) <= set(duktape.suggested) == set(measured)
+    for name in duktape.by_perf[:2]:
+        assert name in measured[:5] or by_name(all_timed["regions"])[name]["too_short"]
 
-    def build(output, *flags, **options):
-        return work.compile(DUKTAPE / "duktape.c", PROGRAMS / "interpret.c", f"-I{DUKTAPE}", "-O1",
-                            *flags, output=output, **options)
-
-    def run(*command):
-        return work.run(*command, input=SCRIPT, timeout=600).stdout
-
-    plain = build("plain", driver=compiler.cc, link=["-lm"])
-    answer = run("perf", "record", "-e", "cpu-clock", "--no-bpf-event", "-o", "perf.data", plain)
-    by_perf = re.findall(r"\[\.\] (\w+)", work.run(
-        "perf", "report", "-i", "perf.data", "--stdio", "--sort=symbol", "--dsos=plain").stdout)
-
-    suggestion = json.loads(run(work.perfregion, "suggest", "-f", "json", plain))
-    suggested = [function["name"] for function in suggestion["functions"]]
-
-    marked = build("marked", suggestion["flag"], compiler=compiler, link=["-lperfregion", "-lm"])
-    assert run(work.perfregion, "run", "-e", "none", marked) == answer
-    table = work.run(work.perfregion, "report", "--flat", "--sort=self").stdout
-    measured = re.findall(r"^(duk_\w+)", table, re.M)
-    print(compiler, by_perf[:10], suggestion, table, sep="\n")
-
-    assert set(by_perf[:3]) <= set(suggested) == set(measured)
-    # The order can differ: perf gives a function none of its small callees' time, and all of that
-    # of the functions inlined in it.
-    assert set(by_perf[:2]) <= set(suggested[:5]) & set(measured[:5])
-    assert sum(function["self_percent"] for function in suggestion["functions"]) > 70
-
-    def net_times(*options):
-        """The middle of five runs, each as a part of that run's heaviest region."""
-        runs = []
-        for _ in range(5):
-            assert run(work.perfregion, "run", "-e", "none", *options, marked) == answer
-            regions = work.report()["regions"]
-            runs.append({region["name"]: region["net_ns"] / regions[0]["net_ns"]
-                         for region in regions})
-        return regions, {name: median(one[name] for one in runs) for name in runs[0]}
-
-    (all_timed, exact), (some_timed, estimated) = net_times(), net_times("--budget", 5)
-    print(exact, estimated, sep="\n")
-    assert calls_by_name({"regions": some_timed}) == calls_by_name({"regions": all_timed})
-    assert any(region["estimated"] for region in some_timed)
-    assert estimated == pytest.approx(exact, rel=0.15)
+    some_timed = duktape.measure("--budget", 5)
+    assert calls_by_name(some_timed) == calls_by_name(all_timed)
+    assert any(region["estimated"] for region in some_timed["regions"])
