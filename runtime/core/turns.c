@@ -6,6 +6,9 @@
 #include "core/paths.h"
 #include "core/profile.h"
 
+/* That of a plain `perfregion run`, which gets code of its own. */
+enum { USUAL_SET = COLLECT_STATISTICS | COLLECT_COUNTERS };
+
 uint32_t turns_new_flow(void) {
     static _Atomic uint32_t count;
     return atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) % TRACE_LAST_FLOW + 1;
@@ -27,7 +30,7 @@ static bool is_outermost_call(const struct frame *frame, unsigned set) {
            !(frame->collectors & kinds);
 }
 
-static bool lay_base(struct thread *thread, const struct perfregion_task *task, unsigned set) {
+SPECIALISED bool lay_base(struct thread *thread, const struct perfregion_task *task, unsigned set) {
     const struct frame *covered = thread->stack.top;
     struct frame *base = thread->stack.top + 1;
     const bool holds = task->path || (covered->collectors & COLLECT_GATE);
@@ -47,8 +50,8 @@ static bool lay_base(struct thread *thread, const struct perfregion_task *task, 
     return true;
 }
 
-static bool lay_call(struct thread *thread, struct frame *frame, const struct suspended_call *call,
-                     unsigned set) {
+SPECIALISED bool lay_call(struct thread *thread, struct frame *frame,
+                          const struct suspended_call *call, unsigned set) {
     const struct frame *parent = frame - 1;
     frame->token = call->token;
     frame->collectors = (call->collectors & (set | FRAME_FLAGS)) | FRAME_RESUMED |
@@ -78,7 +81,7 @@ static void count_move(const struct frame *frame, int arrivals, uint64_t open_si
     record->open_since = frame->collectors & FRAME_UNTIMED ? 0 : open_since;
 }
 
-bool turn_begin(struct thread *thread, struct perfregion_task *task, unsigned set) {
+SPECIALISED bool begin_with(struct thread *thread, struct perfregion_task *task, unsigned set) {
     struct region_stack *stack = &thread->stack;
     struct frame *base = stack->top + 1, *top = base + task->call_count;
     if (top > stack->last_easy || !lay_base(thread, task, set))
@@ -118,6 +121,10 @@ bool turn_begin(struct thread *thread, struct perfregion_task *task, unsigned se
     return true;
 }
 
+bool turn_begin(struct thread *thread, struct perfregion_task *task, unsigned set) {
+    return set == USUAL_SET ? begin_with(thread, task, USUAL_SET) : begin_with(thread, task, set);
+}
+
 bool turn_make_room(struct thread *thread, const struct perfregion_task *task, unsigned set) {
     struct region_stack *stack = &thread->stack;
     while (stack->top + 1 + task->call_count > stack->last_easy)
@@ -144,8 +151,8 @@ bool turn_make_room(struct thread *thread, const struct perfregion_task *task, u
 }
 
 /* Charges the call for this turn, and leaves what it counted in the frame's readings. */
-static void suspend_call(struct perfregion_task *task, struct frame *frame, const struct edge *edge,
-                         unsigned set, bool has_past) {
+SPECIALISED void suspend_call(struct perfregion_task *task, struct frame *frame,
+                              const struct edge *edge, unsigned set, bool has_past) {
     struct suspended_call *call = task_call(task, frame - task->base - 1);
     const bool resumed = frame->collectors & FRAME_RESUMED;
     const bool is_outermost = is_outermost_call(frame, set);
@@ -173,8 +180,8 @@ static void suspend_call(struct perfregion_task *task, struct frame *frame, cons
 
 /* The turn is nested work of the regions that the task began beneath, and no work of those that it
  * covered. Leaves what it counted in the base's readings. */
-static void charge_turn(struct thread *thread, struct perfregion_task *task,
-                        const struct edge *edge) {
+SPECIALISED void charge_turn(struct thread *thread, struct perfregion_task *task,
+                             const struct edge *edge) {
     struct frame *base = task->base;
     const uint64_t ticks = ticks_between(base->start, edge->ticks);
     /* Switching costs about as much as one more call. */
@@ -226,11 +233,10 @@ static void trace_turn(struct thread *thread, struct perfregion_task *task, stru
     frame_add_span(thread, base->collectors & set, edge);
 }
 
-void turn_end(struct thread *thread) {
+SPECIALISED void end_with(struct thread *thread, unsigned set) {
     struct region_stack *stack = &thread->stack;
     struct perfregion_task *task = stack->task;
     struct frame *base = task->base, *top = stack->top;
-    const unsigned set = thread_collectors(thread) & ~THREAD_OUT_OF_DATE;
     struct edge edge = {.slots = thread->slots};
     edge_read(thread, set, &edge, EDGE_AT_EXIT);
 
@@ -259,6 +265,14 @@ void turn_end(struct thread *thread) {
         trace_turn(thread, task, top, &edge, set);
     collectors_edge(&thread->states, top->collectors & set, base[-1].collectors, &edge,
                     EDGE_AFTER_EXIT);
+}
+
+void turn_end(struct thread *thread) {
+    const unsigned set = thread_collectors(thread) & ~THREAD_OUT_OF_DATE;
+    if (set == USUAL_SET)
+        end_with(thread, USUAL_SET);
+    else
+        end_with(thread, set);
 }
 
 void turns_abandon_all(struct thread *thread) {
