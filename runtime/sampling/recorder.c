@@ -99,7 +99,6 @@ static struct recorded_ring *open_ring(struct recorder *recorder, struct sample_
         memory_unmap(ring, sizeof *ring);
         return NULL;
     }
-    recorder->sampling_rings += event.period_ns != 0;
     if (ring->event.user_only)
         recorder->user_only = true;
     return ring;
@@ -113,9 +112,11 @@ static void link_ring(struct recorder *recorder, struct recorded_ring *ring) {
 bool recorder_add_ring(struct recorder *recorder, struct sample_event event, size_t size,
                        struct perf_handle *handle, perfregion_error *error) {
     struct recorded_ring *ring = open_ring(recorder, event, size, handle, error);
-    if (ring)
-        link_ring(recorder, ring);
-    return ring != NULL;
+    if (!ring)
+        return false;
+    recorder->sampling_rings += event.period_ns != 0;
+    link_ring(recorder, ring);
+    return true;
 }
 
 void recorder_follow_libraries(struct recorder *recorder, bool after_exec) {
@@ -136,8 +137,8 @@ static uint64_t shortest_stay_in_ticks(const struct recorder *recorder) {
 /* Nobody knows how many threads are still to come, so each gets a smaller share than the last.
  * With the usual 8 MiB on two CPUs, the first has 1 MiB, and 64 fit beside their counters' rings
  * even if the user's other processes hold the kernel's allowance. */
-static size_t next_ring_size(const struct recorder *recorder, uint32_t period_ns) {
-    size_t share = sample_ring_budget(recorder->user_only) / 8 / (recorder->sampling_rings + 1);
+static size_t claim_ring_size(struct recorder *recorder, uint32_t period_ns) {
+    size_t share = sample_ring_budget(recorder->user_only) / 8 / ++recorder->sampling_rings;
     size_t largest = LARGEST_THREAD_RING_PER_KHZ * kilohertz(period_ns);
     return share < largest ? share : largest;
 }
@@ -149,9 +150,11 @@ static struct recorded_ring *sample_thread(struct recorder *recorder,
         .tid = request->tid, .cpu = -1, .period_ns = 1000000000 / (uint32_t)request->frequency};
     struct perf_handle handle;
     struct recorded_ring *ring =
-        open_ring(recorder, event, next_ring_size(recorder, event.period_ns), &handle, refusal);
-    if (!ring)
+        open_ring(recorder, event, claim_ring_size(recorder, event.period_ns), &handle, refusal);
+    if (!ring) {
+        recorder->sampling_rings--;
         return NULL;
+    }
     perf_handle_close(&handle);
 
     log->shortest_stay =
