@@ -27,6 +27,7 @@ static NOINLINE void handle(int number) {
 
 static void *serve(void *unused) {
     warm_up();
+    usleep(1); /* pages its code in */
     PERFREGION_SCOPE("serve");
     for (int turn = 0; turn < REQUESTS / THREADS; turn++)
         handle(next_request++);
