@@ -11,12 +11,12 @@
 
 static atomic_bool disk_is_slow, write_hangs;
 
-ssize_t writev(int fd, const struct iovec *parts, int count) {
+ssize_t writev(int fd, const struct iovec *iovec, int count) {
     while (disk_is_slow) {
         write_hangs = true;
         usleep(1000);
     }
-    return syscall(SYS_writev, fd, parts, count);
+    return syscall(SYS_writev, fd, iovec, count);
 }
 
 static void *come_late(void *unused) {
