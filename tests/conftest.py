@@ -1,11 +1,13 @@
-"""Fixtures for all end-to-end tests, and the rule about skips."""
+"""Fixtures for all end-to-end tests, and the rules about skips and disturbed tests."""
 import os
+import re
 import shutil
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from _pytest.runner import runtestprotocol
 
 pytest.register_assert_rewrite("support")
 
@@ -70,6 +72,28 @@ def pytest_runtest_makereport():
         if not reason.endswith(EXCUSED):
             report.outcome = "failed"
             report.longrepr = f"this skip is not allowed in CI: {reason}"
+
+
+def pages_taken_away():
+    """By the kernel, from any process: to move them, or to free them."""
+    return [line for line in Path("/proc/vmstat").read_text().splitlines()
+            if line.startswith(("pgmigrate_", "pgsteal_"))]
+
+
+def pytest_runtest_protocol(item, nextitem):
+    """A page that is taken away faults again, so a count of faults then has no known true value.
+    Only such a test, and only if that happened while it ran, gets a second try."""
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    before = pages_taken_away()
+    reports = runtestprotocol(item, nextitem=nextitem, log=False)
+    if any(report.failed and re.search(r"\bfaults?\b", report.longreprtext)
+           for report in reports) and pages_taken_away() != before:
+        item.warn(pytest.PytestWarning("run again, since the kernel took pages away meanwhile"))
+        reports = runtestprotocol(item, nextitem=nextitem, log=False)
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
 
 
 def pytest_sessionfinish(session, exitstatus):
