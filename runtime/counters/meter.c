@@ -28,24 +28,37 @@ struct meter *meter_create(void) {
 }
 
 void meter_destroy(struct meter *meter) {
-    FOR_EACH_GROUP(group, meter)
-    pmu_counter_stop(&group->counter);
+    FOR_EACH_GROUP (group, meter)
+        pmu_counter_stop(&group->counter);
     memory_unmap(meter, meter_size(meter->group_count));
 }
 
 void meter_forget(struct meter *meter) {
-    FOR_EACH_GROUP(group, meter)
-    pmu_counter_forget(&group->counter);
+    FOR_EACH_GROUP (group, meter)
+        pmu_counter_forget(&group->counter);
     memory_unmap(meter, meter_size(meter->group_count));
 }
 
+/* If one sample is torn, all are taken again, so that every repeat costs the same. Returns the
+ * number of repeats. */
+SPECIALISED uint32_t sample_groups(struct meter *meter, bool starts_gap) {
+    uint32_t torn = meter->feigns_tearing;
+    for (uint32_t repeats = 0;; repeats++, torn = 0) {
+        FOR_EACH_GROUP (group, meter)
+            torn |=
+                pmu_counter_sample(&group->counter, starts_gap ? group->gap_start : group->sample);
+        if (LIKELY(!torn))
+            return repeats;
+    }
+}
+
 static void end_gap(struct meter *meter, enum meter_hook hook) {
-    FOR_EACH_GROUP(group, meter)
-    pmu_counter_sample(&group->counter, group->sample);
-    FOR_EACH_GROUP(group, meter) {
+    const uint64_t repeats = sample_groups(meter, false);
+    FOR_EACH_GROUP (group, meter) {
         for (uint32_t i = 0; i < group->counter.size; i++) {
             const uint64_t gap = group->sample[i] - group->gap_start[i];
-            const uint32_t cost = group->costs[i][meter->last_hook][hook];
+            const int64_t cost = (int64_t)(group->costs[i][meter->last_hook][hook] +
+                                           repeats * group->repeat_costs[i]);
             uint32_t *least = &group->least_gaps[i][meter->last_hook][hook];
             if (UNLIKELY(meter->is_rehearsing) && gap < *least)
                 *least = (uint32_t)gap;
@@ -65,8 +78,7 @@ void meter_resume(struct meter *meter, enum meter_hook hook) {
     meter->is_paused = false;
     meter->last_hook = hook;
     if (hook != HOOK_NONE)
-        FOR_EACH_GROUP(group, meter)
-    pmu_counter_sample(&group->counter, group->gap_start);
+        sample_groups(meter, true);
 }
 
 static void fill_slots(const struct meter *meter, const struct metered_group *group,
@@ -87,7 +99,7 @@ uint32_t meter_read(struct meter *meter, uint64_t cpu_ns, uint64_t *slots) {
     if (!meter->is_paused)
         end_gap(meter, HOOK_NONE);
     uint32_t lost = 0;
-    FOR_EACH_GROUP(group, meter) {
+    FOR_EACH_GROUP (group, meter) {
         pmu_counter_add_time(&group->counter, cpu_ns);
         if (group->counter.failure)
             lost |= counter_plan.pmus[group - meter->groups].event_bits;
@@ -97,7 +109,7 @@ uint32_t meter_read(struct meter *meter, uint64_t cpu_ns, uint64_t *slots) {
 }
 
 void meter_read_as_unknown(struct meter *meter, uint64_t cpu_ns, uint64_t *slots) {
-    FOR_EACH_GROUP(group, meter) {
+    FOR_EACH_GROUP (group, meter) {
         group->counter.previous_cpu_ns = cpu_ns;
         group->counter.total.enabled_ns++;
         fill_slots(meter, group, slots);
@@ -106,8 +118,8 @@ void meter_read_as_unknown(struct meter *meter, uint64_t cpu_ns, uint64_t *slots
 
 /* Runs the code a few times, since an interrupt or a cold cache can only add to a gap. */
 static void rehearse(struct meter *meter, void (*code)(void)) {
-    FOR_EACH_GROUP(group, meter)
-    memset(group->least_gaps, 0xff, sizeof group->least_gaps);
+    FOR_EACH_GROUP (group, meter)
+        memset(group->least_gaps, 0xff, sizeof group->least_gaps);
     for (int i = 0; i < REHEARSALS; i++) {
         meter->last_hook = HOOK_NONE;
         code();
@@ -142,11 +154,22 @@ static void give_back_calls(struct metered_group *group) {
     }
 }
 
+static void take_repeat_costs(struct metered_group *group) {
+    for (uint32_t i = 0; i < group->counter.size; i++)
+        group->repeat_costs[i] = less(group->least_gaps[i][HOOK_ENTER][HOOK_EXIT],
+                                      group->costs[i][HOOK_ENTER][HOOK_EXIT]);
+}
+
 static void calibrate(struct meter *meter, struct metered_group *first, uint32_t count,
                       const struct rehearsal *rehearsal) {
     rehearse(meter, rehearsal->functions);
     for (uint32_t i = 0; i < count; i++)
         take_costs(&first[i], false);
+    meter->feigns_tearing = true;
+    rehearse(meter, rehearsal->functions);
+    meter->feigns_tearing = false;
+    for (uint32_t i = 0; i < count; i++)
+        take_repeat_costs(&first[i]);
     rehearse(meter, rehearsal->with_a_call);
     for (uint32_t i = 0; i < count; i++)
         give_back_calls(&first[i]);
@@ -164,18 +187,18 @@ static uint64_t time_waited(struct metered_group *group) {
 
 /* Restarting a group while the others are stopped gives it the counters at once. */
 static void give_a_turn(struct meter *meter, struct metered_group *chosen) {
-    FOR_EACH_GROUP(group, meter)
-    pmu_counter_switch(&group->counter, false);
+    FOR_EACH_GROUP (group, meter)
+        pmu_counter_switch(&group->counter, false);
     pmu_counter_switch(&chosen->counter, true);
-    FOR_EACH_GROUP(group, meter)
-    pmu_counter_switch(&group->counter, true);
+    FOR_EACH_GROUP (group, meter)
+        pmu_counter_switch(&group->counter, true);
 }
 
 void meter_calibrate(struct meter *meter, const struct rehearsal *rehearsal) {
     meter->is_rehearsing = true;
     calibrate(meter, meter->groups, meter->group_count, rehearsal);
     /* A group that was without counters has seen gaps of 0. */
-    FOR_EACH_GROUP(group, meter) {
+    FOR_EACH_GROUP (group, meter) {
         uint64_t waited = 0;
         for (int attempt = 0; attempt < REHEARSALS && time_waited(group) != waited; attempt++) {
             give_a_turn(meter, group);

@@ -18,13 +18,15 @@ struct metered_group {
     uint64_t sample[GROUP_MAX_MEMBERS], gap_start[GROUP_MAX_MEMBERS], net[GROUP_MAX_MEMBERS];
     struct pmu_counter counter;
     gap_table costs[GROUP_MAX_MEMBERS], least_gaps[GROUP_MAX_MEMBERS];
+    uint32_t repeat_costs[GROUP_MAX_MEMBERS]; /* of sampling again, after an interrupt */
 };
 
 struct meter {
     uint32_t group_count;
     enum meter_hook last_hook;
     bool is_paused;
-    bool is_rehearsing; /* the hooks are to do nothing but pause and resume */
+    bool is_rehearsing;  /* the hooks are to do nothing but pause and resume */
+    bool feigns_tearing; /* to rehearse sampling again */
     struct metered_group groups[];
 };
 

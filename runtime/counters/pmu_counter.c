@@ -84,31 +84,28 @@ void pmu_counter_start(struct pmu_counter *counter, const struct event_group *gr
     }
 }
 
-SPECIALISED bool add_from_page(perf_page *page, uint64_t *sum) {
-    uint32_t sequence;
-    uint64_t value;
-    do {
-        sequence = page->lock;
-        atomic_signal_fence(memory_order_seq_cst); /* its only writer interrupts this thread */
-        if (UNLIKELY(!page->cap_user_rdpmc))
-            return false;
-        value = page->offset;
-        const uint32_t index = page->index;
-        if (LIKELY(index)) {
-            unsigned spare_bits = (64 - page->pmc_width) % 64;
-            value += (int64_t)(perf_read_register(index - 1) << spare_bits) >> spare_bits;
-        }
-        atomic_signal_fence(memory_order_seq_cst);
-    } while (UNLIKELY(page->lock != sequence));
-    *sum += value;
+/* `changes` gains a bit if the kernel wrote to the page meanwhile. */
+SPECIALISED bool add_from_page(perf_page *page, uint64_t *sum, uint32_t *changes) {
+    const uint32_t sequence = page->lock;
+    atomic_signal_fence(memory_order_seq_cst); /* its only writer interrupts this thread */
+    if (UNLIKELY(!page->cap_user_rdpmc))
+        return false;
+    *sum += page->offset;
+    const uint32_t index = page->index;
+    if (LIKELY(index)) {
+        unsigned spare_bits = (64 - page->pmc_width) % 64;
+        *sum += (int64_t)(perf_read_register(index - 1) << spare_bits) >> spare_bits;
+    }
+    atomic_signal_fence(memory_order_seq_cst);
+    *changes |= page->lock ^ sequence;
     return true;
 }
 
-static bool sample_pages(const struct pmu_counter *counter, uint64_t *values) {
+static bool sample_pages(const struct pmu_counter *counter, uint64_t *values, uint32_t *changes) {
     for (uint32_t i = 0; i < counter->size; i++) {
         uint64_t sum = 0;
         for (uint32_t part = 0; part < counter->part_count; part++)
-            if (!add_from_page(counter->pages[part][i], &sum))
+            if (!add_from_page(counter->pages[part][i], &sum, changes))
                 return false;
         values[i] = sum;
     }
@@ -134,10 +131,12 @@ static void read_descriptors(struct pmu_counter *counter, uint64_t *values) {
     errno = program_errno;
 }
 
-void pmu_counter_sample(struct pmu_counter *counter, uint64_t *values) {
+uint32_t pmu_counter_sample(struct pmu_counter *counter, uint64_t *values) {
+    uint32_t changes = 0;
     counter->was_read = false;
-    if (!counter->failure && !(counter->has_pages && sample_pages(counter, values)))
+    if (!counter->failure && !(counter->has_pages && sample_pages(counter, values, &changes)))
         read_descriptors(counter, values);
+    return changes;
 }
 
 /* A page has the times at which its event was last scheduled, and only that of a part that is

@@ -32,8 +32,9 @@ void pmu_counter_forget(struct pmu_counter *counter);
 
 /* A reading has two steps, so that the first can be close to the edge and the second can know the
  * thread's CPU time there. The first takes the same instructions whatever the counts are, and
- * leaves `values` alone if they are lost. Both keep errno. */
-void pmu_counter_sample(struct pmu_counter *counter, uint64_t *values);
+ * leaves `values` alone if they are lost. If it returns other than 0, an interrupt has torn
+ * `values`, and it must be called again. Both keep errno. */
+uint32_t pmu_counter_sample(struct pmu_counter *counter, uint64_t *values);
 void pmu_counter_add_time(struct pmu_counter *counter, uint64_t cpu_ns);
 
 #endif

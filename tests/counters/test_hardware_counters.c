@@ -25,7 +25,8 @@ static void run(uint64_t ns, uint64_t count) {
 /* What a region from the last edge to a new one is charged. */
 static struct perf_reading edge(void) {
     struct perf_reading before = {value_now, counter.total.enabled_ns, counter.total.running_ns};
-    pmu_counter_sample(&counter, &value_now);
+    while (pmu_counter_sample(&counter, &value_now)) {
+    }
     pmu_counter_add_time(&counter, cpu_ns);
     return (struct perf_reading){value_now - before.value,
                                  counter.total.enabled_ns - before.enabled_ns,

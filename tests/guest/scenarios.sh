@@ -30,6 +30,7 @@ copies() {
 counters() {
     measure gcc-1 -e cycles:u,instructions:u "$programs/pmu-gcc" exact 1
     measure gcc-4 -e cycles:u,instructions:u "$programs/pmu-gcc" exact 4
+    measure preempted -e cycles:u,instructions:u,cs taskset 1 "$programs/pmu-gcc" preempted
     measure clang-1 -e cycles:u,instructions:u "$programs/pmu-clang" exact 1
     measure defaults "$programs/pmu-gcc" exact 1
     measure turns -e "$(copies 12)" "$programs/pmu-gcc" steady

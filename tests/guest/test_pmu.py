@@ -106,6 +106,12 @@ def test_instructions_are_exact(pmu, threads):
         check_exact(pmu, counts_of(by_name(thread["regions"])))
 
 
+def test_instructions_stay_exact_under_preemption(pmu):
+    regions = pmu.regions("preempted")
+    check_exact(pmu, counts_of(regions))
+    assert counts_of(regions, "cs")["parent"] > 50 or not pmu.is_emulated
+
+
 def test_clangs_marks_differ_by_a_few_instructions(pmu):
     check_exact(pmu, counts_of(pmu.regions("clang-1")), mark=4)
 

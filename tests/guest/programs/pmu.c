@@ -3,6 +3,7 @@
 
 #include <perfregion/counter.h>
 
+#include <sched.h>
 #include <stdint.h>
 
 /* Runs 2 * turns + 2 instructions. */
@@ -74,6 +75,20 @@ static void exact(void) {
         threads[i] = start_thread(count_exactly, NULL);
     for (long i = 0; i < count; i++)
         join_thread(threads[i]);
+}
+
+static void *wake_often(void *unused) {
+    for (;;)
+        usleep(20);
+    return unused;
+}
+
+/* On one CPU, some of the switches come while a hook reads the counters. */
+static void preempted(void) {
+    const struct sched_param none = {0};
+    start_thread(wake_often, NULL);
+    CHECK(pthread_setschedparam(pthread_self(), SCHED_IDLE, &none) == 0);
+    count_exactly(NULL);
 }
 
 MARKED void step(void) {
@@ -197,5 +212,5 @@ static void borrowed(void) {
     loop();
 }
 
-SCENARIO_MAIN(SCENARIO(exact), SCENARIO(steady), SCENARIO(rival), SCENARIO(api),
-              SCENARIO(system_calls), SCENARIO(gate), SCENARIO(borrowed))
+SCENARIO_MAIN(SCENARIO(exact), SCENARIO(preempted), SCENARIO(steady), SCENARIO(rival),
+              SCENARIO(api), SCENARIO(system_calls), SCENARIO(gate), SCENARIO(borrowed))
