@@ -51,3 +51,10 @@ void memory_prefault(void *memory, size_t size) {
     for (uintptr_t at = (uintptr_t)memory; at < end; at = (at | (SMALLEST_PAGE - 1)) + 1)
         __atomic_fetch_or((volatile char *)at, 0, __ATOMIC_RELAXED);
 }
+
+__attribute__((no_sanitize("address", "thread"))) void memory_prefault_read_only(const void *memory,
+                                                                                 size_t size) {
+    uintptr_t end = (uintptr_t)memory + size;
+    for (uintptr_t at = (uintptr_t)memory; at < end; at = (at | (SMALLEST_PAGE - 1)) + 1)
+        (void)*(const volatile char *)at;
+}

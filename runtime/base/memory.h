@@ -21,5 +21,6 @@ void memory_keep_spare(struct memory_spares *spares, void *memory, size_t size, 
 
 /* Takes the page faults now, so that no region is charged for them. Contents are kept. */
 void memory_prefault(void *memory, size_t size);
+void memory_prefault_read_only(const void *memory, size_t size);
 
 #endif

@@ -1,5 +1,6 @@
 #include "counters/collector.h"
 
+#include "base/own_code.h"
 #include "format/writer.h"
 #include "storage/storage.h"
 
@@ -12,6 +13,8 @@ static bool start(const struct settings *settings) {
 }
 
 static bool join_profile(struct process_record *process) {
+    if (perfregion_prefault_own_code)
+        perfregion_prefault_own_code();
     process->slot_count = counter_plan.slot_count;
     for (uint32_t i = 0; i < counter_plan.event_count; i++) {
         const struct planned_event *planned = &counter_plan.events[i];

@@ -2,6 +2,7 @@
 #include "workloads.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -161,6 +162,30 @@ static void forks(void) {
     REGION("parent again", fault(MANY_PAGES));
 }
 
+/* A fault maps the pages around it too, but not across mappings: so each page becomes one. */
+static int unmap_runtimes_code(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)size, (void)unused;
+    const uintptr_t page = (uintptr_t)getpagesize();
+    for (int i = 0; i < module->dlpi_phnum && strstr(module->dlpi_name, "libperfregion"); i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type != PT_LOAD || segment->p_flags & PF_W)
+            continue;
+        const uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+        for (uintptr_t at = start - start % page; at < start + segment->p_memsz; at += page) {
+            CHECK(madvise((void *)at, page, at / page % 2 ? MADV_DONTDUMP : MADV_DODUMP) == 0);
+            CHECK(madvise((void *)at, page, MADV_DONTNEED) == 0);
+        }
+    }
+    return 0;
+}
+
+/* As when most of the library has left the page cache. */
+static void cold(void) {
+    dl_iterate_phdr(unmap_runtimes_code, NULL);
+    faults();
+    forks();
+}
+
 static long switch_often(void) {
     long start = switches_so_far();
     while (switches_so_far() - start < 5000)
@@ -303,5 +328,6 @@ static void vforks(void) {
 
 SCENARIO_MAIN(SCENARIO(faults), SCENARIO(sleeps), SCENARIO(neighbour), SCENARIO(shares_a_cpu),
               SCENARIO(cpu_time), SCENARIO(phases), SCENARIO(closes_descriptors), SCENARIO(forks),
-              SCENARIO(switches), SCENARIO(migrations), SCENARIO(crowd), SCENARIO(calls),
-              SCENARIO(instructions), SCENARIO(short_parents), SCENARIO(reopens), SCENARIO(vforks))
+              SCENARIO(cold), SCENARIO(switches), SCENARIO(migrations), SCENARIO(crowd),
+              SCENARIO(calls), SCENARIO(instructions), SCENARIO(short_parents), SCENARIO(reopens),
+              SCENARIO(vforks))
