@@ -251,23 +251,56 @@ static void note_abandoned(struct note_writer *writer) {
             writer->profile->events.count ? "; counters are missing" : "");
 }
 
-static void note_overlaps(struct note_writer *writer) {
+/* The first few regions that a note is about. */
+struct region_names {
+    size_t count;
+    char text[NOTE_SIZE / 2];
+};
+
+static void name_region(struct region_names *names, const struct profile_region *region) {
     enum { MOST_NAMED = 6 };
-    char names[NOTE_SIZE / 2] = "";
-    size_t count = 0;
-    for (size_t i = 0; i < writer->profile->regions.count; i++) {
-        const struct profile_region *region = writer->profile->regions.items[i];
-        size_t length = strlen(names);
-        if (region->overlaps && count++ < MOST_NAMED)
-            snprintf(names + length, sizeof names - length, "%s'%.70s'", length ? ", " : "",
-                     region->name);
+    char *end = names->text + strlen(names->text);
+    const size_t room = sizeof names->text - (size_t)(end - names->text);
+    if (names->count < MOST_NAMED)
+        snprintf(end, room, "%s'%.70s'", names->count ? ", " : "", region->name);
+    else if (names->count == MOST_NAMED)
+        snprintf(end, room, " and others");
+    names->count++;
+}
+
+/* A row that is too short has its own sign, which does not tell the reader to go by Net. */
+static void note_rough_net_times(struct note_writer *writer) {
+    const row_list *tree = &writer->whole->tree, *rows = &writer->whole->regions;
+    const double overhead_ns = profile_overhead_ns(writer->profile);
+    uint64_t whole_ns = 0;
+    for (size_t i = 0; i < tree->count; i++)
+        whole_ns = add_capped(whole_ns, tree->items[i]->parent ? 0 : tree->items[i]->net_ns);
+    struct region_names names = {0};
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct row *row = rows->items[i];
+        const uint64_t cost_ns = row->total_ns - row->net_ns;
+        if (cost_ns > row->net_ns && cost_ns > whole_ns / TOO_SHORT_FACTOR &&
+            !row_is_too_short(row, overhead_ns))
+            name_region(&names, row->region);
     }
-    if (count)
+    if (names.count)
+        add(writer, CAUTION, "rough-net",
+            "Measuring took most of the time in %s. Its cost is an estimate, so net time there may "
+            "be far too high or too low. Leave out the short regions inside with 'run --skip'.",
+            names.text);
+}
+
+static void note_overlaps(struct note_writer *writer) {
+    struct region_names names = {0};
+    for (size_t i = 0; i < writer->profile->regions.count; i++)
+        if (writer->profile->regions.items[i]->overlaps)
+            name_region(&names, writer->profile->regions.items[i]);
+    if (names.count)
         add(writer, WARNING, "overlapping",
-            "Calls of %s%s did not end in the order they began. Where one was cut short, the "
+            "Calls of %s did not end in the order they began. Where one was cut short, the "
             "region's times and counts are unknown. Give each request or fiber a task of its own "
             "(perfregion_task_create), and compile coroutines with the plugin.",
-            names, count > MOST_NAMED ? " and others" : "");
+            names.text);
 }
 
 static void note_what_was_left_out(struct note_writer *writer) {
@@ -380,6 +413,7 @@ bool notes_build(note_list *notes, const struct profile *profile, struct breakdo
     note_runs(&writer);
     note_abandoned(&writer);
     note_overlaps(&writer);
+    note_rough_net_times(&writer);
     note_misuse(&writer);
     note_other_threads(&writer);
     note_what_was_left_out(&writer);

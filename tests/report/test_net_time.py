@@ -39,6 +39,19 @@ def test_the_table_marks_the_row_and_says_what_to_do(report):
     assert "\n! Over a tenth" in report.text() and "--skip" in report.text()
 
 
+@pytest.mark.parametrize("loop_ms, other_ms, is_rough", [(125, 30, True), (239, 30, True),
+                                                         (241, 30, False), (125, 1200, False)])
+def test_net_time_is_called_rough_where_the_cost_outweighs_it(report, loop_ms, other_ms, is_rough):
+    """The cost is 120 ms."""
+    thread = Process(overhead_ticks=40, own_ticks=15).thread()
+    thread.node("loop", [loop_ms * MS]).node("tiny", {16: 3_000_000})
+    thread.node("other", [other_ms * MS])
+    notes = report.add(thread.process).json()["notes"]
+    assert [(note["kind"], note["text"].split(". ")[0]) for note in notes] == \
+        [("rough-net", "Measuring took most of the time in 'loop'")] * is_rough
+    assert ("may be far too high or too low" in " ".join(report.text().split())) == is_rough
+
+
 def test_csv_has_net_time_and_the_caveat(report):
     row = report.add(busy_loop()).csv()[1]
     assert (row["net_ns"], row["notes"]) == (str(5 * MS), "distorted by the cost of measuring")
