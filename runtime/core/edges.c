@@ -11,15 +11,6 @@
 
 #define APART static __attribute__((noinline))
 
-enum {
-    TIMED = COLLECT_STATISTICS,
-    TRACED = COLLECT_STATISTICS | COLLECT_TRACE,
-    COUNTED = COLLECT_STATISTICS | COLLECT_COUNTERS,
-    COUNTED_AND_TRACED = COUNTED | COLLECT_TRACE,
-    COUNTED_AND_SAMPLED = COUNTED | COLLECT_SAMPLING,
-    EVERYTHING = COUNTED | COLLECT_TRACE | COLLECT_SAMPLING
-};
-
 /* TIMED, the cheapest, is inlined in the hooks themselves. */
 #define FOR_EACH_OTHER_COMMON_SET(DO)                                                              \
     DO(TRACED) DO(COUNTED) DO(COUNTED_AND_TRACED) DO(COUNTED_AND_SAMPLED) DO(EVERYTHING)

@@ -5,6 +5,16 @@
 
 #include "core/clocking.h"
 
+/* The sets that get code of their own. COUNTED is that of a plain `perfregion run`. */
+enum {
+    TIMED = COLLECT_STATISTICS,
+    TRACED = COLLECT_STATISTICS | COLLECT_TRACE,
+    COUNTED = COLLECT_STATISTICS | COLLECT_COUNTERS,
+    COUNTED_AND_TRACED = COUNTED | COLLECT_TRACE,
+    COUNTED_AND_SAMPLED = COUNTED | COLLECT_SAMPLING,
+    EVERYTHING = COUNTED | COLLECT_TRACE | COLLECT_SAMPLING
+};
+
 /* For any set. frame_push_any releases the thread. */
 uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, uintptr_t pc,
                         struct node *node, unsigned set);

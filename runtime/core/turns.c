@@ -6,9 +6,6 @@
 #include "core/paths.h"
 #include "core/profile.h"
 
-/* That of a plain `perfregion run`, which gets code of its own. */
-enum { USUAL_SET = COLLECT_STATISTICS | COLLECT_COUNTERS };
-
 uint32_t turns_new_flow(void) {
     static _Atomic uint32_t count;
     return atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) % TRACE_LAST_FLOW + 1;
@@ -122,7 +119,7 @@ SPECIALISED bool begin_with(struct thread *thread, struct perfregion_task *task,
 }
 
 bool turn_begin(struct thread *thread, struct perfregion_task *task, unsigned set) {
-    return set == USUAL_SET ? begin_with(thread, task, USUAL_SET) : begin_with(thread, task, set);
+    return set == COUNTED ? begin_with(thread, task, COUNTED) : begin_with(thread, task, set);
 }
 
 bool turn_make_room(struct thread *thread, const struct perfregion_task *task, unsigned set) {
@@ -269,8 +266,8 @@ SPECIALISED void end_with(struct thread *thread, unsigned set) {
 
 void turn_end(struct thread *thread) {
     const unsigned set = thread_collectors(thread) & ~THREAD_OUT_OF_DATE;
-    if (set == USUAL_SET)
-        end_with(thread, USUAL_SET);
+    if (set == COUNTED)
+        end_with(thread, COUNTED);
     else
         end_with(thread, set);
 }

@@ -32,8 +32,9 @@ struct recorder {
     pid_t only_pid;                                     /* the caller's own; 0 in the launcher */
     struct recorded_ring *rings;
     atomic_size_t sampling_rings;
-    atomic_bool user_only; /* known once a ring samples */
-    struct clock_pair first_clock, oldest_clock, recent_clock, now;
+    atomic_bool user_only;         /* known once a ring samples */
+    struct clock_pair first_clock; /* never changes, so a new thread reads it with no lock */
+    struct clock_pair oldest_clock, recent_clock, now;
     uint64_t losses[SAMPLE_LOSS_KINDS]; /* not yet in the stream */
     struct mapping_buffers mappings;
     struct raw_sample_record sample;
