@@ -1,6 +1,5 @@
 """Fixtures for all end-to-end tests, and the rules about skips and disturbed tests."""
 import os
-import re
 import shutil
 import tempfile
 from contextlib import contextmanager
@@ -83,11 +82,12 @@ def pages_taken_away():
 def pytest_runtest_protocol(item, nextitem):
     """A page that is taken away faults again, so a count of faults then has no known true value.
     Only such a test, and only if that happened while it ran, gets a second try."""
+    if not item.get_closest_marker("counts_faults"):
+        return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     before = pages_taken_away()
     reports = runtestprotocol(item, nextitem=nextitem, log=False)
-    if any(report.failed and re.search(r"\bfaults?\b", report.longreprtext)
-           for report in reports) and pages_taken_away() != before:
+    if any(report.failed for report in reports) and pages_taken_away() != before:
         item.warn(pytest.PytestWarning("run again, since the kernel took pages away meanwhile"))
         reports = runtestprotocol(item, nextitem=nextitem, log=False)
     for report in reports:

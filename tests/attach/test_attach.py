@@ -53,6 +53,7 @@ def test_run_counts_exactly_twice_in_a_row(each_user, service):
         assert_idle(service)
 
 
+@pytest.mark.counts_faults
 def test_events_filters_traces_and_samples_apply(each_user, service):
     measure(each_user, service, "work 50", words=(*RUN, "--skip", "parse", "--trace"))
     assert calls_by_name(each_user.report()) == {"request": 50}
@@ -71,6 +72,7 @@ def test_waits_are_sampled_too(each_user, service):
 
 @pytest.mark.parametrize("option, traced", [("--budget=1", 0), ("--trace-above=5ms", 1),
                                             ("--trace-last=10s", 3001)])
+@pytest.mark.counts_faults
 def test_an_option_applies_to_one_visit_and_not_the_next(work, program, option, traced):
     with Service(work, program.path()) as service:
         measure(work, service, "burn 10", "work 1000", words=(*RUN, option))

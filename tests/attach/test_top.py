@@ -65,6 +65,7 @@ def test_a_pipe_gets_a_table_for_each_interval(each_user, service):
     service.do("work 1", "flag 0")
 
 
+@pytest.mark.counts_faults
 def test_each_interval_has_its_own_percentiles_counts_and_rate(work, program):
     with Service(work, program.path()) as service, \
             work.start(work.perfregion, *TOP, "-p", service.pid) as top:

@@ -44,6 +44,7 @@ def test_calls_stay_exact(work, rhythms):
     assert not any(region["estimated"] for region in exact["regions"])
 
 
+@pytest.mark.counts_faults
 def test_rare_or_long_regions_are_always_timed(work, rhythms):
     regions = by_name(measure(work, "--budget", 5, rhythms, "mixed")["regions"])
     assert [regions[name]["estimated"] for name in ("all", "rare", "long", "leaf")] == \

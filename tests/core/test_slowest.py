@@ -23,6 +23,7 @@ def text_of(work, *options):
 
 
 @pytest.mark.parametrize("mode", ["run", "environment"])
+@pytest.mark.counts_faults
 def test_the_one_slow_call_of_many_is_first(each_user, requests, mode):
     before = time.monotonic_ns()
     report = Outcome(each_user, mode, requests, "one_is_slow").report
@@ -41,6 +42,7 @@ def test_the_one_slow_call_of_many_is_first(each_user, requests, mode):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.counts_faults
 def test_they_are_the_ten_longest_that_the_trace_has(work, requests, seed):
     pages = random.Random(seed).sample(range(1, 400), [4, 11, 60][seed])
     outcome = Outcome(work, "trace", requests, "touches", *pages)
@@ -58,6 +60,7 @@ def test_they_are_the_ten_longest_that_the_trace_has(work, requests, seed):
                for tag, call in traced.items() if tag not in kept)
 
 
+@pytest.mark.counts_faults
 def test_work_gives_throughput_and_figures_for_each_unit(each_user, requests):
     Outcome(each_user, "run", requests, "touches", 100, 300)
     touch, = each_user.report("-M", "half=pages / 2")["regions"]
@@ -71,6 +74,7 @@ def test_work_gives_throughput_and_figures_for_each_unit(each_user, requests):
     assert (row["pages"], row["page-faults/pages"]) == ("400", "1")
 
 
+@pytest.mark.counts_faults
 def test_diff_compares_figures_for_each_unit(work, requests):
     for name, pages in ("small", 100), ("large", 900):
         work.run(work.perfregion, "run", "-r", 3, "-o", name, requests.path(), "touches", pages)

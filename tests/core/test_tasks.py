@@ -43,6 +43,7 @@ def test_a_pool_works_beneath_the_regions_that_made_its_tasks(each_user, tasks, 
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.counts_faults
 def test_a_pools_page_faults_are_counted_once(each_user, program, compiler, level):
     outcome = Outcome(each_user, "run", program("tasks.c", level, compiler=compiler), "pool")
     assert faults(outcome) == {"request": 2 * JOBS * PAGES, "batch": 2 * JOBS * PAGES,
@@ -51,6 +52,7 @@ def test_a_pools_page_faults_are_counted_once(each_user, program, compiler, leve
 
 
 @in_each_mode
+@pytest.mark.counts_faults
 def test_a_suspended_fiber_keeps_its_time_and_nothing_else(each_user, tasks, mode):
     outcome = Outcome(each_user, mode, tasks, "fibers_alone").expect(
         {"small": 1, "large": 1, "within": 1}, inside=8)
@@ -64,6 +66,7 @@ def test_a_suspended_fiber_keeps_its_time_and_nothing_else(each_user, tasks, mod
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.counts_faults
 def test_a_region_is_not_charged_for_other_work_on_its_thread(each_user, program, compiler, level):
     outcome = Outcome(each_user, "run", program("tasks.c", level, compiler=compiler),
                       "fibers_in_a_region")
@@ -75,6 +78,7 @@ def test_a_region_is_not_charged_for_other_work_on_its_thread(each_user, program
 
 
 @in_each_mode
+@pytest.mark.counts_faults
 def test_a_call_can_end_on_another_thread(each_user, tasks, mode):
     outcome = Outcome(each_user, mode, tasks, "travels").expect({"trip": 1, "stop": 3}, inside=3)
     if outcome.report:
@@ -85,6 +89,7 @@ def test_a_call_can_end_on_another_thread(each_user, tasks, mode):
                 for trip in trips] == [(0, 0, PAGES), (0, 0, PAGES), (1, 0, PAGES)]
 
 
+@pytest.mark.counts_faults
 def test_a_trace_shows_the_pieces_of_a_call_and_the_way_between_them(work, tasks):
     events = trace_of(Outcome(work, "trace", tasks, "travels"))
     begin, end = (event for event in events if event["ph"] in "be")

@@ -29,6 +29,7 @@ def test_scenario(each_user, check, scenario):
     assert check(each_user, scenario)
 
 
+@pytest.mark.counts_faults
 def test_a_group_counts_its_members_together(each_user, check):
     assert check(each_user, "groups")
 

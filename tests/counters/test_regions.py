@@ -55,8 +55,15 @@ def measure(request, each_user, regions, deny):
     return run
 
 
+@pytest.mark.counts_faults
 def test_fresh_pages_are_counted_exactly_and_the_runtimes_own_are_not(measure):
     assert measure("faults").counts("once", "often", "never", "parent") == [1234, 300, 0, 1534]
+
+
+@pytest.mark.counts_faults
+def test_paging_in_the_runtimes_code_is_charged_to_no_region(each_user, regions):
+    assert Measured(each_user, regions, "cold").counts("once", "often", "parent", "child") == \
+        [1234, 300, 1534 + MANY_PAGES, 77]
 
 
 def test_sleeps_are_switches_and_no_cpu_time(measure):
@@ -113,12 +120,14 @@ def test_what_a_vfork_child_cannot_count_is_unknown(each_user, regions):
     assert ["a child of vfork" in line for line in measured.warnings] == [True]
 
 
+@pytest.mark.counts_faults
 def test_braces_are_accepted_round_software_events(work, regions):
     measured = Measured(work, regions, "faults", events="{faults,minor-faults}:u,cs")
     assert measured.counts("once", event="faults") == measured.counts("once", event="minor-faults")
     assert measured.count("once", "faults") == 1234
 
 
+@pytest.mark.counts_faults
 def test_a_thread_changes_between_ring_and_system_call_with_the_same_counts(each_user, regions):
     measured = Measured(each_user, regions, "phases", events="task-clock,page-faults,cs")
     assert measured.told == {"first": 0, "heavy": 1, "light": 0, "outside": 1}, "descriptors"
@@ -136,6 +145,7 @@ def test_switches_are_exact_past_the_end_of_the_ring_and_without_it(each_user, r
     assert (told["rings given up"], told["rings given up for good"]) == (2, 0)
 
 
+@pytest.mark.counts_faults
 def test_a_program_that_closes_our_descriptors_loses_no_count(each_user, regions):
     calls = regions.breakpoint("inside")
     measured = Measured(each_user, regions, "closes_descriptors", events=f"page-faults,{calls}")
@@ -144,6 +154,7 @@ def test_a_program_that_closes_our_descriptors_loses_no_count(each_user, regions
     assert measured.warnings == []
 
 
+@pytest.mark.counts_faults
 def test_parent_and_child_count_apart(each_user, regions):
     measured = Measured(each_user, regions, "forks", events="task-clock,page-faults,cs")
     assert measured.counts("parent", "child", "parent again") == [MANY_PAGES, 77, MANY_PAGES]
@@ -153,6 +164,7 @@ def limit(kind, value):
     return lambda: resource.setrlimit(kind, (value, value))
 
 
+@pytest.mark.counts_faults
 def test_threads_leave_the_program_most_of_its_descriptors(each_user, regions):
     measured = Measured(each_user, regions, "crowd", 12, MANY_PAGES, events="page-faults",
                         preexec_fn=limit(resource.RLIMIT_NOFILE, 32))
@@ -160,6 +172,7 @@ def test_threads_leave_the_program_most_of_its_descriptors(each_user, regions):
     assert measured.count("member") == 12 * 2 * MANY_PAGES and measured.warnings == []
 
 
+@pytest.mark.counts_faults
 def test_threads_past_the_locked_memory_fall_back(work, regions):
     # The allowance is shared by all of a user's processes, so this leaves nobody's to other tests.
     work = work.as_normal_user("daemon")
@@ -202,6 +215,7 @@ def test_migrations_are_true_or_null_never_zero(each_user, regions, unprivileged
         assert 19 <= count <= 21
 
 
+@pytest.mark.counts_faults
 def test_an_event_the_machine_lacks_is_null_and_the_rest_is_measured(each_user, regions):
     measured = Measured(each_user, regions, "faults", events="absent/event=1,name=gone/,faults")
     assert measured.regions["once"]["counters"] == {"gone": None, "faults": 1234}
@@ -209,6 +223,7 @@ def test_an_event_the_machine_lacks_is_null_and_the_rest_is_measured(each_user, 
     assert "no PMU named 'absent'" in measured.events["gone"]["reason"]
 
 
+@pytest.mark.counts_faults
 def test_under_denial_what_getrusage_lacks_is_null(work, regions, deny):
     measured = Measured(work, regions, "faults", events="page-faults:u,minor-faults", before=deny())
     assert measured.regions["once"]["counters"] == {"page-faults:u": None, "minor-faults": 1234}
@@ -220,6 +235,7 @@ def test_a_misspelt_event_stops_the_program_from_starting(work):
     assert "did you mean 'page-faults'?" in result.stderr and result.stdout == ""
 
 
+@pytest.mark.counts_faults
 def test_a_misspelt_event_in_the_environment_is_null_with_a_warning(work, regions):
     result = work.run(regions.path(), "faults", env={"PERFREGION_OUTPUT": "perfregion.data",
                                                      "PERFREGION_EVENTS": "cylces,faults"})

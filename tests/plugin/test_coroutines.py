@@ -38,6 +38,7 @@ def test_selected_coroutines_with_no_use_of_a_freed_frame(default_toolchain):
 
 
 @on_every_compiler
+@pytest.mark.counts_faults
 def test_a_coroutine_counts_its_own_work_and_no_other(work, name, level):
     work = work.as_normal_user("nobody")
     program = Program(work, WORK, *FLAGS, level, compiler=served(name))

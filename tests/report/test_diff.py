@@ -166,6 +166,7 @@ def test_the_warnings_of_a_profile_are_passed_on(work, diff):
     assert "Warning: new: The data of 2 processes is incomplete" in diff(runs, None).stdout
 
 
+@pytest.mark.counts_faults
 def test_real_runs(work, diff):
     program = work.compile(Path(__file__).parent / "programs/touch.c")
     for name, pages in (("base", 100), ("new", 125)):

@@ -114,6 +114,7 @@ def touch(module_work):
 @pytest.mark.parametrize("given, events", [
     (["-e", "none"], {"minor-faults"}), (["-e", "minor-faults,cs"], {"minor-faults", "cs"}),
     (["-e", "cs"], {"minor-faults", "cs"})])
+@pytest.mark.counts_faults
 def test_run_counts_what_a_formula_needs_and_the_profile_remembers_it(each_user, touch, given,
                                                                       events):
     table = each_user.run(each_user.perfregion, "run", *given, "-M", "kB=minor-faults*4/calls",
