@@ -5,6 +5,7 @@
 #include "base/futex.h"
 #include "base/signal_guard.h"
 #include "base/timeout.h"
+#include "base/warn.h"
 #include "format/writer.h"
 #include "simulation/variable.h"
 #include "storage/storage.h"
@@ -17,6 +18,9 @@
 
 /* Callgrind then appends to its file what this thread has run since its last dump. */
 enum { REQUEST_DUMP = 'C' << 24 | 'T' << 16 };
+
+/* About ten seconds' worth. */
+enum { MANY_CALLS = 20000 };
 
 static char directory[PATH_MAX - 16], path[PATH_MAX];
 
@@ -59,6 +63,11 @@ uint64_t simulation_read(struct thread_simulation *simulation) {
         simulation->record->missing_events = 1;
         simulation->record->missing_errno = errno;
     }
+    static _Atomic uint64_t edges;
+    if (++edges == 2 * (uint64_t)MANY_CALLS)
+        warn_always("--simulate is slow for regions that are called often, and there have been %d "
+                    "calls so far; use a smaller input, or leave such regions out with --skip",
+                    MANY_CALLS);
     signal_guard_end(&guard);
     return simulation->instructions += more;
 }

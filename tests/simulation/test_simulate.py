@@ -111,6 +111,18 @@ def test_annotated_code_of_each_compiler(work, counted, compiler):
     assert region["calls"] == 2 and region["counters"]["instructions"] <= 2 * GLUE
 
 
+def test_many_calls_get_a_warning_that_changes_no_count(work, counted):
+    (work / "often.c").write_text("""#include <perfregion/perfregion.h>
+        __attribute__((noinline)) static void often(void) { PERFREGION_SCOPE("often"); }
+        int main(int argc, char **argv) { for (int i = 0; i < CALLS; i++) often(); }""")
+    per_call = set()
+    for calls, warnings in ((100, 0), (20_100, 1)):
+        result = simulate(work, work.compile("often.c", f"-DCALLS={calls}", "-w"), timeout=300)
+        assert result.stderr.count("leave such regions out with --skip") == warnings
+        per_call.add(counts(work)["often"] / calls)
+    assert len(per_call) == 1
+
+
 def test_an_instruction_that_valgrind_lacks_is_explained(work, counted):
     (work / "wide.c").write_text('int main(void) { __asm__("vpxorq %zmm0, %zmm0, %zmm0"); }')
     assert "AVX-512" in simulate(work, work.compile("wide.c"), status=128 + signal.SIGILL).stderr
