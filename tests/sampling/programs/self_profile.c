@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <locale.h>
 #include <malloc.h>
 #include <perfregion/profile.h>
 #include <pthread.h>
@@ -100,6 +101,8 @@ static int count_entries(const char *path) {
 }
 
 static void repeat(void) {
+    /* The library maps it for good, in whichever round first has to cut a label short. */
+    (void)newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     for (int round = 0; round < 8; round++) {
         perfregion_profiler *profiler = start(NULL);
         on_main_thread(10);
