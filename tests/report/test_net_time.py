@@ -88,6 +88,14 @@ def test_too_high_an_estimate_leaves_a_parent_its_children(report):
         [5000, 5000]
 
 
+def test_too_high_an_estimate_leaves_a_parent_its_childrens_cpu_time_too(report):
+    events = [Event("task-clock", flags=NANOSECONDS)]
+    thread = Process(events=events, overhead_ticks=200).thread()
+    thread.node("outer", [10_000], slots=[10_000]).node("inner", [50] * 100, slots=[5000])
+    assert [cells["task-clock"] for cells in report.add(thread.process).cells().values()] == \
+        ["5.00 us", "5.00 us"]
+
+
 def test_half_of_what_can_hide_behind_real_work_is_not_taken_out(report):
     thread = Process(overhead_ticks=40, own_ticks=20, shadow_ticks=24).thread()
     thread.node("over work", [140_020]).node("work", [120] * 1000)

@@ -14,10 +14,6 @@ struct child_sums {
     double hidden_ns;
 };
 
-static uint64_t less(uint64_t ns, double cost_ns) {
-    return subtract_capped(ns, round_capped(cost_ns));
-}
-
 /* Self and net time are estimated apart, so self can come out the greater. It truly is only where
  * tasks worked for a call, or a call went on in another thread. */
 static void settle_self(struct profile_node *node, bool budgeted) {
@@ -52,16 +48,18 @@ static double take_cost_out(struct profile_node *node, const struct child_sums *
     double hidden = own_hidden + node->timed_share * children->hidden_ns;
     node->net_self_ns = round_capped(self_ns + own_hidden);
 
-    node->closed_cost_ns =
+    const double cost_ns =
+        own_ns * (double)subtract_capped(node->timed_calls, node->untimed_calls) +
+        whole_ns * (double)add_capped(node->nested_calls, node->covering_calls) - hidden;
+    /* An estimate that leaves less than the children took is too high. So it is for CPU time,
+     * unless the children are tasks, whose times may overlap. */
+    const uint64_t most_ns = subtract_capped(node->total_ns, children->net_ns);
+    const uint64_t excess_ns = subtract_capped(round_capped(cost_ns), most_ns);
+    node->net_ns = node->total_ns - (round_capped(cost_ns) - excess_ns);
+    node->closed_cost_ns = subtract_capped(
         round_capped(own_ns * (double)node->closed_calls +
-                     whole_ns * (double)add_capped(closed, node->task_calls) - hidden);
-    uint64_t net =
-        less(node->total_ns,
-             own_ns * (double)subtract_capped(node->timed_calls, node->untimed_calls) +
-                 whole_ns * (double)add_capped(node->nested_calls, node->covering_calls) - hidden);
-    /* An estimate that leaves less than the children took is too high. */
-    uint64_t least = children->net_ns < node->total_ns ? children->net_ns : node->total_ns;
-    node->net_ns = net > least ? net : least;
+                     whole_ns * (double)add_capped(closed, node->task_calls) - hidden),
+        node->in_tasks ? 0 : excess_ns);
     settle_self(node, budgeted);
     return own_hidden + children->hidden_ns;
 }
