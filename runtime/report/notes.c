@@ -240,7 +240,8 @@ static void note_abandoned(struct note_writer *writer) {
     }
     if (abandoned)
         add(writer, CAUTION, "abandoned",
-            "%s call%s %s abandoned: left by longjmp, exit or a crash, or never ended.",
+            "%s call%s %s abandoned: left by longjmp, exit or a crash, or open when measuring "
+            "ended.",
             units_exact(abandoned).text, plural(abandoned), was(abandoned));
     if (open)
         add(writer, CAUTION, "open-calls",

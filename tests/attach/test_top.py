@@ -80,7 +80,7 @@ def test_each_interval_has_its_own_percentiles_counts_and_rate(work, program):
     number, unit = [table["burn"]["p50"] for table in tables
                     if table.get("burn", {"p50": "-"})["p50"] != "-"][-1].split()
     assert unit == "s" or (unit == "ms" and float(number) >= 35)
-    for length, table in zip(re.findall(r"top: .*, ([\d.]+ m?s) up to|top: ", text), tables):
+    for length, table in zip(re.findall(r"top: .*, the last ([\d.]+ m?s) of|top: ", text), tables):
         if length.endswith(" ms") and "parse" in table:
             assert float(table["parse"]["Calls/s"].replace(",", "").replace("k", "e3")) == \
                 pytest.approx(int(table["parse"]["Calls"]) * 1000 / float(length[:-3]), rel=0.02)

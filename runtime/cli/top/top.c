@@ -49,7 +49,7 @@ static void print_plainly(struct top *top, const struct interval *interval) {
     struct top_table table;
     const char *warning = top_warning(interval);
     if (top_table_build(&table, interval, &(struct top_choices){0}, terminal))
-        printf("%s, %s up to %s\n%s", top->title, units_time((double)interval->ns).text,
+        printf("%s, the last %s of %s\n%s", top->title, units_time((double)interval->ns).text,
                units_time((double)(top->last_tick_ns - top->started_ns)).text, table.text);
     if (warning)
         text_write(stdout, warning, TEXT_VISIBLE);
