@@ -28,8 +28,8 @@ struct chunk {
     uint32_t kind;
     uint32_t thread, slot_count; /* of trace events */
     uint32_t drained;            /* the drain's own: bytes already in the file */
-    uint32_t reserved;
-    uint64_t older; /* the writer's own: its chunk before this one */
+    uint32_t is_released; /* the writer's own: it is free, and only its first page is in memory */
+    uint64_t older;       /* the writer's own: its chunk before this one */
     _Alignas(64) char data[];
 };
 

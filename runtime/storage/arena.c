@@ -68,19 +68,40 @@ void arena_retire(const struct arena *arena) {
         previous.header = NULL;
 }
 
-static struct chunk *reuse_chunk(struct arena *arena) {
-    if (atomic_load(&arena->header->free_count) == 0)
-        return NULL;
+static struct chunk *find_free_chunk(struct arena *arena, bool released) {
     uint32_t count = atomic_load(&arena->header->chunk_count);
     for (uint32_t tried = 0; tried < count; tried++) {
         arena->next_free = arena->next_free % count + 1;
         struct chunk *chunk = arena_chunk(arena, arena->next_free);
-        if (atomic_load(&chunk->status) == CHUNK_FREE) {
-            atomic_fetch_sub(&arena->header->free_count, 1);
+        if (atomic_load(&chunk->status) == CHUNK_FREE && chunk->is_released == released)
             return chunk;
-        }
     }
     return NULL;
+}
+
+static struct chunk *reuse_chunk(struct arena *arena) {
+    struct chunk *chunk = NULL;
+    if (atomic_load(&arena->header->free_count) > arena->released_count)
+        chunk = find_free_chunk(arena, false);
+    if (!chunk && arena->released_count)
+        chunk = find_free_chunk(arena, true);
+    if (!chunk)
+        return NULL;
+    atomic_fetch_sub(&arena->header->free_count, 1);
+    arena->released_count -= chunk->is_released;
+    chunk->is_released = false;
+    return chunk;
+}
+
+void arena_release_spare(struct arena *arena, uint32_t kept) {
+    if (atomic_load(&arena->header->free_count) <= arena->released_count + kept)
+        return;
+    struct chunk *chunk = find_free_chunk(arena, false);
+    const size_t page = (size_t)getpagesize();
+    if (!chunk || madvise((char *)chunk + page, arena->chunk_size - page, MADV_REMOVE) != 0)
+        return;
+    chunk->is_released = true;
+    arena->released_count++;
 }
 
 static struct chunk *add_chunk(struct arena *arena) {

@@ -27,6 +27,7 @@ struct arena {
     struct arena_header *header;
     size_t size, chunk_size;
     uint32_t next_free;             /* where the writer's search goes on */
+    uint32_t released_count;        /* of the free chunks */
     bool is_backed;                 /* by a file, */
     _Atomic uint32_t backed_chunks; /* which has room for so many */
 };
@@ -51,6 +52,10 @@ void arena_retire(const struct arena *arena);
 
 /* An open, empty chunk whose first page has been touched, or NULL. */
 struct chunk *arena_take(struct arena *arena, enum chunk_kind kind);
+
+/* Gives one free chunk's memory back, if more than `kept` have theirs. Only for shared memory: a
+ * file would lose the room that was set aside in it. */
+void arena_release_spare(struct arena *arena, uint32_t kept);
 
 /* Hands a chunk to the drain, which writes it and frees it. Returns how many now wait. */
 uint32_t arena_seal(struct arena *arena, struct chunk *chunk);

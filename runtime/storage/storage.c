@@ -22,6 +22,8 @@
 enum {
     DRAIN_EVERY = 16,  /* sealed chunks */
     MOST_SEALED = 512, /* 32 MiB */
+    KEPT_FREE = 2 * DRAIN_EVERY,
+    RELEASE_EVERY = 32, /* trace chunks: seldom, since the next backlog has to page them in again */
     TIMEOUT_SECONDS = 5
 };
 
@@ -31,6 +33,7 @@ static struct storage {
     pthread_mutex_t lock; /* for taking chunks and for the log; zeroed is unlocked */
     struct arena arena;
     struct chunk *log;
+    uint32_t trace_chunks_taken;
     uint64_t process_nonce;
     bool shared; /* with the launcher */
     atomic_bool stuck;
@@ -195,6 +198,8 @@ struct chunk *storage_take_for_trace(void) {
     storage_keep_up();
     lock_with_room();
     struct chunk *chunk = storage_may_have_room() ? arena_take(&storage.arena, CHUNK_TRACE) : NULL;
+    if (storage.shared && ++storage.trace_chunks_taken % RELEASE_EVERY == 0)
+        arena_release_spare(&storage.arena, KEPT_FREE);
     pthread_mutex_unlock(&storage.lock);
     return chunk;
 }

@@ -1,6 +1,7 @@
 """The benchmarks. Each group runs its commands in turn, round after round, and takes the median of
 each figure; a ratio only ever compares figures of one group."""
 import argparse
+import contextlib
 import os
 import shutil
 import statistics
@@ -8,7 +9,7 @@ import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
-from subprocess import DEVNULL
+from subprocess import DEVNULL, PIPE
 
 from support.compilers import BUILD, default_compiler
 from support.released import build_released
@@ -63,14 +64,18 @@ def show_time(ns):
     return f"{ns / (size or 1):.3g} {unit}"
 
 
-def row(what, ours, other, other_name, at_most=None, cheaper_by=None, within=None):
+def show_size(size):
+    return f"{size / 1e6:.3g} MB"
+
+
+def row(what, ours, other, other_name, at_most=None, cheaper_by=None, within=None, show=show_time):
     ratio = other / ours if cheaper_by is not None else ours / other
     text = f"{ratio:.1f}x cheaper" if cheaper_by is not None else f"{ratio:.2f}x"
     target = f"at least {cheaper_by}x" if cheaper_by else f"at most {at_most}x" if at_most else ""
     missed = (cheaper_by and ratio < cheaper_by) or (at_most and ratio > at_most)
     if within:
         target, missed = f"within {within:.0%}", abs(ratio - 1) > within
-    print(f"| {what} | {show_time(ours)} | {other_name}, {show_time(other)} | {text} | {target}"
+    print(f"| {what} | {show(ours)} | {other_name}, {show(other)} | {text} | {target}"
           f"{' (missed)' if missed else ''} |", flush=True)
 
 
@@ -387,14 +392,50 @@ def report(bench):
     scaling("samples to unwind", 1e5, sample, "-f", "flamegraph")
 
 
+def resident_bytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def bytes_in(directory):
+    sizes = []
+    for path in directory.iterdir():
+        with contextlib.suppress(FileNotFoundError):  # the oldest part of the trace
+            sizes.append(path.stat().st_size)
+    return sum(sizes)
+
+
+def endurance(bench):
+    """Ten minutes of `--trace-last 1s`: the means of the last minute, against the first."""
+    minute = bench.scaled(60)
+    readings = defaultdict(list)
+    with bench.work.start("perfregion", "run", "--trace-last", "1s", "-o", "endurance.data",
+                          bench.build("steady.c", "steady"), stdin=PIPE) as launcher:
+        program = int(launcher.stdout.readline())
+        time.sleep(2)  # until the trace is as long as it gets
+        end = time.monotonic() + 10 * minute
+        while time.monotonic() < end:
+            readings["disk"].append(bytes_in(bench.work / "endurance.data"))
+            readings["the program's memory"].append(resident_bytes(program))
+            readings["the launcher's memory"].append(resident_bytes(launcher.pid))
+            time.sleep(0.1)
+        launcher.communicate()
+    for what, sizes in readings.items():
+        tenth = len(sizes) // 10
+        row(f"The tenth minute of `--trace-last 1s`, {what}", statistics.mean(sizes[-tenth:]),
+            statistics.mean(sizes[:tenth]), "the first", 1.1, show=show_size)
+
+
 GROUPS = (idle, gate, run, budget, tracy, attached, events, net_time, threads, short_threads, jobs,
           interpreter, coroutines, openmp, start_up, report, released)
+ON_REQUEST = (endurance,)
 
 
 def main():
-    names = [group.__name__ for group in GROUPS]
+    usual = [group.__name__ for group in GROUPS]
+    names = usual + [group.__name__ for group in ON_REQUEST]
     parser = argparse.ArgumentParser(prog="tests/bench/run.sh", description=__doc__)
-    parser.add_argument("groups", nargs="*", help=f"any of {', '.join(names)} (default: all)")
+    parser.add_argument("groups", nargs="*",
+                        help=f"any of {', '.join(names)} (default: all but endurance)")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of calls")
     options = parser.parse_args()
@@ -404,8 +445,8 @@ def main():
     print("| Case | perfregion | Against | Ratio | Target |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory(prefix="perfregion-bench-") as scratch:
         bench = Bench(Workspace(Path(scratch), BUILD), options.rounds, options.scale)
-        for group in GROUPS:
-            if group.__name__ in (options.groups or names):
+        for group in GROUPS + ON_REQUEST:
+            if group.__name__ in (options.groups or usual):
                 group(bench)
 
 

@@ -60,16 +60,21 @@ static inline void *join_thread(pthread_t thread) {
     return result;
 }
 
-/* Not getrusage, whose peak includes that of the program before exec. */
-static inline long peak_kilobytes(void) {
+/* `field` is as in "VmRSS:". */
+static inline long status_kilobytes(const char *field) {
     char line[256];
-    long peak = -1;
+    long kilobytes = -1;
     FILE *status = fopen("/proc/self/status", "r");
     while (status && fgets(line, sizeof line, status))
-        if (strncmp(line, "VmHWM:", 6) == 0)
-            peak = atol(line + 6);
-    CHECK(peak > 0 && fclose(status) == 0);
-    return peak;
+        if (strncmp(line, field, strlen(field)) == 0)
+            kilobytes = atol(line + strlen(field));
+    CHECK(kilobytes > 0 && fclose(status) == 0);
+    return kilobytes;
+}
+
+/* Not getrusage, whose peak includes that of the program before exec. */
+static inline long peak_kilobytes(void) {
+    return status_kilobytes("VmHWM:");
 }
 
 struct scenario {

@@ -6,6 +6,7 @@ import pytest
 
 from support.compilers import SOURCE
 from support.scenarios import complete_events
+from support.workspace import calls_by_name
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +62,15 @@ def test_only_the_end_is_kept_in_bounded_space(each_user, measure):
     assert calls[ends.index(max(ends))]["name"] == "last" and max(ends) - min(ends) <= 50_001
     assert sum(call["name"] == "tick" for call in calls) <= 5 * 5000
     assert max(region["calls"] for region in each_user.report()["regions"]) == rounds * 5000
+
+
+def test_the_memory_of_a_backlog_is_given_back(each_user, requests):
+    output = each_user.run(each_user.perfregion, "run", "-e", "none", "--trace-last", "20ms",
+                           requests, "outruns_launcher").stdout
+    backed_up, least, calls = map(int, output.split()[:3])
+    assert backed_up >= 250_000 * 24 // 1024 and least <= backed_up * 2 // 3
+    assert calls_by_name(each_user.report()) == {"tick": calls}
+    assert {call["name"] for call in trace_of(each_user)} == {"tick"}
 
 
 def test_a_window_longer_than_the_run_loses_nothing(each_user, measure):

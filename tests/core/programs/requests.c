@@ -1,6 +1,7 @@
 /* Requests with tags and work, one of which is slow. */
 #include "../../counters/programs/workloads.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 
 enum { THREADS = 4, REQUESTS = 100000, PLANTED = 61803 };
@@ -122,5 +123,34 @@ static void keeps_going(void) {
     CALL_REGION("last", 1);
 }
 
+static void wait_for_idle_launcher(void) {
+    char path[32], state = 'R';
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)getppid());
+    while (state != 'S') {
+        usleep(1000);
+        FILE *file = fopen(path, "r");
+        CHECK(file && fscanf(file, "%*d %*s %c", &state) == 1 && fclose(file) == 0);
+    }
+}
+
+/* Holds the launcher up for 6 MB of calls, and says how much memory it shares with it then, and
+ * the least that it does afterwards. */
+static void outruns_launcher(void) {
+    CALL_REGION("tick", 1);
+    CHECK(kill(getppid(), SIGSTOP) == 0);
+    CALL_REGION("tick", 249999);
+    const long backed_up = status_kilobytes("RssShmem:");
+    CHECK(kill(getppid(), SIGCONT) == 0);
+    long least = backed_up;
+    int rounds = 0;
+    for (; rounds < 1000 && least > backed_up * 2 / 3; rounds++) {
+        wait_for_idle_launcher();
+        CALL_REGION("tick", 20000);
+        const long now = status_kilobytes("RssShmem:");
+        least = now < least ? now : least;
+    }
+    printf("%ld %ld %d\n", backed_up, least, 250000 + rounds * 20000);
+}
+
 SCENARIO_MAIN(SCENARIO(one_is_slow), SCENARIO(touches), SCENARIO(odd_text), SCENARIO(many_units),
-              SCENARIO(tag_travels), SCENARIO(keeps_going))
+              SCENARIO(tag_travels), SCENARIO(keeps_going), SCENARIO(outruns_launcher))
