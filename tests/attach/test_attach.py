@@ -65,6 +65,16 @@ def test_events_filters_traces_and_samples_apply(each_user, service):
     assert_idle(service)
 
 
+def test_allocations_are_unknown_with_the_reason(each_user, service):
+    launcher = measure(each_user, service, "work 5", words=("run", "-M", "memory"))
+    report = each_user.report()
+    assert calls_by_name(report) == requests(5)
+    assert by_name(report["regions"])["request"]["counters"]["allocations"] is None
+    reason = by_name(report["events"])["allocations"]["reason"]
+    assert "started without the library" in reason and reason in launcher.stderr
+    assert_idle(service)
+
+
 def test_waits_are_sampled_too(each_user, service):
     measure(each_user, service, "begin 1", "doze 200", "end 1", words=(*RUN, "--sample-waits"))
     assert folded(each_user).under("held").through("[blocked]") > 20
