@@ -139,6 +139,24 @@ def test_an_estimated_leaf_has_all_its_net_time_as_self(report):
     assert (leaf["total_ns"], leaf["net_ns"], leaf["self_ns"]) == (1_020_000, 1_010_000, 1_010_000)
 
 
+@pytest.mark.parametrize("error, net", [(0, 800_000), (50_000, 700_000), (200_000, 600_000)])
+def test_a_rough_estimate_of_its_children_does_not_raise_a_parent(report, error, net):
+    process = Process(flags=BUDGETED, overhead_ticks=40, own_ticks=20)
+    parent = process.thread().node("parent", [1_000_020], self_variance=error**2)
+    parent.node("child", {100: 10_000}, weight=10)
+    regions = by_name(report.add(process).json()["regions"])
+    assert (regions["parent"]["net_ns"], regions["child"]["net_ns"]) == (net, net)
+
+
+def test_a_parent_keeps_its_timed_children_however_rough_the_others_are(report):
+    process = Process(flags=BUDGETED, overhead_ticks=100, own_ticks=20)
+    parent = process.thread().node("parent", [1_000_020], self_variance=1e6**2)
+    parent.node("rough", {30: 10_000}, weight=10)
+    parent.node("timed", [500_020])
+    regions = by_name(report.add(process).json()["regions"])
+    assert regions["parent"]["net_ns"] == regions["timed"]["net_ns"] == 500_000
+
+
 def test_self_is_never_above_net(report):
     """Less was spent in the children than they are taken to cost."""
     process = Process(overhead_ticks=40, own_ticks=20)

@@ -11,6 +11,7 @@ struct child_sums {
     uint64_t calls;        /* at any depth, as far as the tree shows them */
     uint64_t nested_calls; /* those that the children made */
     uint64_t net_ns;
+    uint64_t measured_net_ns; /* the part of that which is no estimate */
     double hidden_ns;
 };
 
@@ -24,6 +25,23 @@ static void settle_self(struct profile_node *node, bool budgeted) {
     /* What timing costs is in the estimate as if every call had been timed. */
     if (budgeted)
         node->self_ns = estimated ? node->net_self_ns : round_capped(node->rough_self_ns);
+}
+
+/* Under --budget, one slow call among the few that were timed can swell the children's estimate.
+ * A parent that was timed in every call is held only to what is fairly sure of them. */
+static uint64_t least_net_ns(const struct profile_node *node, const struct child_sums *children) {
+    const double doubt_ns = node->estimated ? 0 : 2 * sqrt(node->self_variance);
+    const uint64_t likely_ns = subtract_capped(children->net_ns, round_capped(doubt_ns));
+    return likely_ns > children->measured_net_ns ? likely_ns : children->measured_net_ns;
+}
+
+static void fit_estimate_in_parent(struct profile_node *node) {
+    const struct profile_node *parent = node->parent;
+    if (!node->estimated || !parent || parent->in_tasks || !parent->timed_calls ||
+        node->net_ns <= parent->net_ns)
+        return;
+    node->net_ns = parent->net_ns;
+    settle_self(node, true);
 }
 
 /* Returns the part of the cost, at any depth, that is taken to have run alongside the regions' own
@@ -53,7 +71,7 @@ static double take_cost_out(struct profile_node *node, const struct child_sums *
         whole_ns * (double)add_capped(node->nested_calls, node->covering_calls) - hidden;
     /* An estimate that leaves less than the children took is too high. So it is for CPU time,
      * unless the children are tasks, whose times may overlap. */
-    const uint64_t most_ns = subtract_capped(node->total_ns, children->net_ns);
+    const uint64_t most_ns = subtract_capped(node->total_ns, least_net_ns(node, children));
     const uint64_t excess_ns = subtract_capped(round_capped(cost_ns), most_ns);
     node->net_ns = node->total_ns - (round_capped(cost_ns) - excess_ns);
     node->closed_cost_ns = subtract_capped(
@@ -68,12 +86,14 @@ static bool assemble_thread(const struct profile_thread *thread,
                             const struct profile_process *typical, struct pool *scratch) {
     const struct profile_process *costs =
         thread->process->overhead_ns > 0 || !typical ? thread->process : typical;
+    const struct child_sums no_children = {0};
     struct map sums = {0};
     for (size_t i = thread->nodes.count; i-- > 0;) {
         struct profile_node *node = thread->nodes.items[i];
         const struct child_sums *children = map_get(&sums, &node->id, sizeof node->id);
-        double hidden_ns = take_cost_out(node, children ? children : &(struct child_sums){0}, costs,
-                                         thread->process->flags & PROCESS_BUDGETED);
+        children = children ? children : &no_children;
+        double hidden_ns =
+            take_cost_out(node, children, costs, thread->process->flags & PROCESS_BUDGETED);
         node->cost_known = costs->overhead_ns > 0;
         if (!node->parent)
             continue;
@@ -81,12 +101,15 @@ static bool assemble_thread(const struct profile_thread *thread,
             map_object(scratch, &sums, &node->parent->id, sizeof node->id, sizeof *around);
         if (!around)
             return false;
-        around->calls =
-            add_capped(around->calls, add_capped(node->calls, children ? children->calls : 0));
+        around->calls = add_capped(around->calls, add_capped(node->calls, children->calls));
         around->nested_calls = add_capped(around->nested_calls, node->nested_calls);
         around->hidden_ns += hidden_ns;
         around->net_ns = add_capped(around->net_ns, node->net_ns);
+        around->measured_net_ns = add_capped(
+            around->measured_net_ns, node->estimated ? children->measured_net_ns : node->net_ns);
     }
+    for (size_t i = 0; i < thread->nodes.count; i++)
+        fit_estimate_in_parent(thread->nodes.items[i]);
     return true;
 }
 
