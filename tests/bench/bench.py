@@ -12,6 +12,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 from support.compilers import BUILD, default_compiler
+from support.debian import lua_sources
 from support.released import build_released
 from support.openmp import openmp_flags
 from support.workspace import Workspace, by_name
@@ -211,8 +212,7 @@ def tracy(bench):
         found["Tracy"]["region"], "Tracy")
 
 
-def interpreter(bench):
-    sources = [PROGRAMS / "../../long/programs/interpret.c", DUKTAPE / "duktape.c", f"-I{DUKTAPE}"]
+def interpreter(bench, name, sources, script):
     plain = bench.work.compile(*sources, output="plain", link=["-lm"])
     marked = bench.work.compile(*sources, "-fplugin-arg-perfregion-functions=*", output="marked",
                                 compiler=bench.gcc, link=["-lperfregion", "-lm"])
@@ -220,15 +220,21 @@ def interpreter(bench):
     def timed(*command):
         """The interpreter's own time, without the report."""
         return ["sh", "-c", 'script=$1; shift; "$@" <"$script" 2>&1 | grep "^job "', "sh",
-                PROGRAMS / "work.js", *command]
+                PROGRAMS / script, *command]
 
     found = bench.compare({
         "plain": timed(plain), "nothing collecting": timed(marked),
         "`run --budget 5`": timed("perfregion", "run", "--budget", 5, marked),
         "`run -e none`": timed("perfregion", "run", "-e", "none", marked)})
-    for name, at_most in zip(list(found)[1:], (1.15, 2, None)):
-        row(f"Duktape with every function marked, {name}", found[name]["job"],
+    for mode, at_most in zip(list(found)[1:], (1.15, 2, None)):
+        row(f"{name} with every function marked, {mode}", found[mode]["job"],
             found["plain"]["job"], "plain", at_most)
+
+
+def interpreters(bench):
+    interpreter(bench, "Lua", lua_sources(bench.work), "work.lua")
+    interpreter(bench, "Duktape", [PROGRAMS / "../../long/programs/interpret.c",
+                                   DUKTAPE / "duktape.c", f"-I{DUKTAPE}"], "work.js")
 
 
 def released(bench):
@@ -426,7 +432,7 @@ def endurance(bench):
 
 
 GROUPS = (idle, gate, run, budget, tracy, attached, events, net_time, threads, short_threads, jobs,
-          interpreter, coroutines, openmp, start_up, report, released)
+          interpreters, coroutines, openmp, start_up, report, released)
 ON_REQUEST = (endurance,)
 
 

@@ -20,3 +20,11 @@ def fetch_source(work, package):
     work.run("apt-get", *options, "source", package, timeout=600)
     source, = (path for path in work.path.glob(f"{package}-*") if path.is_dir())
     return source
+
+
+def lua_sources(work):
+    """The compiler's arguments for Lua's interpreter."""
+    folder = fetch_source(work, "lua5.4") / "src"
+    # Debian's own build writes this header.
+    (folder / "lua5.4-deb-multiarch.h").write_text('#define DEB_HOST_MULTIARCH "any"\n')
+    return [*sorted(set(folder.glob("*.c")) - {folder / "luac.c"}), "-DLUA_USE_POSIX"]
