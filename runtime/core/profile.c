@@ -65,6 +65,8 @@ static bool store_process_record(void *unused, const struct record_header *recor
     if (!stored)
         return false;
     record_copy_with_strings(&stored->header, record, strings);
+    if (storage_place().is_on_disk)
+        stored->flags |= PROCESS_ON_DISK;
     chunk_commit(chunk);
     process.record = stored;
     return true;

@@ -97,7 +97,8 @@ enum process_flag {
     PROCESS_SAMPLED = 2,
     PROCESS_PAUSE_CALLED = 4, /* perfregion_pause or _resume, which act on perf only */
     PROCESS_BUDGETED = 64,
-    PROCESS_SIMULATED = 128 /* it ran under Valgrind, so its times mean nothing */
+    PROCESS_SIMULATED = 128, /* it ran under Valgrind, so its times mean nothing */
+    PROCESS_ON_DISK = 256    /* its records were in a mapped file, which faults when written back */
 };
 
 /* What a process could not record. The first five count calls that are in no node. */

@@ -386,6 +386,17 @@ static void note_multiplexing(struct note_writer *writer, size_t index) {
             writer->profile->events.items[index].name, units_percent(least).text);
 }
 
+static void note_write_back(struct note_writer *writer) {
+    const struct profile *profile = writer->profile;
+    bool counts_faults = false;
+    for (size_t i = 0; i < profile->events.count; i++)
+        counts_faults |= strstr(profile->events.items[i].name, "faults") != NULL;
+    if (counts_faults && profile->flags & PROCESS_ON_DISK)
+        add(writer, NOTE, "write-back",
+            "Page faults may include a few of perfregion's own, from each time the kernel wrote "
+            "the profile to disk. For exact counts, use 'perfregion run' or a directory on tmpfs.");
+}
+
 static void note_event(struct note_writer *writer, size_t index) {
     const struct profile_event *event = &writer->profile->events.items[index];
     if (event->status != EVENT_OK) {
@@ -420,5 +431,6 @@ bool notes_build(note_list *notes, const struct profile *profile, struct breakdo
     note_what_was_left_out(&writer);
     for (size_t i = 0; i < writer.profile->events.count; i++)
         note_event(&writer, i);
+    note_write_back(&writer);
     return !writer.failed;
 }

@@ -41,6 +41,7 @@ static bool reserve(struct arena *arena, int file) {
 void backing_open(struct backing *backing, struct arena *arena, int directory, const char *name,
                   uint64_t process_nonce) {
     struct stat status;
+    struct statfs system;
     int file = openat(directory, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
         return;
@@ -48,6 +49,7 @@ void backing_open(struct backing *backing, struct arena *arena, int directory, c
         fstat(file, &status) == 0 && arena_back_with(arena, file)) {
         backing->inode = status.st_ino;
         backing->can_grow = true;
+        backing->is_on_disk = fstatfs(file, &system) != 0 || system.f_type != TMPFS_MAGIC;
     } else {
         unlinkat(directory, name, 0);
     }

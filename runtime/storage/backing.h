@@ -11,6 +11,7 @@
 struct backing {
     ino_t inode; /* 0 if there is no file */
     atomic_bool can_grow;
+    bool is_on_disk;
 };
 
 /* For an arena from which nothing has been taken. */

@@ -114,7 +114,8 @@ void storage_keep_last(uint64_t trace_ns) {
 }
 
 struct storage_place storage_place(void) {
-    return (struct storage_place){directory, storage.process_nonce, storage.shared};
+    return (struct storage_place){directory, storage.process_nonce, storage.shared,
+                                  storage.backing.is_on_disk};
 }
 
 /* The program may have closed it. */

@@ -8,7 +8,8 @@
 struct storage_place {
     const char *directory; /* absolute */
     uint64_t process_nonce;
-    bool shared; /* with the launcher */
+    bool shared;     /* with the launcher */
+    bool is_on_disk; /* the arena, which the kernel then writes back now and then */
 };
 
 /* Before the program can change its directory or its user. */

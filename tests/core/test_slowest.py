@@ -25,6 +25,8 @@ def text_of(work, *options):
 @pytest.mark.parametrize("mode", ["run", "environment"])
 @pytest.mark.counts_faults
 def test_the_one_slow_call_of_many_is_first(each_user, requests, mode):
+    if mode == "environment":
+        each_user.keep_profile_in_memory()
     before = time.monotonic_ns()
     report = Outcome(each_user, mode, requests, "one_is_slow").report
     request = by_name(report["regions"])["request"]

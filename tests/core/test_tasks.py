@@ -54,6 +54,8 @@ def test_a_pools_page_faults_are_counted_once(each_user, program, compiler, leve
 @in_each_mode
 @pytest.mark.counts_faults
 def test_a_suspended_fiber_keeps_its_time_and_nothing_else(each_user, tasks, mode):
+    if mode == "environment":
+        each_user.keep_profile_in_memory()
     outcome = Outcome(each_user, mode, tasks, "fibers_alone").expect(
         {"small": 1, "large": 1, "within": 1}, inside=8)
     if outcome.report:
@@ -80,6 +82,8 @@ def test_a_region_is_not_charged_for_other_work_on_its_thread(each_user, program
 @in_each_mode
 @pytest.mark.counts_faults
 def test_a_call_can_end_on_another_thread(each_user, tasks, mode):
+    if mode == "environment":
+        each_user.keep_profile_in_memory()
     outcome = Outcome(each_user, mode, tasks, "travels").expect({"trip": 1, "stop": 3}, inside=3)
     if outcome.report:
         assert faults(outcome) == {"trip": 3 * PAGES, "stop": 0}

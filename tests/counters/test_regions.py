@@ -237,6 +237,7 @@ def test_a_misspelt_event_stops_the_program_from_starting(work):
 
 @pytest.mark.counts_faults
 def test_a_misspelt_event_in_the_environment_is_null_with_a_warning(work, regions):
+    work.keep_profile_in_memory()
     result = work.run(regions.path(), "faults", env={"PERFREGION_OUTPUT": "perfregion.data",
                                                      "PERFREGION_EVENTS": "cylces,faults"})
     assert result.stderr.count("did you mean 'cycles'?") == 1

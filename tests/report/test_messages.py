@@ -1,10 +1,12 @@
 """Notes about real programs say what is known, and no more."""
 import re
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from support.compilers import default_compiler
+from support.needs import need_that
 from support.sampling import notes
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -58,3 +60,18 @@ def test_a_pattern_that_marks_nothing(report, linking):
     table = work.run(work.perfregion, "run", program).stderr
     assert "functions=" in table and "-fplugin-arg-perfregion-list" in table
     assert "no program loaded" not in table
+
+
+@pytest.mark.parametrize("parent, launcher, events, noted", [
+    ("/var/tmp", [], "page-faults", True), ("/var/tmp", [], "task-clock", False),
+    ("/dev/shm", [], "page-faults", False), ("/var/tmp", ["perfregion", "run"], "faults", False)])
+def test_faults_with_a_mapped_profile_on_disk_are_noted(work, helpers, parent, launcher, events,
+                                                        noted):
+    kind = work.run("stat", "-f", "-c", "%T", parent).stdout.strip()
+    need_that(not noted or kind in ("ext2/ext3", "xfs", "overlayfs"), f"{parent} on ext4 or XFS",
+              excused=True)
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        work.run(*launcher, helpers, "unmarked", cwd=folder,
+                 env={"PERFREGION_OUTPUT": "perfregion.data", "PERFREGION_EVENTS": events})
+        notes = work.report(f"{folder}/perfregion.data")["notes"]
+    assert ("write-back" in {note["kind"] for note in notes}) == noted

@@ -4,6 +4,7 @@ import os
 import pwd
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 CXX_SUFFIXES = (".cc", ".cpp")
@@ -27,6 +28,13 @@ class Workspace:
     def as_normal_user(self, user):
         """The same directory for that account, if root runs the tests."""
         return Workspace(self.path, self.prefix, user) if os.geteuid() == 0 else self
+
+    def keep_profile_in_memory(self):
+        """With no launcher, a profile on a disk causes faults whenever it is written back."""
+        self.memory = tempfile.TemporaryDirectory(prefix="perfregion-test-", dir="/dev/shm")
+        if self.account:
+            os.chown(self.memory.name, self.account.pw_uid, self.account.pw_gid)
+        (self / "perfregion.data").symlink_to(self.memory.name)
 
     def environment(self, extra=None):
         inherited = {name: value for name, value in os.environ.items()

@@ -21,6 +21,8 @@ def measure(request, each_user, requests):
             return each_user.run(each_user.perfregion, "run", f"--{option}", value, requests,
                                  *arguments)
         variable = "PERFREGION_" + option.upper().replace("-", "_")
+        if request.node.get_closest_marker("counts_faults"):
+            each_user.keep_profile_in_memory()
         return each_user.run(requests, *arguments,
                              env={variable: value, "PERFREGION_OUTPUT": "perfregion.data"})
     return run
@@ -32,6 +34,7 @@ def trace_of(work):
     return complete_events(text)
 
 
+@pytest.mark.counts_faults
 def test_only_the_slow_call_is_kept_with_its_children_and_parents(each_user, measure):
     measure("trace-above", "500ms", "one_is_slow")
     calls = trace_of(each_user)
