@@ -175,6 +175,11 @@ def test_run_serves_the_sets_waits_and_memory(work):
 
 
 def test_stat_leaves_metrics_to_perf(work):
-    need("perf", "linux-perf")
-    result = work.run(work.perfregion, "stat", "-M", "no_such_metric", "true", status=None)
-    assert "Cannot find metric or group `no_such_metric'" in result.stderr
+    """Which metrics perf has, and whether it minds an unknown one, depends on the CPU."""
+    (work / "perf").write_text(f"""#!/bin/sh
+        echo "$@" >>arguments; exec {need("perf", "linux-perf")} "$@"
+""")
+    (work / "perf").chmod(0o755)
+    work.run(work.perfregion, "stat", "-M", "no_such_metric", "true", status=None,
+             env={"PATH": f"{work.path}:/usr/bin:/bin"})
+    assert " -M no_such_metric " in (work / "arguments").read_text()
