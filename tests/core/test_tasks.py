@@ -76,7 +76,9 @@ def test_a_region_is_not_charged_for_other_work_on_its_thread(each_user, program
                                "within": 6 * PAGES}
     regions = regions_of(outcome)
     assert regions["scheduler"]["suspended_ns"] == 0
-    assert regions["scheduler"]["total_ns"] > regions["large"]["total_ns"]
+    # Not their whole time: while suspended, that includes the runtime's slow paths.
+    assert regions["scheduler"]["total_ns"] > sum(
+        regions[name]["total_ns"] - regions[name]["suspended_ns"] for name in ("small", "large"))
 
 
 @in_each_mode
