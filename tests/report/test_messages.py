@@ -68,10 +68,8 @@ def test_a_pattern_that_marks_nothing(report, linking):
 def test_faults_with_a_mapped_profile_on_disk_are_noted(work, helpers, parent, launcher, events,
                                                         noted):
     kind = work.run("stat", "-f", "-c", "%T", parent).stdout.strip()
-    need_that(not noted or kind in ("ext2/ext3", "xfs", "overlayfs"), f"{parent} on ext4 or XFS",
-              excused=True)
+    need_that(not noted or kind in ("ext2/ext3", "xfs", "overlayfs"), f"{parent} on ext4 or XFS")
     with tempfile.TemporaryDirectory(dir=parent) as folder:
         work.run(*launcher, helpers, "unmarked", cwd=folder,
                  env={"PERFREGION_OUTPUT": "perfregion.data", "PERFREGION_EVENTS": events})
-        notes = work.report(f"{folder}/perfregion.data")["notes"]
-    assert ("write-back" in {note["kind"] for note in notes}) == noted
+        assert ("write-back" in notes(work.report(f"{folder}/perfregion.data"))) == noted

@@ -34,4 +34,10 @@ void assemble_overlaps(struct profile *profile);
 /* Last of all: the net times. */
 bool assemble_costs(struct profile *profile);
 
+/* An estimate can come out longer than the parent took, which only tasks truly can. */
+static inline bool estimate_is_bounded_by_parent(const struct profile_node *node) {
+    const struct profile_node *parent = node->parent;
+    return node->estimated && parent && !parent->in_tasks && parent->timed_calls;
+}
+
 #endif

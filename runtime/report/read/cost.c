@@ -36,11 +36,9 @@ static uint64_t least_net_ns(const struct profile_node *node, const struct child
 }
 
 static void fit_estimate_in_parent(struct profile_node *node) {
-    const struct profile_node *parent = node->parent;
-    if (!node->estimated || !parent || parent->in_tasks || !parent->timed_calls ||
-        node->net_ns <= parent->net_ns)
+    if (!estimate_is_bounded_by_parent(node) || node->net_ns <= node->parent->net_ns)
         return;
-    node->net_ns = parent->net_ns;
+    node->net_ns = node->parent->net_ns;
     settle_self(node, true);
 }
 

@@ -149,8 +149,7 @@ static void scale_up(const struct profile_process *process, struct profile_node 
     /* A timed call that was held up counts many times over, but cannot have outlasted its parent.
      */
     struct profile_node *parent = node->parent;
-    if (node->estimated && parent && !parent->in_tasks && parent->timed_calls &&
-        ns > (double)parent->total_ns)
+    if (estimate_is_bounded_by_parent(node) && ns > (double)parent->total_ns)
         ns = (double)parent->total_ns;
     node->total_ns = round_capped(ns);
 
