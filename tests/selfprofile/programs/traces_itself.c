@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 static void write_trace(const char *path) {
     perfregion_error error;
@@ -9,6 +10,18 @@ static void write_trace(const char *path) {
     if (perfregion_trace_write(path, &error) != 0)
         check_failed(error.message, __LINE__);
     CHECK(errno == EDOM);
+}
+
+/* The calls pass through a file in memory, to which the limit applies too. */
+static void fail_to_write_to_memory(void) {
+    struct rlimit before;
+    perfregion_error error;
+    CHECK(getrlimit(RLIMIT_FSIZE, &before) == 0);
+    for (rlim_t bytes = 64; bytes <= 512; bytes += 32) {
+        CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, before.rlim_max}) == 0);
+        CHECK(perfregion_trace_write("limited.json", &error) != 0 && error.os_errno == EFBIG);
+    }
+    CHECK(setrlimit(RLIMIT_FSIZE, &before) == 0);
 }
 
 static void starts_and_stops(void) {
@@ -31,8 +44,10 @@ static void starts_and_stops(void) {
     write_trace("3.json");
     CHECK(perfregion_trace_start(&(perfregion_trace_options){0}, NULL) == 0);
     CALL_REGION("kept", 3);
+    fail_to_write_to_memory();
     CHECK(perfregion_trace_write("missing/4.json", &error) != 0 && error.os_errno == ENOENT);
     CHECK(perfregion_trace_write("/dev/full", &error) != 0 && error.os_errno == ENOSPC);
+    fail_to_write_to_memory(); /* which now holds the calls of the failed writes */
     CALL_REGION("kept", 1);
     write_trace("4.json");
 }
