@@ -19,7 +19,7 @@ enum gate_request_kind {
     GATE_REQUEST_ATTACH = 1, /* answered by one byte and the descriptors below */
     GATE_REQUEST_WATCH = 2,  /* from a forked child, which has them already */
     GATE_REQUEST_START = 3,  /* from the exec helper */
-    GATE_REQUEST_FINISH = 4  /* from its stand-in; closed once perf is at its last interval */
+    GATE_REQUEST_FINISH = 4  /* from its stand-in; closed once perf is idle */
 };
 
 struct gate_request {

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from support.compilers import SOURCE
-from support.gate import children_of, counting, counts_in, eventually, process_state, stop
+from support.gate import (children_of, counting, counts_in, eventually, interval_sums,
+                          process_state, stop)
 from support.needs import need, need_root, need_that
 from support.sampling import folded, notes
 from support.service import SERVICE, Attached, Service, footprint
@@ -123,6 +124,13 @@ def test_stat_counts_exactly_twice_in_a_row(each_user, program, service, options
         assert perf_counts(each_user) == [2 * (count + 3), 0]
         assert_idle(service)
         service.do("lock")
+
+
+@pytest.mark.parametrize("options", [(), ("--handshake",)], ids=["ioctl", "handshake"])
+def test_stat_prints_its_last_interval_on_detaching(each_user, program, service, options):
+    for count in range(1, 6):
+        measure(each_user, service, f"work {count}", words=stat(program, "-I", "60000", *options))
+        assert interval_sums((each_user / "counts.csv").read_text()) == [2 * count, 0]
 
 
 def test_record_samples_only_in_regions(each_user, program, service):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.gate import (LAUNCHED, Play, assert_warned, children_of, counts_in, descriptors_of,
-                          eventually, perf_command, process_state)
+                          eventually, interval_sums, perf_command, process_state)
 from support.needs import need_root
 
 STAT = ("stat", "-e", "task-clock")
@@ -180,11 +180,6 @@ def test_perfs_report_has_the_users_command_and_no_false_times(work, options):
     assert "\0" not in text and text.endswith("\n")
 
 
-def interval_sums(text):
-    values = [line.split(",")[1] for line in text.splitlines() if ",mem:" in line]
-    return [sum(int(value) for value in values[event::2] if value.isdigit()) for event in (0, 1)]
-
-
 @pytest.mark.parametrize("way", LAUNCHED)
 @pytest.mark.parametrize("ending, status", [("", 0), ("( _exit", 0), ("( die", 137)])
 def test_intervals_add_up(play, each_user, way, ending, status):
@@ -192,10 +187,23 @@ def test_intervals_add_up(play, each_user, way, ending, status):
     assert interval_sums((each_user / "counts.csv").read_text()) == [20, 0]
 
 
-def test_intervals_end_promptly(play, each_user):
-    play("ioctl", "20{ ( in ) out }", ["-I", "10"]).finish()
-    last_interval = (each_user / "counts.csv").read_text().splitlines()[-1]
-    assert float(last_interval.split(",")[0]) < 30
+# perf prints nothing for a command, so one that comes as the program ends would cost the interval.
+@pytest.mark.parametrize("way", LAUNCHED)
+@pytest.mark.parametrize("ending", ["", "( _exit", "spawn{ 20000{ ( ) } } 50{ ( ) }"],
+                         ids=["plain", "in-a-region", "busy-survivor"])
+def test_an_interval_longer_than_the_run_is_printed_when_the_run_ends(work, actor, way, ending):
+    for _ in range(10):
+        Play(work, actor, way, f"20{{ ( in ) out }} {ending}", ["-I", "60000"]).finish()
+        text = (work / "counts.csv").read_text()
+        assert interval_sums(text) == [20, 0]
+        assert float(text.splitlines()[-1].split(",")[0]) < 60
+
+
+@pytest.mark.parametrize("options, runs", [(("--interval-count", "1"), 1), (("-r", "2"), 2)])
+def test_the_run_ends_though_perf_has_stopped_printing_intervals(each_user, options, runs):
+    result = launch(each_user, *STAT, "-I", "10", *options, "sh", "-c", "sleep 0.2; echo ran")
+    assert result.stdout == "ran\n" * runs and "task-clock" in result.stderr
+    assert_warned(result.stderr, None)
 
 
 def test_the_last_interval_is_kept_when_the_program_ends_while_perf_prints(play, each_user):

@@ -36,6 +36,12 @@ def counts_in(text):
     return [0 if value == "<not counted>" else int(value) for value in values]
 
 
+def interval_sums(text):
+    """The same from perf stat -I, added up."""
+    values = [line.split(",")[1] for line in text.splitlines() if ",mem:" in line]
+    return [sum(int(value) for value in values[event::2] if value.isdigit()) for event in (0, 1)]
+
+
 def messages(stderr):
     """What perfregion said, apart from the launcher's closing line."""
     return [line for line in stderr.splitlines() if line.startswith("perfregion: ")

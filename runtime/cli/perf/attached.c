@@ -89,10 +89,8 @@ static bool end_perf(struct attached_perf *session) {
     struct child *perf = &session->perf;
     if (!perf->reaped) {
         kill(perf->pid, SIGCONT);
-        if (session->options.prints_intervals) {
-            gate_keeper_end_interval(&session->keeper);
-            perf_control_catch_up(&session->keeper.route.control, NULL);
-        }
+        while (session->options.prints_intervals && perf_is_busy(perf))
+            poll(NULL, 0, PERF_BUSY_CHECK_MS);
         kill(perf->pid, SIGINT);
         waitpid(perf->pid, &perf->status, 0);
     }

@@ -148,7 +148,7 @@ static void serve_connection(struct launcher *launcher, int connection) {
     if (kind == GATE_REQUEST_ATTACH)
         gate_keeper_admit(&launcher->keeper, connection);
     if (kind == GATE_REQUEST_FINISH && launcher->stand_in < 0) {
-        gate_keeper_end_interval(&launcher->keeper);
+        gate_keeper_end_run(&launcher->keeper);
         launcher->stand_in = connection;
     } else if ((kind != GATE_REQUEST_ATTACH && kind != GATE_REQUEST_WATCH) ||
                (rlim_t)connection > launcher->setting.launcher.original_open_files.rlim_max / 2)
@@ -213,10 +213,8 @@ static bool has_child_to_reap(const struct launcher *launcher) {
                                                          is_our_child(launcher->program.pid)));
 }
 
-/* Once perf has read a command, it finishes with that before it looks at its child. */
 static void let_stand_in_go(struct launcher *launcher) {
-    if (launcher->stand_in >= 0 &&
-        (launcher->perf.reaped || !perf_control_has_backlog(&launcher->keeper.route.control))) {
+    if (launcher->stand_in >= 0 && !perf_is_busy(&launcher->perf)) {
         close(launcher->stand_in);
         launcher->stand_in = -1;
     }
@@ -225,7 +223,8 @@ static void let_stand_in_go(struct launcher *launcher) {
 static void serve(struct launcher *launcher) {
     while (has_child_to_reap(launcher)) {
         struct epoll_event event;
-        if (epoll_wait(launcher->watcher, &event, 1, ROUND_MS) == 1)
+        const int round_ms = launcher->stand_in >= 0 ? PERF_BUSY_CHECK_MS : ROUND_MS;
+        if (epoll_wait(launcher->watcher, &event, 1, round_ms) == 1)
             handle(launcher, event.data.fd);
         gate_keeper_do_round(&launcher->keeper);
         let_stand_in_go(launcher);

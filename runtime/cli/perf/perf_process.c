@@ -1,5 +1,6 @@
 #include "cli/perf/perf_process.h"
 
+#include "base/descriptor.h"
 #include "base/settings.h"
 #include "base/warn.h"
 #include "cli/commands.h"
@@ -13,6 +14,7 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -111,6 +113,30 @@ bool perf_start(struct child *perf, struct perf_stderr *relay, const struct perf
         return true;
     kill(perf->pid, SIGKILL);
     return false;
+}
+
+static bool read_about(pid_t pid, const char *name, char *text, size_t size) {
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return read_small_file(path, text, size);
+}
+
+static bool is_active_or_stopped(pid_t pid) {
+    char status[128], state;
+    const char *line =
+        read_about(pid, "status", status, sizeof status) ? strstr(status, "\nState:") : NULL;
+    return line && sscanf(line, " State: %c", &state) == 1 && strchr("RDTt", state);
+}
+
+/* A sleep can also be for a slow reader of its output, or have ended just now. */
+static bool is_printing(pid_t pid) {
+    char call[16];
+    return read_about(pid, "syscall", call, sizeof call) &&
+           (strcmp(call, "running") == 0 || strtol(call, NULL, 10) == SYS_write);
+}
+
+bool perf_is_busy(const struct child *perf) {
+    return !perf->reaped && (is_active_or_stopped(perf->pid) || is_printing(perf->pid));
 }
 
 static bool set_variable(const char *name, const char *value) {

@@ -12,6 +12,9 @@ struct exec_helper {
     const char *path, *socket_path;
 };
 
+/* How often to ask perf_is_busy(). */
+enum { PERF_BUSY_CHECK_MS = 1 };
+
 struct child {
     pid_t pid;
     bool reaped; /* by us: PROGRAM is ours to reap only if perf has not */
@@ -25,6 +28,10 @@ bool perf_is_installed(void);
  * which are closed here. Without a `helper` it has no workload, and ends if we die. */
 bool perf_start(struct child *perf, struct perf_stderr *relay, const struct perf_options *options,
                 const int control[2], const struct exec_helper *helper);
+
+/* Whether it is doing anything but wait for a command, an interval or its child. `perf stat -I`
+ * prints its last interval only if the signal to end finds it waiting. False if that is unknown. */
+bool perf_is_busy(const struct child *perf);
 
 /* Sets the variables by which a program finds the gate, and no other perf. */
 bool perf_export_settings(const struct perf_options *options, const char *gate);

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void wait_for_last_interval(const char *socket_path) {
+static void wait_until_perf_is_idle(const char *socket_path) {
     const struct gate_request request = {.version = GATE_VERSION, .kind = GATE_REQUEST_FINISH};
     int connection = channel_connect(socket_path, SOCK_SEQPACKET);
     if (connection >= 0 && channel_send(connection, &request, sizeof request, NULL, 0))
@@ -30,7 +30,7 @@ static _Noreturn void outlast(pid_t program, int ready, const char *socket_path)
     close(ready);
     while (waitid(P_PID, (id_t)program, &end, WEXITED | WNOWAIT) != 0 && errno == EINTR)
         continue;
-    wait_for_last_interval(socket_path);
+    wait_until_perf_is_idle(socket_path);
     _exit(end.si_status + (end.si_code == CLD_EXITED ? 0 : 128));
 }
 

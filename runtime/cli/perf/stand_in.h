@@ -1,5 +1,5 @@
 /* `perf stat -I` drops its last interval if its child ends while it is busy. So its child is then a
- * stand-in, which outlasts PROGRAM until the launcher has made perf print that interval. */
+ * stand-in, which outlasts PROGRAM until the launcher sees perf idle. */
 #ifndef PERFREGION_CLI_PERF_STAND_IN_H
 #define PERFREGION_CLI_PERF_STAND_IN_H
 

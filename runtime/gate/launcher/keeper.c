@@ -166,12 +166,13 @@ void gate_keeper_do_round(struct gate_keeper *keeper) {
     gate_tell_troubles(keeper->gate, "");
 }
 
-/* perf prints an interval at every disable, whether or not its events are on. */
-void gate_keeper_end_interval(struct gate_keeper *keeper) {
+/* The lock is free again at the next run, or when we exit. */
+void gate_keeper_end_run(struct gate_keeper *keeper) {
     gate_lock(keeper->gate, keeper->holder);
-    keeper->gate->channel = GATE_CHANNEL_OUT_OF_STEP;
-    perf_control_post(&keeper->route.control, "disable\n");
-    gate_unlock(keeper->gate, keeper->holder);
+    if (keeper->gate->method == GATE_BY_IOCTL)
+        gate_settle_and_unlock(keeper->gate, &keeper->route, keeper->holder);
+    else
+        gate_settle(keeper->gate, &keeper->route);
 }
 
 static enum perf_reply change_hold(struct gate_keeper *keeper, bool on) {

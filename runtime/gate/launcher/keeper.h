@@ -32,8 +32,8 @@ void gate_keeper_admit(const struct gate_keeper *keeper, int connection);
 /* Turns perf off if only the dead hold it, and tells of the troubles that processes have met. */
 void gate_keeper_do_round(struct gate_keeper *keeper);
 
-/* Asks `perf stat -I` to print an interval, and does not wait. For when PROGRAM has ended. */
-void gate_keeper_end_interval(struct gate_keeper *keeper);
+/* Once PROGRAM has ended, keeps the processes that outlive it from sending perf commands. */
+void gate_keeper_end_run(struct gate_keeper *keeper);
 
 /* Carries out one command of perf's protocol, and returns whether it deserves an ack. */
 bool gate_keeper_obey(struct gate_keeper *keeper, const char *command);
