@@ -1,4 +1,6 @@
-"""libperfregion needs libc only, and is not bound to x86."""
+"""libperfregion needs libc only, can be unwound through, and is not bound to x86."""
+import re
+
 import pytest
 
 from install.user import needed_libraries
@@ -12,6 +14,19 @@ CROSS = "aarch64-linux-gnu"
 def test_it_needs_only_libc(work):
     needed = needed_libraries(work, work.prefix / "lib/libperfregion.so")
     assert {name for name in needed if not name.startswith("ld-")} == {"libc.so.6"}
+
+
+def test_a_crash_handler_can_unwind_from_every_function(work):
+    library = work.prefix / "lib/libperfregion.so"
+    work.run("strip", library, "-o", "stripped.so")  # .debug_frame is of no use in a process
+    frames = work.run("readelf", "--debug-dump=frames", "stripped.so").stdout
+    described = [range(int(start, 16), int(end, 16))
+                 for start, end in re.findall(r" FDE .* pc=(\w+)\.\.(\w+)", frames)]
+    # The start files' functions, which are not ours, have no size.
+    functions = re.findall(r"^(\w+) \w+ [tT] (\S+)$", work.run("nm", "-S", library).stdout, re.M)
+    assert "perfregion_enter_v1" in {name for _, name in functions}
+    assert [name for address, name in functions
+            if not any(int(address, 16) in span for span in described)] == []
 
 
 @pytest.mark.parametrize("call, linked, left_out", [
