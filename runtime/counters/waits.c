@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -52,20 +53,23 @@ void waits_stop(struct waits *waits) {
 }
 
 void waits_ask(struct waits *waits) {
-    if (descriptor_is_intact(&waits->file) ? !read_counts(waits->file.fd, &waits->latest)
-                                           : !open_and_read_counts(&waits->latest))
+    struct schedule_counts *counts = &waits->latest.schedule;
+    const bool is_read = descriptor_is_intact(&waits->file) ? read_counts(waits->file.fd, counts)
+                                                            : open_and_read_counts(counts);
+    struct rusage usage;
+    if (is_read && getrusage(RUSAGE_THREAD, &usage) == 0)
+        waits->latest.sleeps = usage.ru_nvcsw;
+    else
         waits->failure = errno;
 }
 
 void waits_add(struct waits *waits, uint64_t off_cpu_ns) {
     const uint64_t off_ns = off_cpu_ns - waits->blocked_ns - waits->runqueue_ns;
-    /* With no switch, the CPU was taken by a hypervisor or an interrupt: the thread was ready. */
-    if (waits->latest.turns == waits->taken.turns) {
-        waits->runqueue_ns += off_ns;
-        return;
-    }
-    const uint64_t owed_ns = waits->latest.queued_ns - waits->taken.queued_ns;
-    const uint64_t queued_ns = owed_ns < off_ns ? owed_ns : off_ns;
+    const uint64_t owed_ns = waits->latest.schedule.queued_ns - waits->taken.schedule.queued_ns;
+    /* A thread that did not sleep was ready throughout. The scheduler's sum can be less: it lacks
+     * what a hypervisor took, and a wait that began just after it was read. */
+    const bool has_slept = waits->latest.sleeps != waits->taken.sleeps;
+    const uint64_t queued_ns = has_slept && owed_ns < off_ns ? owed_ns : off_ns;
     waits->runqueue_ns += queued_ns;
     waits->blocked_ns += off_ns - queued_ns;
     waits->taken = waits->latest;

@@ -9,10 +9,15 @@
 #include "events/schedule.h"
 #include "perfregion/perfregion.h"
 
+struct wait_counts {
+    struct schedule_counts schedule;
+    long sleeps;
+};
+
 /* Starts zeroed. */
 struct waits {
     uint64_t blocked_ns, runqueue_ns; /* together, all the time off the CPU so far */
-    struct schedule_counts latest, taken;
+    struct wait_counts latest, taken;
     struct descriptor file; /* kept open if there is room */
     int failure;            /* the errno with which the split was lost, or 0 */
 };

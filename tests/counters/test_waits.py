@@ -42,6 +42,16 @@ def test_two_threads_on_one_cpu_queue(each_user, waits):
     assert queued > 300 * MS and counters["runqueue-time"] == pytest.approx(queued, rel=0.05)
 
 
+@pytest.mark.parametrize("denied", [False, True], ids=["rings", "denied"])
+def test_a_thread_that_never_sleeps_is_never_blocked(each_user, waits, deny, denied):
+    # A page fault can sleep, and then there is no true value.
+    runs = (measure(each_user, waits, "preempted_at_edges", deny() if denied else ())
+            for _ in range(10))
+    regions = next(regions for result, regions in runs if result.stdout.split()[0] == "0")
+    assert regions["restless"]["counters"]["runqueue-time"] > 20 * MS
+    assert regions["restless"]["counters"]["blocked-time"] == 0
+
+
 def test_the_program_may_close_the_descriptor(work, waits):
     _, regions = measure(work, waits, "closes_descriptors")
     assert regions["sleeps"]["counters"]["blocked-time"] == pytest.approx(200 * MS, rel=0.05)

@@ -54,15 +54,48 @@ static void *compete(void *unused) {
     return unused;
 }
 
-static void one_cpu(void) {
+static void keep_to_one_cpu(void) {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+}
+
+static void one_cpu(void) {
+    keep_to_one_cpu();
     CHECK(pthread_barrier_init(&start_line, NULL, 2) == 0);
     pthread_t rival = start_thread(compete, NULL);
     compete(NULL);
     join_thread(rival);
+}
+
+static void *take_short_turns(void *unused) {
+    for (;;) {
+        doze(1);
+        for (const uint64_t start = now_ns(); now_ns() - start < MS / 2;)
+            continue;
+    }
+    return unused;
+}
+
+static long sleeps_so_far(void) {
+    struct rusage usage;
+    CHECK(getrusage(RUSAGE_THREAD, &usage) == 0);
+    return usage.ru_nvcsw;
+}
+
+/* It is nearly always at an edge when the rival takes the CPU. */
+static void preempted_at_edges(void) {
+    keep_to_one_cpu();
+    start_thread(take_short_turns, NULL);
+    CALL_REGION("first", 1);
+    const long sleeps_before = sleeps_so_far();
+    {
+        PERFREGION_SCOPE("restless");
+        for (const uint64_t start = now_ns(); now_ns() - start < 500 * MS;)
+            CALL_REGION("empty", 100);
+    }
+    printf("%ld\n", sleeps_so_far() - sleeps_before);
 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -133,4 +166,4 @@ static void edges(void) {
 }
 
 SCENARIO_MAIN(SCENARIO(sleeps), SCENARIO(mixed), SCENARIO(one_cpu), SCENARIO(kinds),
-              SCENARIO(closes_descriptors), SCENARIO(edges))
+              SCENARIO(closes_descriptors), SCENARIO(edges), SCENARIO(preempted_at_edges))
