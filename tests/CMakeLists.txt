@@ -38,6 +38,11 @@ foreach(module IN LISTS modules)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PERFREGION_BUILD=${PROJECT_BINARY_DIR}
                                           SKIP_RETURN_CODE 77 TIMEOUT 1200)
+  # Each preemption costs a thread time in the kernel, which a normal user's samples leave out. Beside
+  # a test that switches all the time, that can be a fifth of the samples.
+  if(name MATCHES "^(sampling/test_(accuracy|hazards|symbols)|selfprofile/test_profiler)$")
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  endif()
   file(STRINGS ${module} marks REGEX "mark\\.sanitizable")
   if(marks)
     set_tests_properties(${name} PROPERTIES LABELS sanitizable)
