@@ -1,4 +1,5 @@
 """blocked-time and runqueue-time. The machine may be busy, which only adds to the second."""
+import os
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,21 @@ def waits(module_work):
     return Program(module_work, Path(__file__).parent / "programs/waits.c")
 
 
+def stolen_ns():
+    return int(Path("/proc/stat").read_text().split()[8]) * 1000 * MS // os.sysconf("SC_CLK_TCK")
+
+
+@pytest.fixture
+def check_slept():
+    """A sleep really lasts longer if a hypervisor has the CPU when it should end."""
+    stolen_before = stolen_ns()
+
+    def check(region, ns):
+        late_ns = stolen_ns() - stolen_before
+        assert 0.95 * ns <= region["counters"]["blocked-time"] <= 1.05 * ns + late_ns
+    return check
+
+
 def measure(work, program, scenario, before=()):
     result = work.run(*before, work.perfregion, "run", "-M", "waits", program.path(), scenario)
     regions = by_name(work.report()["regions"])
@@ -25,9 +41,9 @@ def measure(work, program, scenario, before=()):
 
 
 @pytest.mark.parametrize("denied", [False, True], ids=["rings", "denied"])
-def test_known_sleeps_are_blocked_time(each_user, waits, deny, denied):
+def test_known_sleeps_are_blocked_time(each_user, waits, deny, denied, check_slept):
     result, regions = measure(each_user, waits, "sleeps", deny() if denied else ())
-    assert regions["sleeps"]["counters"]["blocked-time"] == pytest.approx(400 * MS, rel=0.05)
+    check_slept(regions["sleeps"], 400 * MS)
     assert regions["computes"]["counters"]["blocked-time"] < 10 * MS
     assert "blocked-share" in result.stderr
     shares = [regions["sleeps"]["metrics"][f"{kind}-share"]
@@ -52,9 +68,9 @@ def test_a_thread_that_never_sleeps_is_never_blocked(each_user, waits, deny, den
     assert regions["restless"]["counters"]["blocked-time"] == 0
 
 
-def test_the_program_may_close_the_descriptor(work, waits):
+def test_the_program_may_close_the_descriptor(work, waits, check_slept):
     _, regions = measure(work, waits, "closes_descriptors")
-    assert regions["sleeps"]["counters"]["blocked-time"] == pytest.approx(200 * MS, rel=0.05)
+    check_slept(regions["sleeps"], 200 * MS)
 
 
 def test_the_scheduler_is_asked_only_after_a_switch(work, waits):
