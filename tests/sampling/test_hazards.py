@@ -81,7 +81,8 @@ def test_many_short_threads(work, mode, count):
 @pytest.mark.parametrize("mode", MODES)
 def test_threads_that_throw_load_and_allocate(work, mode):
     build_library(work, "first")
-    assert sample(work, build(work, "busy_runtime.cc"), mode=mode).stdout == "done\n"
+    # Under ThreadSanitizer, the thread that stores samples cannot keep up with a higher rate.
+    assert sample(work, build(work, "busy_runtime.cc"), mode=mode, hz=250).stdout == "done\n"
     stacks = folded(work)
     for function in ("keep_throwing", "keep_loading", "keep_allocating"):
         assert stacks.through(function) > 100

@@ -31,7 +31,7 @@ NOINLINE void keep_allocating() {
 
 static void repeat(void (*action)()) {
     PERFREGION_SCOPE("busy");
-    while (thread_cpu_ns() < 200000000)
+    while (thread_cpu_ns() < 800000000)
         for (int i = 0; i < 100; i++)
             action();
 }
