@@ -93,7 +93,7 @@ def test_threads_that_throw_load_and_allocate(work, mode):
 def test_fork_inside_a_region(each_user, mode):
     sample(each_user, build(each_user, "lifetime.c"), "fork", mode=mode)
     stacks = folded(each_user)
-    for function, ms in (("before", 300), ("in_child", 200), ("after", 150)):
+    for function, ms in (("before", 300), ("in_child", 400), ("after", 300)):
         assert stacks.through(function) == pytest.approx(ms, rel=0.1)
     assert stacks.share("main") > 0.95
     assert len({thread["pid"] for thread in each_user.report()["threads"]}) == 2

@@ -25,12 +25,17 @@ NOINLINE void in_child(void) {
     burn_ms(200);
 }
 
+/* Each side works twice: the kernel can take 20 ms at a stretch, and a normal user has no samples
+ * of that. */
 static void fork_a_child(void) {
     if (fork() == 0) {
+        in_child();
         in_child();
         exit(0);
     }
     wait(NULL);
+    after();
+    KEEP_FRAME();
 }
 
 static void crash(void) {
