@@ -22,7 +22,7 @@
 #define MAILBOX_FILE_NAME "perfregion-mailbox"
 
 enum {
-    MAILBOX_VERSION = 2,                     /* rises with any change to this file */
+    MAILBOX_VERSION = 3,                     /* rises with any change to this file */
     MAILBOX_FILE_OFFSET = ARCH_LARGEST_PAGE, /* the flag comes first */
     SITE_BASE_STEP = 1 << 17,
     MAILBOX_VARIABLES_SIZE = 32 * 1024
@@ -64,6 +64,7 @@ struct mailbox {
     struct invitation invitation;
     _Atomic int32_t failure; /* the errno for which the program could not accept */
     _Atomic uint8_t bell;
+    _Atomic uint8_t is_starting;            /* no region has run yet */
     char variables[MAILBOX_VARIABLES_SIZE]; /* NAME=VALUE, each with a NUL; then one more NUL */
 };
 

@@ -1,5 +1,6 @@
 """-p covers the processes that it names and their descendants, now and later."""
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from support.service import Attached, Service
 from support.workspace import calls_by_name
 
 RUN = ("run", "-e", "none")
+VISITS = Path("/dev/shm/perfregion-visits")
 
 
 @pytest.fixture(scope="module")
@@ -61,16 +63,50 @@ def test_workers_that_change_their_user(work, prefork):
         master.finish()
 
 
-def test_a_new_binary_is_found_and_said_to_be_late(each_user, prefork):
+@pytest.mark.parametrize("variables", [{}, {"PERFREGION_ATTACH": 1}])
+def test_a_new_binary_is_measured_from_its_first_region(each_user, prefork, variables):
+    with Service(each_user, prefork.path(), env=variables) as master, \
+            Attached(each_user, master.pid, *RUN) as launcher:
+        master.do("exec 1", "work 7", "exec 2", "work 5")
+        launcher.detach()
+        assert calls_of_each(each_user.report()) == [5, 5, 12]
+        assert "attached-late" not in notes(each_user.report())
+        assert not list(VISITS.glob(f"{master.pid}.*"))
+        master.finish()
+
+
+def test_a_program_that_lasts_a_millisecond_is_measured(each_user, prefork):
+    """A shell stands between it and the service."""
+    short = f"printf 'fork 1\\nwork 3\\n' | env -i sh -c '{prefork.path()}; true' >/dev/null"
+    with Service(each_user, "sh", "-c", f"{prefork.path()}; {short}; {short}") as master, \
+            Attached(each_user, master.process.pid, *RUN) as launcher:
+        master.finish()
+        launcher.wait()
+    assert calls_of_each(each_user.report()) == [3, 3]
+
+
+def test_a_new_binary_does_not_wait_for_a_stopped_launcher(each_user, prefork):
     with Service(each_user, prefork.path()) as master, \
             Attached(each_user, master.pid, *RUN) as launcher:
-        master.do("exec 1")
+        launcher.process.send_signal(signal.SIGSTOP)
+        master.do("exec 1", "work 1")
+        launcher.process.send_signal(signal.SIGCONT)
         worker, = children_of(master.pid)
         eventually(lambda: master.do("work 1") or not is_idle(worker))
         master.do("work 1000")
         launcher.detach()
         assert calls_of_each(each_user.report())[0] in (1001, 1002)
         assert "attached-late" in notes(each_user.report())
+        master.finish()
+
+
+def test_a_killed_launcher_leaves_no_socket(each_user, prefork):
+    with Service(each_user, prefork.path()) as master, \
+            Attached(each_user, master.pid, *RUN) as launcher:
+        assert list(VISITS.glob(f"{master.pid}.*"))
+        launcher.process.kill()
+        eventually(lambda: not [*VISITS.glob(f"{master.pid}.*"),
+                                *VISITS.glob(f"launcher-{launcher.process.pid}")])
         master.finish()
 
 

@@ -1,12 +1,11 @@
 #include "attach/launcher/family.h"
 
-#include "base/descriptor.h"
+#include "attach/arrival.h"
 #include "base/environment.h"
 #include "base/listing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 bool pid_list_has(const struct pid_list *list, pid_t pid) {
@@ -44,16 +43,6 @@ static void add_numbers_in(const char *directory, struct pid_list *list) {
                 append(list, number);
 }
 
-/* 0 if it has gone. */
-static pid_t parent_of(pid_t pid) {
-    char path[32], text[512] = "";
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    read_small_file(path, text, sizeof text);
-    const char *after_name = strrchr(text, ')');
-    pid_t parent = 0;
-    return after_name && sscanf(after_name, ") %*c %d", &parent) == 1 ? parent : 0;
-}
-
 static int in_order(const void *left, const void *right) {
     return *(const pid_t *)left - *(const pid_t *)right;
 }
@@ -72,7 +61,7 @@ void family_update(struct family *family) {
     for (size_t i = 0; i < all.count; i++)
         if (!is_in_sorted(&family->seen, all.items[i]) && all.items[i] != getpid()) {
             append(&newcomers, all.items[i]);
-            append(&parents, parent_of(all.items[i]));
+            append(&parents, parent_of_process(all.items[i]));
         }
     for (size_t known = 0; known < members->count; known++)
         for (size_t i = 0; i < parents.count && i < newcomers.count; i++)

@@ -61,7 +61,7 @@ static bool receive(int lifeline, pid_t *news) {
 }
 
 /* It has a session and a name of its own, to be missed by what is aimed at our job or our name. */
-static _Noreturn void stand_guard(int lifeline, uint64_t secret) {
+static _Noreturn void stand_guard(int lifeline, uint64_t secret, struct arrivals *arrivals) {
     setsid();
     prctl(PR_SET_NAME, "region-detacher");
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -70,18 +70,21 @@ static _Noreturn void stand_guard(int lifeline, uint64_t secret) {
     struct family family = {0};
     for (pid_t news; receive(lifeline, &news);)
         (news > 0 ? pid_list_add : pid_list_remove)(&family.members, news > 0 ? news : -news);
+    for (size_t i = 0; i < family.members.count; i++)
+        arrivals_forget(arrivals, family.members.items[i]);
+    arrivals_close(arrivals);
     send_family_away(&family, secret);
     _exit(0);
 }
 
-bool guardian_post(struct guardian *guardian, uint64_t secret) {
+bool guardian_post(struct guardian *guardian, uint64_t secret, struct arrivals *arrivals) {
     int lifeline[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, lifeline) != 0 ||
         (guardian->pid = fork()) < 0)
         return false;
     close(lifeline[!guardian->pid]);
     if (!guardian->pid)
-        stand_guard(lifeline[0], secret);
+        stand_guard(lifeline[0], secret, arrivals);
     receive(guardian->lifeline = lifeline[1], &(pid_t){0});
     return true;
 }

@@ -3,6 +3,7 @@
 #ifndef PERFREGION_ATTACH_LAUNCHER_GUARDIAN_H
 #define PERFREGION_ATTACH_LAUNCHER_GUARDIAN_H
 
+#include "attach/launcher/arrivals.h"
 #include "attach/launcher/family.h"
 
 #include <stdint.h>
@@ -14,7 +15,7 @@ struct guardian {
 };
 
 /* It keeps copies of our descriptors, and so of our locks, until it is done. False with errno. */
-bool guardian_post(struct guardian *guardian, uint64_t secret);
+bool guardian_post(struct guardian *guardian, uint64_t secret, struct arrivals *arrivals);
 
 /* The processes that it would send away, with their descendants. */
 void guardian_add(const struct guardian *guardian, pid_t pid);

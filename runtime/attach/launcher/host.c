@@ -98,6 +98,11 @@ static bool ring(const struct host *host, const struct visit_offer *offer) {
                                    .user = target_shares(target, "user") ? geteuid() : UINT32_MAX});
 }
 
+static bool is_starting(const struct host *host) {
+    struct mailbox mailbox;
+    return target_read_mailbox(&host->target, &mailbox) && mailbox.is_starting;
+}
+
 bool host_invite(struct host *host, struct visit_offer *offer) {
     struct mailbox mailbox;
     host_listen(host, offer);
@@ -110,7 +115,7 @@ bool host_invite(struct host *host, struct visit_offer *offer) {
         !mailbox.failure)
         return false;
     if (target_put_variables(&host->target, offer->variables, offer->size) && ring(host, offer))
-        return true;
+        return !is_starting(host);
     const int cause = errno;
     if (!target_is_gone(&host->target))
         refuse(host, "", errno_text(cause));
@@ -133,14 +138,25 @@ static void note_end(const struct host *host) {
             host->pid);
 }
 
+static void start_over(struct host *host) {
+    target_close(&host->target);
+    host->state = HOST_UNREADY;
+    host->looks = 0;
+    host->next_look_ns = 0;
+}
+
+/* What we have open can be its parent's memory, which it shared after a vfork. */
+void host_note_exec(struct host *host) {
+    if (host->state == HOST_INVITED && !is_starting(host))
+        start_over(host);
+    host->next_look_ns = 0;
+}
+
 void host_check(struct host *host, const struct visit_offer *offer) {
     struct mailbox mailbox;
     if (target_is_gone(&host->target) || !target_read_mailbox(&host->target, &mailbox)) {
         note_end(host);
-        target_close(&host->target);
-        host->state = HOST_UNREADY;
-        host->looks = 0;
-        host->next_look_ns = 0;
+        start_over(host);
     } else if (mailbox.invitation.secret != offer->board.secret) {
         refuse(host, "another perfregion has taken it over", "");
     } else if (has_given_up(host, &mailbox) && host->retries <= MOST_RETRIES) {

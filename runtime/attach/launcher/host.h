@@ -41,8 +41,12 @@ void host_look(struct host *host, const struct visit_offer *offer);
 /* Of a ready one: gives it a socket to connect to. */
 void host_listen(struct host *host, struct visit_offer *offer);
 
-/* Of a ready one. False if it had no need, having the invitation from its parent, or on failure. */
+/* Of a ready one. True if it may have run regions before: it neither has the invitation from its
+ * parent, nor is just starting. */
 bool host_invite(struct host *host, struct visit_offer *offer);
+
+/* It says that it is a new program. */
+void host_note_exec(struct host *host);
 
 /* Of an invited one: notices its end, an exec, or that it could not accept. */
 void host_check(struct host *host, const struct visit_offer *offer);

@@ -136,6 +136,8 @@ void switchboard_serve(struct switchboard *board, struct family *family, connect
         count = epoll_wait(board->events, ready, MOST_READY, 0);
         for (int i = 0; i < count; i++) {
             struct socket_line *line = ready[i].data.ptr;
+            if (!line)
+                continue;
             if (!line->pid)
                 take_all_in(board, family, line->socket);
             else if (line->has_told_secret

@@ -7,7 +7,7 @@
 
 struct switchboard {
     uint64_t address, secret;
-    int events; /* readable when there is something to serve */
+    int events; /* readable when there is something to serve; entries with no data are left alone */
     struct socket_line *lines;
 };
 

@@ -27,6 +27,8 @@ static struct host *add_host(struct visit *visit, pid_t pid) {
     if ((*link = malloc(sizeof **link)))
         **link = (struct host){.pid = pid, .lock = -1};
     guardian_add(&visit->guardian, pid);
+    if (visit->offer.size)
+        arrivals_expect(&visit->arrivals, pid);
     return *link;
 }
 
@@ -45,6 +47,7 @@ static void forget_the_dead(struct visit *visit) {
             continue;
         }
         *link = host->next;
+        arrivals_forget(&visit->arrivals, host->pid);
         guardian_remove(&visit->guardian, host->pid);
         host_take_leave(host, &visit->offer);
         host_free(host);
@@ -112,10 +115,11 @@ static bool may_inherit(const struct visit *visit) {
 bool visit_prepare(struct visit *visit, const char *pids, bool despite_seccomp) {
     *visit = (struct visit){.offer.despite_seccomp = despite_seccomp, .is_open = true};
     bool has_begun = switchboard_open(&visit->offer.board);
+    arrivals_open(&visit->arrivals, visit->offer.board.events);
     if (has_begun) {
         add_named_hosts(visit, pids);
         look_for_runtimes(visit);
-        has_begun = guardian_post(&visit->guardian, visit->offer.board.secret);
+        has_begun = guardian_post(&visit->guardian, visit->offer.board.secret, &visit->arrivals);
     }
     if (!has_begun)
         warn_always("cannot attach: %s", errno_text(errno));
@@ -153,6 +157,7 @@ bool visit_begin(struct visit *visit, uint64_t duration_ns) {
         warn_always("cannot attach: the options are longer than 32 KiB");
     pid_t first = 0;
     for (struct host *host = visit->hosts; visit->offer.size && host; host = host->next) {
+        arrivals_expect(&visit->arrivals, host->pid);
         if (host->state != HOST_READY)
             continue;
         host_invite(host, &visit->offer);
@@ -169,10 +174,6 @@ bool visit_begin(struct visit *visit, uint64_t duration_ns) {
     else if (first)
         warn_always("attached to process %d%s", first, hint);
     return first;
-}
-
-void visit_serve(struct visit *visit, connection_server *serve, void *context) {
-    switchboard_serve(&visit->offer.board, &visit->family, serve, context);
 }
 
 void visit_wake_sites(const struct visit *visit) {
@@ -195,6 +196,25 @@ static void attend_to(struct visit *visit, struct host *host) {
     }
     if (host->state == HOST_REFUSED && before != HOST_REFUSED)
         tell_of_refusal(visit, host);
+}
+
+static void attend_to_arrivals(struct visit *visit) {
+    pid_t pid;
+    for (int connection; (connection = arrivals_next(&visit->arrivals, &pid)) >= 0;
+         close(connection)) {
+        if (!find_host(visit, pid))
+            follow_family(visit);
+        struct host *host = find_host(visit, pid);
+        if (host) {
+            host_note_exec(host);
+            attend_to(visit, host);
+        }
+    }
+}
+
+void visit_serve(struct visit *visit, connection_server *serve, void *context) {
+    attend_to_arrivals(visit);
+    switchboard_serve(&visit->offer.board, &visit->family, serve, context);
 }
 
 /* A new program with no runtime does not keep us, once it has had a second to load one. */
@@ -225,6 +245,9 @@ bool visit_is_over(struct visit *visit) {
 }
 
 void visit_end(struct visit *visit) {
+    for (const struct host *host = visit->hosts; visit->offer.size && host; host = host->next)
+        arrivals_forget(&visit->arrivals, host->pid);
+    arrivals_close(&visit->arrivals);
     if (!visit->guardian.pid)
         return;
     switchboard_stop_listening(&visit->offer.board, &visit->family);

@@ -13,6 +13,7 @@ struct visit {
     struct family family;
     struct host *hosts; /* one for each member */
     struct visit_offer offer;
+    struct arrivals arrivals;
     struct guardian guardian;
     char command[4096];
     uint64_t ends_at_ns; /* or 0 */

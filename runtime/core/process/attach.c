@@ -1,5 +1,6 @@
 #include "core/process/attach.h"
 
+#include "attach/arrival.h"
 #include "attach/note.h"
 #include "base/channel.h"
 #include "base/clock.h"
@@ -54,6 +55,7 @@ static struct mailbox *make_shared_mailbox(void) {
 static void fill_in(struct mailbox *mailbox, enum mailbox_state state) {
     mailbox->version = MAILBOX_VERSION;
     mailbox->site_base = process.mailbox->site_base;
+    mailbox->is_starting = own_mailbox.is_starting;
     mailbox->flag = (uintptr_t)&perfregion_active_v2;
     mailbox->in_use = own_mailbox.in_use = (uintptr_t)mailbox;
     process.mailbox = mailbox;
@@ -73,12 +75,16 @@ static void publish(void) {
 
 void attach_open_mailbox(bool (*activate)(void)) {
     activate_process = activate;
+    own_mailbox.is_starting = true;
     if (process.collectors)
         fill_in(&own_mailbox, MAILBOX_TAKEN);
     else if (settings_switch(ATTACH_VARIABLE) && activate())
         publish();
     else
         fill_in(&own_mailbox, copies_may_be_unloaded() ? MAILBOX_UNLOADABLE : MAILBOX_READY);
+    if (!process.collectors && arrival_await_launcher())
+        tried_secret = process.mailbox->invitation.secret;
+    own_mailbox.is_starting = process.mailbox->is_starting = false;
 }
 
 /* Anyone could have taken the address of a launcher that has died. */
