@@ -62,8 +62,9 @@ SPECIALISED uint64_t edge_clock(const struct edge *edge) {
 typedef uint32_t account_opener(uint32_t parent, const struct node_record *node);
 extern HIDDEN uint32_t (*running_account)(account_opener *open);
 
-/* Any of these may be NULL. All but `recover`, `pause`, `has_room` and `lose_span` run with signals
- * blocked and no lock held, perhaps in a signal handler or inside the program's malloc. */
+/* Any of these may be NULL. All but `recover`, `pause`, `retag`, `has_room` and `lose_span` run
+ * with signals blocked and no lock held, perhaps in a signal handler or inside the program's
+ * malloc. */
 struct collector {
     /* Whether the settings ask for it. It can be started again after `stop`. */
     bool (*start)(const struct settings *settings);
@@ -90,6 +91,8 @@ struct collector {
     void (*recover)(void *state);
     /* perfregion_pause or _resume. `state` is NULL outside any region. */
     void (*pause)(void *state, bool is_paused);
+    /* The thread's innermost tagged call is another, or has a new tag. NULL for none. */
+    void (*retag)(void *state, const char *tag);
     /* The cost of a region is about to be measured, so spans go to `scratch`; NULL afterwards. */
     void (*rehearse)(void *state, struct chunk *scratch);
 

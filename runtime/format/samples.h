@@ -192,7 +192,8 @@ struct wait_record {
     uint64_t longest_ns, longest_at; /* one sleep, and a time during it */
 };
 
-/* Since 1.2. One sleep that was seen, after its wait_record. */
+/* Since 1.2. One sleep that was seen, after its wait_record.
+ * Tail: the tag of the holder's call, or nothing. */
 struct sleep_record {
     struct record_header header;
     uint32_t wait, reserved;

@@ -143,6 +143,13 @@ def test_each_slow_call_has_its_wait_and_the_holder(each_user, program):
     assert re.search(words, report_text(each_user, "--waits"))
 
 
+def test_any_holder_has_its_tag_and_region_whatever_the_report_selects(work, program):
+    work.run(work.perfregion, "run", "--sample-waits", program, "ordinary_holder")
+    for selection in ([], ["--region", "request"]):
+        assert re.search(r"held by thread \d+ in step \(ordinary\), in usleep",
+                         report_text(work, "--waits", *selection))
+
+
 def test_a_holder_that_has_died_is_unknown(work, program):
     work.run(work.perfregion, "run", "--sample-waits", program, "dead_holder")
     wait = work.report()["regions"][0]["waits"][0]

@@ -15,6 +15,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -109,6 +110,15 @@ static void stop_thread(void *state) {
         memory_unmap(log, sizeof *log);
 }
 
+static void retag(void *state, const char *tag) {
+    struct edge_log *log = ((struct thread_sampler *)state)->log;
+    if (!log)
+        return;
+    atomic_store_explicit(&log->tag[0], '\0', memory_order_release);
+    for (size_t i = tag ? strlen(tag) + 1 : 0; i-- > 0;)
+        atomic_store_explicit(&log->tag[i], tag[i], memory_order_release);
+}
+
 static void forget_thread(void *state) {
     memory_unmap(((struct thread_sampler *)state)->log, sizeof(struct edge_log));
 }
@@ -119,4 +129,5 @@ const struct collector sampling_collector = {.start = start,
                                              .forget = local_sampler_forget,
                                              .start_thread = start_thread,
                                              .stop_thread = stop_thread,
-                                             .forget_thread = forget_thread};
+                                             .forget_thread = forget_thread,
+                                             .retag = retag};

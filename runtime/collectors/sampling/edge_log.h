@@ -6,6 +6,7 @@
 #ifndef PERFREGION_COLLECTORS_SAMPLING_EDGE_LOG_H
 #define PERFREGION_COLLECTORS_SAMPLING_EDGE_LOG_H
 
+#include "format/records.h"
 #include "storage/messages.h"
 
 #include <stdatomic.h>
@@ -22,12 +23,13 @@ enum {
 enum edge_log_state { EDGE_LOG_WAITING, EDGE_LOG_SAMPLED, EDGE_LOG_REFUSED };
 
 struct edge_log {
-    _Atomic uint32_t node;          /* where the thread is now; 0 outside regions */
-    _Atomic uint64_t count;         /* of entries ever written */
-    _Atomic uint32_t state;         /* the drainer's answer, and a futex */
-    _Atomic bool finished;          /* the thread has ended */
-    _Atomic bool went_on;           /* it could not wait for the answer */
-    _Atomic uint64_t shortest_stay; /* in ticks; part of the answer */
+    _Atomic uint32_t node;             /* where the thread is now; 0 outside regions */
+    _Atomic uint64_t count;            /* of entries ever written */
+    _Atomic uint32_t state;            /* the drainer's answer, and a futex */
+    _Atomic bool finished;             /* the thread has ended */
+    _Atomic bool went_on;              /* it could not wait for the answer */
+    _Atomic uint64_t shortest_stay;    /* in ticks; part of the answer */
+    _Atomic char tag[FORMAT_TAG_SIZE]; /* of its innermost tagged call; empty while it changes */
     _Atomic uint64_t entries[EDGE_LOG_ENTRIES];
 };
 

@@ -82,6 +82,17 @@ static const char *tag_of(const struct frame *frame, unsigned pending) {
     return pending & FRAME_TAGGED ? frame->tag : NULL;
 }
 
+/* The calls below a task's base are not the task's. */
+void frames_announce_tag(struct thread *thread) {
+    const unsigned set = thread_collectors(thread) & COLLECT_TAGS;
+    if (!set)
+        return;
+    const struct frame *frame = thread->stack.top;
+    while (frame->token && !(frame->collectors & FRAME_TAGGED))
+        frame--;
+    collectors_retag(&thread->states, set, frame->token ? frame->tag : NULL);
+}
+
 /* What needs no new memory. */
 static void account_for_exit(struct thread *thread, unsigned pending, uint64_t now) {
     const struct frame *frame = thread->stack.top + 1;
@@ -93,8 +104,10 @@ static void account_for_exit(struct thread *thread, unsigned pending, uint64_t n
                     tag_of(frame, pending), tally);
     else if (tally)
         tallies_close(tally);
-    if (pending & FRAME_TAGGED)
+    if (pending & FRAME_TAGGED) {
         block_cache_put(&thread->blocks, 0, frame->tag);
+        frames_announce_tag(thread);
+    }
 }
 
 COLD static void make_room_for_exit(struct thread *thread, unsigned pending, uint64_t now,

@@ -19,6 +19,9 @@ void frame_cut(struct thread *thread, const struct frame *by);
 /* Does what frame_pop left `pending` for the call that has just closed. */
 void frame_finish_exit(struct thread *thread, unsigned pending, uint64_t now, bool abandoned);
 
+/* After a tag was set, or a tagged call has come or gone. */
+void frames_announce_tag(struct thread *thread);
+
 /* Gives the collectors in `set` a span that is not a call's, whatever room that takes. */
 void frame_add_span(struct thread *thread, unsigned set, struct edge *edge);
 

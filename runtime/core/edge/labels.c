@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "base/warn.h"
 #include "core/edge/blocks.h"
+#include "core/edge/frames.h"
 #include "core/edge/jumps.h"
 #include "core/edge/slow_path.h"
 #include "format/writer.h"
@@ -40,6 +41,7 @@ void labels_tag(const char *text, void *stack) {
             frame->tag = tag;
             atomic_signal_fence(memory_order_seq_cst);
             frame->collectors |= FRAME_TAGGED;
+            frames_announce_tag(thread);
         } else {
             WARN_ONCE("out of memory for tags; some calls lack theirs");
         }

@@ -117,6 +117,8 @@ SPECIALISED bool begin_with(struct thread *thread, struct perfregion_task *task,
     stack->last_token = task->last_token;
     frames_end_push(thread, &edge, top,
                     set & COLLECT_STATISTICS ? frame_running_node(top)->record : NULL, set);
+    if (set & COLLECT_TAGS)
+        frames_announce_tag(thread);
     return true;
 }
 
@@ -311,6 +313,8 @@ SPECIALISED void end_with(struct thread *thread, unsigned set) {
     frames_pop(thread, &edge, base, base->resumes, set);
     stack->last_token = task->covered_token;
     stack->task = task->covered;
+    if (set & COLLECT_TAGS)
+        frames_announce_tag(thread);
     if ((set & COLLECT_SPANS) && task->kind != PERFREGION_TASK_WAIT)
         trace_turn(thread, task, top, &edge, set);
     collectors_edge(&thread->states, top->collectors & set, base[-1].collectors, &edge,

@@ -82,6 +82,11 @@ void collectors_recover(struct collector_states *states, unsigned set) {
         row->hooks->recover(state_of(states, row));
 }
 
+void collectors_retag(struct collector_states *states, unsigned set, const char *tag) {
+    FOR_ROWS_WITH (retag, set)
+        row->hooks->retag(state_of(states, row), tag);
+}
+
 void collectors_rehearse(struct collector_states *states, unsigned set, struct chunk *scratch) {
     FOR_ROWS_WITH (rehearse, set)
         row->hooks->rehearse(state_of(states, row), scratch);

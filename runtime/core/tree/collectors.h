@@ -16,12 +16,13 @@ enum collector_trait {
     NEEDS_UPKEEP = 8,    /* it says that it has no room, to get a slow path */
     ONLY_OUTERMOST = 16, /* it needs no clock, and cares only whether a thread is in any region */
     STARTED_BY_PROGRAM = 32, /* and not by the settings */
-    DISTORTS_TIME = 64       /* so the cost of a region is not worth measuring */
+    DISTORTS_TIME = 64,      /* so the cost of a region is not worth measuring */
+    FOLLOWS_TAGS = 128       /* it has `retag` */
 };
 
 #define FOR_EACH_COLLECTOR(ROW, with)                                                              \
     ROW(with, trace, TRACE, struct thread_tracer, IN_PROFILE | KEEPS_SPANS)                        \
-    ROW(with, sampling, SAMPLING, struct thread_sampler, IN_PROFILE)                               \
+    ROW(with, sampling, SAMPLING, struct thread_sampler, IN_PROFILE | FOLLOWS_TAGS)                \
     ROW(with, gate, GATE, struct thread_gate, ONLY_OUTERMOST)                                      \
     ROW(with, self_trace, SELF_TRACE, struct thread_tracer, KEEPS_SPANS | STARTED_BY_PROGRAM)      \
     ROW(with, lookback, LOOKBACK, struct thread_lookback, IN_PROFILE | KEEPS_SPANS)                \
@@ -50,6 +51,7 @@ enum {
     COLLECT_OUTERMOST = THOSE_WITH(ONLY_OUTERMOST),
     COLLECT_ON_REQUEST = THOSE_WITH(STARTED_BY_PROGRAM),
     COLLECT_DISTORTED = THOSE_WITH(DISTORTS_TIME),
+    COLLECT_TAGS = THOSE_WITH(FOLLOWS_TAGS),
     COLLECT_TIMED = COLLECT_ALL & ~COLLECT_OUTERMOST,
 
     /* No collectors, but in the same word, since they too choose the code that runs: */
@@ -138,6 +140,7 @@ void collectors_start_thread(struct collector_states *states, unsigned set,
 void collectors_stop_thread(struct collector_states *states, unsigned set);
 void collectors_forget_thread(struct collector_states *states, unsigned set);
 void collectors_recover(struct collector_states *states, unsigned set);
+void collectors_retag(struct collector_states *states, unsigned set, const char *tag);
 void collectors_rehearse(struct collector_states *states, unsigned set, struct chunk *scratch);
 /* `in_region` is those that see the thread as in one. */
 void collectors_pause(struct collector_states *states, unsigned set, unsigned in_region,

@@ -70,7 +70,7 @@ static void add_wait(struct pool *pool, struct map *seen, wait_list *list,
                              own ? (uintptr_t)own->file : 0,
                              own ? own->line : 0,
                              cause->holder.tid != 0,
-                             cause->holder.path ? cause->holder.path->region->id : 0,
+                             (uintptr_t)cause->holders_region,
                              holders ? (uintptr_t)holders->name : 0};
     struct wait_sum *sum = map_object(pool, seen, key, sizeof key, sizeof *sum);
     if (!sum->cause)
@@ -139,7 +139,7 @@ wait_list causes_of_call(struct causes *causes, const struct profile_slow_call *
     wait_list list = {0};
     for (size_t i = 0; of_thread && i < of_thread->count; i++)
         for (size_t k = 0; k < of_thread->items[i]->sleeps.count; k++) {
-            const struct sleep_record *sleep = &of_thread->items[i]->sleeps.items[k];
+            const struct seen_sleep *sleep = &of_thread->items[i]->sleeps.items[k];
             const uint64_t from = sleep->start > start ? sleep->start : start,
                            woken = add_capped(sleep->start, sleep->ns);
             const uint64_t ns = subtract_capped(woken < end ? woken : end, from);
@@ -152,12 +152,10 @@ wait_list causes_of_call(struct causes *causes, const struct profile_slow_call *
 }
 
 const char *holder_tag(const struct wait_sum *wait) {
-    const struct stack_origin *holder = &wait->cause->holder;
-    for (const struct path *path = holder->path; path; path = path->parent)
-        for (size_t i = 0; i < path->region->slowest.count; i++) {
-            const struct profile_slow_call *call = &path->region->slowest.items[i];
-            if (call->tag && call->thread == holder->thread && wait->at - start_of(call) < call->ns)
-                return call->tag;
-        }
+    for (size_t i = 0; i < wait->cause->sleeps.count; i++) {
+        const struct seen_sleep *sleep = &wait->cause->sleeps.items[i];
+        if (wait->at - sleep->start < sleep->ns)
+            return sleep->holders_tag;
+    }
     return NULL;
 }

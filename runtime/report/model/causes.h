@@ -45,7 +45,7 @@ const char *causes_line_text(struct causes *causes, const struct hot_line *line)
 
 wait_list causes_of_call(struct causes *causes, const struct profile_slow_call *call);
 
-/* That of the holder's call at that time, if it is among the slowest of its region; else NULL. */
+/* That of the holder's call at that time, or NULL. */
 const char *holder_tag(const struct wait_sum *wait);
 
 #endif

@@ -148,6 +148,9 @@ static struct wait_cause *read_wait(struct stacks *stacks, const struct wait_rec
         return NULL;
     stacks->find_origin(stacks->context, &holder, &wait.holder);
     wait.holder.tid = record->holder_tid;
+    const struct profile_node *running =
+        wait.holder.thread ? thread_place(wait.holder.thread, wait.holder.node).running : NULL;
+    wait.holders_region = running ? running->region : NULL;
     wait.on = stacks_string(stacks, on);
     if (record->flags) {
         wait.origin.pid = record->pid;
@@ -171,8 +174,13 @@ static void take_sleep(struct stacks *stacks, const struct sleep_record *record)
     struct wait_cause *wait = record->wait && record->wait <= stacks->waits_of_file.count
                                   ? stacks->waits_of_file.items[record->wait - 1]
                                   : NULL;
-    if (wait)
-        ARRAY_PUSH(&stacks->pool, wait->sleeps, *record);
+    if (!wait)
+        return;
+    const char *tag;
+    const bool has_tag = record_strings_after(&record->header, 0, &tag, 1) && *tag;
+    const struct seen_sleep sleep = {record->start, record->ns,
+                                     has_tag ? stacks_string(stacks, tag) : NULL};
+    ARRAY_PUSH(&stacks->pool, wait->sleeps, sleep);
 }
 
 static void take_record(struct stacks *stacks, const struct record_header *record) {

@@ -52,15 +52,21 @@ struct call_stack {
     size_t depth;
 };
 
+struct seen_sleep {
+    uint64_t start, ns;
+    const char *holders_tag; /* or NULL */
+};
+
 /* As in a wait_record. */
 struct wait_cause {
-    struct stack_origin origin, holder; /* a holder's `tid` is 0 if it is unknown */
+    struct stack_origin origin, holder;          /* a holder's `tid` is 0 if it is unknown */
+    const struct profile_region *holders_region; /* selected or not; NULL for none */
     enum wait_kind kind;
     unsigned flags;
     const char *on;
     struct call_stack stack, holder_stack;
     uint64_t ns, longest_ns, longest_at;
-    ARRAY(struct sleep_record) sleeps;
+    ARRAY(struct seen_sleep) sleeps;
 };
 
 /* Starts zeroed but for the first five fields, and ends with pool_clear. */

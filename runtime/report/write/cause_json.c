@@ -45,7 +45,7 @@ static void write_wait(struct json *json, const struct wait_sum *sum) {
     }
     json_begin_object(json, "holder", JSON_INLINE);
     json_uint(json, "tid", (uint32_t)wait->holder.tid);
-    json_string(json, "region", wait->holder.path ? wait->holder.path->region->name : NULL);
+    json_string(json, "region", wait->holders_region ? wait->holders_region->name : NULL);
     json_string(json, "tag", holder_tag(sum));
     write_stack(json, wait->holder_stack);
     json_end_object(json);

@@ -58,8 +58,8 @@ const char *words_for_holder(struct causes *causes, const struct wait_sum *sum) 
     const char *text =
         pool_printf(pool, wait->kind == WAIT_JOIN ? "that is thread %d" : "held by thread %d",
                     wait->holder.tid);
-    if (wait->holder.path)
-        text = pool_printf(pool, "%s in %s", text, region_label(pool, wait->holder.path->region));
+    if (wait->holders_region)
+        text = pool_printf(pool, "%s in %s", text, region_label(pool, wait->holders_region));
     if (tag)
         text = pool_printf(pool, "%s (%s)", text, tag);
     if (wait->holder_stack.depth)

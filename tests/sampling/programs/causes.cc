@@ -159,6 +159,36 @@ static void waits() {
     with_socket();
 }
 
+/* The call that holds the lock is not among its region's slowest, and the tag is not the last set.
+ */
+static void ordinary_holder() {
+    std::thread holder([] {
+        for (int i = 0; i < 11; i++) {
+            PERFREGION_SCOPE("checkpoint");
+            perfregion_tag(i < 10 ? "slower" : "ordinary");
+            if (i < 10) {
+                usleep(90000);
+                continue;
+            }
+            {
+                PERFREGION_SCOPE("step");
+                perfregion_tag("over");
+            }
+            PERFREGION_SCOPE("step");
+            const std::lock_guard hold(store::first);
+            is_held = true;
+            flush();
+        }
+    });
+    while (!is_held)
+        usleep(100);
+    {
+        PERFREGION_SCOPE("request");
+        const std::lock_guard hold(store::first);
+    }
+    holder.join();
+}
+
 static void dead_holder() {
     std::thread([] { pthread_mutex_lock(&table_lock); }).join();
     PERFREGION_SCOPE("request");
@@ -187,4 +217,5 @@ static void deadlock() {
     _exit(0);
 }
 
-SCENARIO_MAIN(SCENARIO(lines), SCENARIO(waits), SCENARIO(dead_holder), SCENARIO(deadlock))
+SCENARIO_MAIN(SCENARIO(lines), SCENARIO(waits), SCENARIO(ordinary_holder), SCENARIO(dead_holder),
+              SCENARIO(deadlock))

@@ -48,6 +48,6 @@ void stuck_enter(const idle_thread_list *threads, struct wait_ledger *ledger,
         sight.record.tid = idle->tid;
         if (has_not_run(&thread, idle))
             ledger_add_sleep(ledger, ledger_entry(ledger, &sight), idle->since_ns,
-                             clock_ns() - idle->since_ns);
+                             clock_ns() - idle->since_ns, &(struct call_tag){""});
     }
 }

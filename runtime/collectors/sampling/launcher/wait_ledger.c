@@ -32,12 +32,12 @@ struct wait_entry *ledger_unseen_entry(struct wait_ledger *ledger, struct sample
 }
 
 static int longest_first(const void *left, const void *right) {
-    return COMPARE(((const struct sleep_record *)right)->ns,
-                   ((const struct sleep_record *)left)->ns);
+    return COMPARE(((const struct kept_sleep *)right)->record.ns,
+                   ((const struct kept_sleep *)left)->record.ns);
 }
 
 void ledger_add_sleep(struct wait_ledger *ledger, struct wait_entry *entry, uint64_t start,
-                      uint64_t ns) {
+                      uint64_t ns, const struct call_tag *holders_tag) {
     if (!entry)
         return;
     entry->ns += ns;
@@ -48,10 +48,13 @@ void ledger_add_sleep(struct wait_ledger *ledger, struct wait_entry *entry, uint
     if (ledger->sleeps.count == MOST_SLEEPS) {
         ARRAY_SORT(ledger->sleeps, longest_first);
         ledger->sleeps.count /= 2;
-        ledger->shortest_kept_ns = ledger->sleeps.items[ledger->sleeps.count].ns + 1;
+        ledger->shortest_kept_ns = ledger->sleeps.items[ledger->sleeps.count].record.ns + 1;
     }
-    const struct sleep_record sleep = {sample_record_header(RECORD_SLEEP, sizeof sleep, 0),
-                                       entry->id, 0, start, ns};
+    const size_t length = strlen(holders_tag->text);
+    const struct kept_sleep sleep = {
+        {sample_record_header(RECORD_SLEEP, sizeof sleep.record, length ? length + 1 : 0),
+         entry->id, 0, start, ns},
+        *holders_tag};
     if (ns >= ledger->shortest_kept_ns)
         (void)ARRAY_TRY_PUSH(&ledger->pool, ledger->sleeps, sleep, NULL);
 }
@@ -82,7 +85,7 @@ void ledger_emit(struct wait_ledger *ledger, struct unwinder *unwinder, struct r
     for (size_t i = 0; i < ledger->entries.count; i++)
         emit_entry(ledger->entries.items[i], unwinder, sink);
     for (size_t i = 0; i < ledger->sleeps.count; i++)
-        sink.take(sink.context, &ledger->sleeps.items[i].header);
+        sink.take(sink.context, &ledger->sleeps.items[i].record.header);
     const struct waits_end_record end = {sample_record_header(RECORD_WAITS_END, sizeof end, 0),
                                          ledger->shortest_kept_ns, sleeper_was_denied(), 0};
     sink.take(sink.context, &end.header);

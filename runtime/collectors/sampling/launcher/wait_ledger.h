@@ -12,12 +12,17 @@ struct wait_entry {
     uint64_t ns, longest_ns, longest_at;
 };
 
+struct kept_sleep {
+    struct sleep_record record;
+    struct call_tag holders_tag;
+};
+
 /* Starts as {.pool = {.quota = ...}}, and ends with pool_clear. */
 struct wait_ledger {
     struct pool pool;
     struct map by_sight;
     ARRAY(struct wait_entry *) entries;
-    ARRAY(struct sleep_record) sleeps;
+    ARRAY(struct kept_sleep) sleeps;
     uint64_t shortest_kept_ns;
 };
 
@@ -29,7 +34,7 @@ struct wait_entry *ledger_unseen_entry(struct wait_ledger *ledger, struct sample
 
 /* `entry` may be NULL. */
 void ledger_add_sleep(struct wait_ledger *ledger, struct wait_entry *entry, uint64_t start,
-                      uint64_t ns);
+                      uint64_t ns, const struct call_tag *holders_tag);
 
 /* After the unwinder's locations. */
 void ledger_emit(struct wait_ledger *ledger, struct unwinder *unwinder, struct record_sink sink);

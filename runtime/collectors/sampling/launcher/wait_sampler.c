@@ -30,6 +30,7 @@ struct wait {
     uint64_t ns;
     uint64_t *blocked, *woken; /* the counts of its stack, if that was seen */
     struct wait_entry *entry;  /* likewise, once it is over */
+    struct call_tag holders_tag;
 };
 
 struct watched_thread {
@@ -82,7 +83,7 @@ static void add_to(const struct watched_thread *watched, struct stack_time *time
 /* A sleep that was too short to be seen is taken to be like the last such one that was. */
 static void enter_sleep(struct watched_thread *watched, struct node_waits *waits,
                         const struct wait *sleep, uint64_t ns) {
-    ledger_add_sleep(watched->ledger, sleep->entry, sleep->start.time, ns);
+    ledger_add_sleep(watched->ledger, sleep->entry, sleep->start.time, ns, &sleep->holders_tag);
     if (!sleep->entry)
         waits->unseen_ns += ns;
     else if (sleep->ns <= 2 * look_interval_ns)
@@ -167,8 +168,10 @@ static struct wait_entry *settle_sight(struct watched_thread *watched, uint64_t 
         sight->record.holder_thread = sight->record.holder_node = 0;
         memset(sight->holder_locations, 0, sizeof sight->holder_locations);
     }
-    if (watched->seen_at >= time)
+    if (watched->seen_at >= time) {
         sight->record.holder_tid = 0;
+        watched->current.holders_tag = (struct call_tag){""};
+    }
     if (is_unended) {
         sight->record.flags = WAIT_UNENDED;
         sight->record.pid = watched->thread->pid;
@@ -277,6 +280,8 @@ static void look_at(struct watched_thread *watched, uint64_t drained_ns) {
     watched->glimpse = glimpse;
     watched->holder = wait_sight_take(&watched->sight, watched->unwinder, watched->recorder,
                                       watched->thread, glimpse);
+    watched->current.holders_tag = holder_read_tag(
+        watched->recorder, watched->thread, watched->sight.record.holder_tid, watched->holder);
     watched->seen_at = watched->holder_seen_at = clock_ns();
     if (lacks_holders_stack(watched))
         await_holder(watched);

@@ -60,6 +60,24 @@ bool holder_still_holds(const struct recorded_thread *waiter, struct holder_word
     return word.address && read_holder(waiter, word.address).tid == word.tid;
 }
 
+static struct call_tag copy_tag(const struct edge_log *log) {
+    struct call_tag tag = {""};
+    for (size_t i = 0; i + 1 < sizeof tag.text && (tag.text[i] = log->tag[i]);)
+        i++;
+    return tag;
+}
+
+struct call_tag holder_read_tag(const struct recorder *recorder,
+                                const struct recorded_thread *waiter, pid_t holder,
+                                struct holder_word word) {
+    const struct recorded_thread *thread = holder ? recorder_find_thread(recorder, holder) : NULL;
+    const struct call_tag none = {""}, tag = thread ? copy_tag(thread->log) : none;
+    return *tag.text && holder_still_holds(waiter, word) &&
+                   strcmp(tag.text, copy_tag(thread->log).text) == 0
+               ? tag
+               : none;
+}
+
 static bool is_inside(const struct wait_sight *sight, struct unwinder *unwinder, const char *part) {
     return unwinder_is_inside(unwinder, sight->locations, sight->record.depth, part);
 }

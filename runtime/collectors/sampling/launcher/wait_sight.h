@@ -13,6 +13,10 @@ struct wait_sight {
     uint32_t locations[WAIT_MAX_DEPTH], holder_locations[WAIT_MAX_DEPTH];
 };
 
+struct call_tag {
+    char text[FORMAT_TAG_SIZE];
+};
+
 /* Where the word is that names a lock's holder, and what it was. */
 struct holder_word {
     uint64_t address; /* or 0 */
@@ -26,6 +30,11 @@ struct holder_word wait_sight_take(struct wait_sight *sight, struct unwinder *un
                                    const struct sleeper_sample *sample);
 
 bool holder_still_holds(const struct recorded_thread *waiter, struct holder_word word);
+
+/* Empty if it has none, or may no longer be the holder. */
+struct call_tag holder_read_tag(const struct recorder *recorder,
+                                const struct recorded_thread *waiter, pid_t holder,
+                                struct holder_word word);
 
 /* Tries again for the stack of a holder that sleeps. */
 void wait_sight_look_at_holder(struct wait_sight *sight, struct unwinder *unwinder,
