@@ -68,7 +68,8 @@ PERFREGION_API perfregion_profiler *
 perfregion_profiler_start(const perfregion_profiler_options *options, perfregion_error *error);
 
 /* Makes `directory` and its parents and writes the outputs there, replacing earlier ones. With a
- * NULL directory the samples are thrown away. Frees the profiler even on failure. */
+ * NULL directory the samples are thrown away. Frees the profiler even on failure, except in a
+ * forked child. */
 PERFREGION_API int perfregion_profiler_stop(perfregion_profiler *profiler, const char *directory,
                                             perfregion_error *error);
 

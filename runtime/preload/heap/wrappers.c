@@ -34,11 +34,18 @@ EXPORTED void *reallocarray(void *block, size_t count, size_t size) {
     return resize(next.reallocarray, count * size, !count || !size, (size_t)block, count, size);
 }
 
+/* Apart, so that the wrappers have no registers to save. */
+__attribute__((noinline)) static void *take_and_free(size_t first, size_t second, size_t third,
+                                                     allocator *to) {
+    follower_take((void *)first);
+    return to(first, second, third);
+}
+
 #define FOLLOWED(function, name)                                                                   \
     EXPORTED allocator followed_##function __asm__(name);                                          \
     void *followed_##function(size_t first, size_t second, size_t third) {                         \
         if (UNLIKELY(follower_is_on()))                                                            \
-            follower_take((void *)first);                                                          \
+            return take_and_free(first, second, third, next.function);                             \
         return next.function(first, second, third);                                                \
     }
 FOR_EACH_FREER(FOLLOWED)
