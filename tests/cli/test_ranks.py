@@ -1,12 +1,11 @@
 """The ranks of one job, which share a directory."""
-import os
 import re
 from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
-from support.needs import need
+from support.mpi import hydra, open_mpi
 from support.workspace import calls_by_name
 
 RANKS = 4
@@ -30,9 +29,7 @@ def run_step(work, steps, step, count=RANKS):
 
 @pytest.mark.parametrize("launcher_per_rank", [True, False])
 def test_an_mpi_job_gives_one_profile(each_user, steps, launcher_per_rank):
-    mpirun = [need("mpirun.openmpi", "openmpi-bin"), "-n", RANKS, "--oversubscribe", "--host",
-              f"localhost:{RANKS}", "--mca", "oob_tcp_if_include", "lo",
-              *["--allow-run-as-root"] * (os.geteuid() == 0)]
+    mpirun = open_mpi(RANKS)
     launcher = [each_user.perfregion, "run", "-o", "out"]
     command = mpirun + launcher if launcher_per_rank else launcher + mpirun
     for _ in range(2):
@@ -78,14 +75,9 @@ def test_ranks_with_only_the_variables_are_one_run(work, steps):
     assert calls_by_name(report) == {"work": 10} and len(report["runs"]) == 1
 
 
-def hydra(*options):
-    return [need("mpiexec.mpich", "mpich"), "-launcher", "fork", "-hosts", "127.0.0.1", "-iface",
-            "lo", "-genv", "UCX_TLS", "self,sm", *options, "-n", RANKS]
-
-
 @pytest.fixture(scope="module")
 def mpich_program(module_work):
-    hydra()
+    hydra(RANKS)
     return module_work.compile(Path(__file__).parent / "programs/mpich_ranks.c",
                                link=["-lperfregion", "-l:libmpich.so.12"])
 
@@ -94,11 +86,11 @@ def mpich_program(module_work):
 def test_an_mpich_job_gives_one_profile(work, mpich_program, how):
     launcher = [work.perfregion, "run", "-o", "out"]
     step_of_proxy = [f"{name}={value}" for name, value in slurm(3, 0, count=1).items()]
-    command = {"each rank": [*hydra(), *launcher],
-               "behind a script": [*hydra(), "sh", "-c", '"$@"; exit', "sh", *launcher],
-               "by port": [*hydra("-pmi-port"), *launcher],
-               "in Slurm": [*hydra(), "env", *step_of_proxy, *launcher],
-               "outside": [*launcher, *hydra()]}[how]
+    command = {"each rank": [*hydra(RANKS), *launcher],
+               "behind a script": [*hydra(RANKS), "sh", "-c", '"$@"; exit', "sh", *launcher],
+               "by port": [*hydra(RANKS, "-pmi-port"), *launcher],
+               "in Slurm": [*hydra(RANKS), "env", *step_of_proxy, *launcher],
+               "outside": [*launcher, *hydra(RANKS)]}[how]
     result = work.run(*command, mpich_program)
     report = work.report("out")
     assert calls_by_rank(report) == {0: 1, 1: 2, 2: 3, 3: 4} and len(report["runs"]) == 1
@@ -107,7 +99,7 @@ def test_an_mpich_job_gives_one_profile(work, mpich_program, how):
 
 def test_the_next_mpich_job_replaces_the_profile(each_user, steps):
     for port in (20011, 20211):  # The port tells them apart, and by chance it could be the same.
-        each_user.run(*hydra(), each_user.perfregion, "run", "-o", "out", steps, "by_rank",
+        each_user.run(*hydra(RANKS), each_user.perfregion, "run", "-o", "out", steps, "by_rank",
                       "PMI_RANK", env={"MPIEXEC_PORT_RANGE": f"{port}:{port + 199}"})
     for directory in ("out", "out.old"):
         assert calls_by_rank(each_user.report(directory)) == {0: 1, 1: 2, 2: 3, 3: 4}
@@ -152,7 +144,7 @@ def test_under_an_unknown_launcher_every_rank_runs_and_is_kept(work, steps, vari
 def test_repeating_a_rank_is_refused_before_anything_starts(work, tool):
     command = [work.perfregion, tool, "-r", 2, "touch", "started"]
     for result in (work.run(*command, env=slurm(0, 1), status=125),
-                   work.run(*hydra(), *command, status=None)):
+                   work.run(*hydra(RANKS), *command, status=None)):
         assert result.returncode and "repeat the whole job" in result.stderr
     assert not (work / "started").exists() and not (work / "perfregion.data").exists()
 

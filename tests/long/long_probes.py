@@ -1,86 +1,106 @@
 """On outside code, probes change no result, and their figures agree with other tools'."""
 import re
+import tempfile
 from collections import Counter
+from functools import cache
 from pathlib import Path
+from statistics import median
 
 import pytest
 
 from plugin.corpus import plugin_arguments
-from support.compilers import SOURCE
-from support.debian import lua_sources
+from support import outside
 from support.needs import need
-from support.workspace import by_name
+from support.workspace import Workspace, by_name
 
 PROBES = plugin_arguments("probes")
-JOB = SOURCE / "tests/bench/programs/work.lua"
-SHORT_JOB = """local words = {}
-for i = 1, 20000 do words[#words + 1] = string.format("%x", i * 7919 % 10007) end
-kept = table.concat(words, " "):gsub("%x+", string.upper)
-os.exit(true)"""
 CSMITH = Path("/usr/include/csmith")
 
 
 @pytest.fixture(scope="module")
-def sources(module_work):
-    """Lua seeds its hashes with addresses and the time, unless it is told otherwise."""
-    return [*lua_sources(module_work), "-Dluai_makeseed(L)=1", "-DSTRCACHE_N=1", "-DSTRCACHE_M=1"]
+def built(module_work, compiler):
+    """Gives a program's own workspace, which has ./plain and ./probed, and the program."""
+    @cache
+    def build(name):
+        work = Workspace(Path(tempfile.mkdtemp(dir=module_work.path)), module_work.prefix)
+        program = outside.PROGRAMS[name](work)
+        program.build(work, compiler, {"plain": ["-g"],
+                                       "probed": ["-g", *outside.plugin_flags(work, "probes")]})
+        return work, program
 
-
-@pytest.fixture(scope="module")
-def lua(module_work, sources, compiler):
-    return (module_work.compile(*sources, output="plain", driver=compiler.cc, link=["-lm"]),
-            module_work.compile(*sources, *PROBES, output="probed", compiler=compiler,
-                                link=["-lperfregion", "-lm"]))
+    return build
 
 
 def whole_name(symbol):
-    return symbol.split(".")[0].split("'")[0]
+    """Without a clone's suffix, callgrind's depth of recursion, or the parameters."""
+    return re.split(r"[.'(]", symbol.replace("(anonymous namespace)::", ""))[0]
 
 
-def test_self_agrees_with_plain_perf(work, lua):
-    plain, probed = lua
-    work.run(need("perf", "linux-perf"), "record", "-qNB", "-e", "cpu-clock", "-g", "--call-graph",
-             "dwarf,2048", "-F", 1999, "-o", "perf.data", plain, JOB)
-    stacks = work.run("perf", "script", "--no-inline", "-F", "ip,sym,dso").stdout.split("\n\n")
-    theirs = Counter(whole_name(found[1]) for stack in stacks
-                     if (found := re.search(r"^\s*\w+ (\S+) \(.*/plain\)$", stack, re.M)))
-    work.run(work.perfregion, "run", "--probe", "*", probed, JOB)
-    regions = by_name(work.report()["regions"])
-    ours = {name: 100 * (region["net_self_ns"] or 0) / regions["main"]["net_ns"]
-            for name, region in regions.items()}
-    heavy = {name: share for name, samples in theirs.items()
-             if (share := 100 * samples / theirs.total()) >= 5}
-    assert len(heavy) >= 2
-    assert {name: ours.get(name) for name in heavy} == pytest.approx(heavy, abs=5)
+def sum_by_name(regions, figure):
+    sums = Counter()
+    for region in regions:
+        sums[whole_name(region["name"])] += region[figure] or 0
+    return sums
 
 
-def test_calls_equal_callgrinds(work, lua):
+@pytest.mark.parametrize("name", outside.PROGRAMS)
+def test_self_agrees_with_plain_perf(built, name):
+    """A sample in a library counts for the function that called it, since that has the probe. The
+    two tools see different runs, so each share is the median of five."""
+    work, program = built(name)
+    sampled, measured = [], []
+    for _ in range(5):
+        work.run(need("perf", "linux-perf"), "record", "-qNB", "-e", "cpu-clock", "--call-graph",
+                 "dwarf,2048", "-F", 1999, "-o", "perf.data", "./plain", *program.job)
+        stacks = work.run("perf", "script", "--no-inline", "-F", "ip,sym,dso").stdout.split("\n\n")
+        sampled.append(Counter(
+            whole_name(found[1]) for stack in stacks
+            if (found := re.search(r"^\s*\w+ ((?:(?!@plt).)+) \(.*/plain\)$", stack, re.M))))
+        work.run(work.perfregion, "run", "--probe", "*", "./probed", *program.job)
+        measured.append(sum_by_name(work.report()["regions"], "net_self_ns"))
+
+    def share(runs, function):
+        return round(median(100 * run[function] / run.total() for run in runs), 1)
+
+    heavy = {function: share(sampled, function) for function in sampled[0]
+             if share(sampled, function) >= 5}
+    ours = {function: share(measured, function) for function in heavy}
+    print({function: (heavy[function], ours[function]) for function in heavy})
+    assert heavy and ours == pytest.approx(heavy, abs=5)
+
+
+@pytest.mark.parametrize("name", outside.PROGRAMS)
+def test_calls_equal_callgrinds(built, name):
     """Both count the same run. A function that was split has pieces, which callgrind adds."""
+    work, program = built(name)
     work.run(work.perfregion, "run", "-e", "none", "--probe", "*", "--budget", 100,
              need("valgrind"), "--tool=callgrind", "--compress-strings=no",
-             "--callgrind-out-file=calls", lua[1], "-e", SHORT_JOB)
-    theirs, callers, callees = Counter(), None, None
-    for kind, name, calls in re.findall(r"^(ob|cob|cfn)=(.*)(?:\ncalls=(\d+))?",
-                                        (work / "calls").read_text(), re.M):
+             "--callgrind-out-file=calls", "./probed", *program.short_job, timeout=900)
+    theirs, split, callers, callees = Counter(), set(), None, None
+    for kind, symbol, calls in re.findall(r"^(ob|cob|cfn)=(.*)(?:\ncalls=(\d+))?",
+                                          (work / "calls").read_text(), re.M):
         if kind == "ob":
-            callers = name
-        if kind == "cfn" and callees == str(lua[1]):  # Libraries use some of the same names.
-            theirs[name.split("'")[0]] += int(calls)
-        callees = name if kind == "cob" else callers
-    split = {whole_name(name) for name in theirs if "." in name}
-    ours = {region["name"]: region["calls"] for region in work.report()["regions"]
-            if region["name"] not in split}
-    assert len(ours) > 100 and ours == {name: theirs[name] for name in ours}
+            callers = symbol
+        if kind == "cfn" and callees == str(work / "probed"):  # Libraries use the same names.
+            theirs[whole_name(symbol)] += int(calls)
+            split |= {whole_name(symbol)} if re.search(r"\.(part|cold)", symbol) else set()
+        callees = symbol if kind == "cob" else callers
+    ours = {function: calls
+            for function, calls in sum_by_name(work.report()["regions"], "calls").items()
+            if function not in split and re.fullmatch(r"[\w:~]+", function)}
+    print(f"{len(ours)} functions, {sum(ours.values())} calls")
+    assert len(ours) > 100 and ours == {function: theirs[function] for function in ours}
 
 
-def test_kept_bytes_agree_with_heaptrack(work, lua):
+def test_kept_bytes_agree_with_heaptrack(built):
     """The script exits without closing Lua's state."""
-    work.run(need("heaptrack"), "-o", "tracked", lua[0], "-e", SHORT_JOB)
+    work, lua = built("Lua")
+    work.run(need("heaptrack"), "-o", "tracked", "./plain", *lua.short_job)
     work.run("heaptrack_print", next(work.path.glob("tracked.*")), "--flamegraph-cost-type",
              "leaked", "-F", "stacks")
     theirs = sum(int(line.split()[-1]) for line in (work / "stacks").read_text().splitlines()
                  if re.search(r"(^|;)main\b", line))
-    work.run(work.perfregion, "run", "-M", "heap", "--probe", "main", lua[1], "-e", SHORT_JOB)
+    work.run(work.perfregion, "run", "-M", "heap", "--probe", "main", "./probed", *lua.short_job)
     assert theirs > 100_000
     assert by_name(work.report()["regions"])["main"]["counters"]["kept-bytes"] == \
         pytest.approx(theirs, rel=0.01)

@@ -14,7 +14,7 @@ import pytest
 
 from plugin.corpus import plugin_arguments
 from support.compilers import default_compiler
-from support.debian import fetch_source
+from support.debian import fetch_source, leveldb_sources
 from support.gate import eventually
 from support.needs import need, need_hardware, need_root
 from support.service import Running
@@ -103,15 +103,13 @@ def judge(work, table, program, regions, run, rounds=1):
 
 
 def test_a_store_that_waits_for_memory(work, table):
-    source, keys = fetch_source(work, "leveldb"), 2_000_000
-    sources = [path for folder in ("db", "table", "util") for path in source.glob(f"{folder}/*.cc")
-               if not re.search("test|windows|leveldbutil|dumpfile|repair|^c.cc", path.name)]
+    (_, sources, flags), keys = leveldb_sources(work), 2_000_000
     regions = [f"leveldb::{name}" for name in (
         "DBImpl::Get", "Version::Get", "FindFile", "TableCache::Get", "Table::InternalGet",
         "Table::BlockReader", "ReadBlock", "Block::Iter::Seek")]
     build(work, [PROGRAMS / "lookups.cc", *sources],
           ["db_impl.cc", "version_set.cc", "table_cache.cc", "table.cc", "format.cc", "block.cc"],
-          regions, "-DNDEBUG", "-DLEVELDB_PLATFORM_POSIX", f"-I{source}", f"-I{source}/include")
+          regions, *flags)
     work.run("./plain", "fill", keys, timeout=900)
     os.sync()
     judge(work, table, "LevelDB", regions,

@@ -1,7 +1,7 @@
 // Calls, property look-ups and strings, for a JavaScript interpreter.
 var total = 0;
 function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
-for (var round = 0; round < 10; round++) {
+for (var round = 0; round < 30; round++) {
     var table = {};
     for (var i = 0; i < 3000; i++)
         table["key " + i] = [i, i * round];

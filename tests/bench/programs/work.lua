@@ -1,7 +1,7 @@
 -- Calls, tables, strings and sorting, for a Lua interpreter.
 local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end
-local start, total = os.clock(), 0
-for round = 1, 40 do
+local total = 0
+for round = 1, 80 do
     local rows, keys = {}, {}
     for i = 1, 3000 do
         rows["key " .. i] = {i, i * round}
@@ -15,5 +15,4 @@ for round = 1, 40 do
     table.sort(keys)
     total = total + fib(22) + #table.concat(keys, ",")
 end
-io.stderr:write(string.format("job %.0f\n", (os.clock() - start) * 1e9))
 print(total)
