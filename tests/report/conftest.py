@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.browser import open_browser
+from support.browser import BROWSERS, open_browser
 from support.profiles import write_profile
 
 
@@ -54,9 +54,9 @@ def report(work):
     return Reporter(work)
 
 
-@pytest.fixture(scope="module")
-def page():
-    with open_browser() as opened:
+@pytest.fixture(scope="module", params=BROWSERS)
+def page(request):
+    with open_browser(request.param) as opened:
         yield opened
 
 
@@ -66,3 +66,10 @@ def show(report, page):
         report.add(*parts).run("-f", "html", "-o", "page.html")
         page.open(report.work / "page.html")
     return open_page
+
+
+@pytest.fixture
+def narrow(page):
+    page.resize(400)
+    yield
+    page.resize(1280)

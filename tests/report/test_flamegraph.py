@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support.browser import open_browser
 from support.compilers import default_compiler
 from support.profiles import SAMPLED, Process
 from support.samples import write_sampled
@@ -83,10 +84,12 @@ def test_keys_move_and_zoom_and_percentages_follow(show_graph, page):
 
 def test_dark_mode(show_graph, page):
     show_graph((1, "main"))
-    colours = {}
-    for scheme in ("dark", "light"):
-        page.emulateMedia({"colorScheme": scheme})
-        colours[scheme] = [
-            int(page.evaluate(f"getComputedStyle(document.querySelector('{part}')).fill")[4:]
-                .split(",")[0]) > 128 for part in (".fg-page", ".fg-title")]
-    assert colours == {"dark": [False, True], "light": [True, False]}
+
+    def are_bright(shown):
+        return [int(shown.evaluate(f"getComputedStyle(document.querySelector('{part}')).fill")[4:]
+                    .split(",")[0]) > 128 for part in (".fg-page", ".fg-title")]
+
+    assert are_bright(page) == [True, False]
+    with open_browser(page.browser, "dark") as dark:
+        dark.goto(page.url())
+        assert are_bright(dark) == [False, True]

@@ -1,4 +1,4 @@
-"""`report -f html`, used in Chromium with no network."""
+"""`report -f html`, used in browsers with no network."""
 import re
 from pathlib import Path
 

@@ -49,9 +49,9 @@ def test_back_forward_and_reloading_restore_every_view(sampled, page):
     page.reload()
     assert seen() == states[-1]
     for state in states[-2::-1]:
-        page.goBack()
+        page.go(-1)
         assert seen() == state
-    page.goForward()
+    page.go(1)
     assert seen() == states[1]
 
 
@@ -78,7 +78,7 @@ def test_the_zoom_is_part_of_the_state(sampled, page):
     page.click(".fg-frame:has(text:text-is('scan'))")
     page.reload()
     assert "scan" in frames(page) and "deflate" not in frames(page)
-    page.goBack()
+    page.go(-1)
     assert "deflate" in frames(page)
 
 

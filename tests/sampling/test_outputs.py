@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support.browser import open_browser
+from support.browser import BROWSERS, open_browser
 from support.sampling import (build, check_xml, folded, notes, pprof, pprof_tags, protoc_decode,
                               sample)
 from support.terminal import terminal
@@ -33,9 +33,9 @@ def shares(module_work):
     return module_work
 
 
-@pytest.fixture(scope="module")
-def page():
-    with open_browser() as opened:
+@pytest.fixture(scope="module", params=BROWSERS)
+def page(request):
+    with open_browser(request.param) as opened:
         yield opened
 
 
@@ -44,9 +44,11 @@ def frame(name):
 
 
 def width_of(page, name):
+    """Without the outline, which Firefox counts in a client rectangle."""
     return page.evaluate(f"""[...document.querySelectorAll(".fg-frame")]
-        .find(group => group.firstChild.textContent.startsWith("{name}\\n"))
-        .querySelector("rect").getBoundingClientRect().width""")
+        .filter(group => group.firstChild.textContent.startsWith("{name}\\n"))
+        .map(group => group.querySelector("rect"))
+        .map(rect => rect.getClientRects().length && rect.getBBox().width)[0]""")
 
 
 def test_flame_graph_zooms_searches_and_describes(shares, page):

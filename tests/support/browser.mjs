@@ -1,9 +1,33 @@
 // Serves browser.py: each line on stdin names a method of Playwright's Page and its arguments.
 import {createInterface} from 'node:readline';
-import {chromium} from 'playwright-core';
+import {chromium, firefox} from 'playwright-core';
 
-const browser = await chromium.launch({executablePath: process.argv[2], args: ['--disable-gpu']});
-const context = await browser.newContext({offline: true, viewport: {width: 1280, height: 800}});
+// Firefox's own traffic: updates, lists, probes and telemetry.
+const QUIET = {
+  'network.dns.disabled': true, 'network.trr.mode': 5, 'network.proxy.type': 0,
+  'network.captive-portal-service.enabled': false, 'network.connectivity-service.enabled': false,
+  'services.settings.server': 'data:,#remote-settings-dummy/v1', 'app.normandy.enabled': false,
+  'browser.region.network.url': '', 'browser.safebrowsing.update.enabled': false,
+  'datareporting.policy.dataSubmissionEnabled': false, 'datareporting.healthreport.uploadEnabled': false,
+  'dom.push.connection.enabled': false, 'extensions.update.enabled': false,
+  'extensions.systemAddon.update.enabled': false, 'media.gmp-manager.updateEnabled': false};
+
+// Processes and pages that it would prepare for tabs that are never opened.
+const LEAN = {'dom.ipc.processPrelaunch.enabled': false, 'browser.newtab.preload': false,
+              'browser.newtabpage.enabled': false};
+
+const [name, executablePath, colorScheme] = process.argv.slice(2);
+
+// Playwright's usual Firefox is a patched one. This channel drives a stock one, by WebDriver BiDi,
+// and cannot emulate a colour scheme. Without the variable, the settings' server cannot be changed.
+const launchFirefox = () => firefox.launch({
+  executablePath, channel: 'moz-firefox', env: {...process.env, MOZ_REMOTE_SETTINGS_DEVTOOLS: '1'},
+  firefoxUserPrefs: {...QUIET, ...LEAN,
+                     'layout.css.prefers-color-scheme.content-override': colorScheme === 'dark' ? 0 : 1}});
+
+const browser = await (name === 'chromium' ? chromium.launch({executablePath, args: ['--disable-gpu']}) :
+                                             launchFirefox());
+const context = await browser.newContext({offline: true, colorScheme, viewport: {width: 1280, height: 800}});
 const page = await context.newPage();
 page.setDefaultTimeout(60000);
 

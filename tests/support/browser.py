@@ -1,6 +1,6 @@
-"""Drives a page in headless Chromium, offline.
+"""Drives a page in headless Chromium or Firefox, offline.
 
-    with open_browser() as page:
+    with open_browser("chromium") as page:
         page.open(path)
         page.click("text=parse")                  # any method of Playwright's Page
         page.call("keyboard.press", "Escape")     # or of its parts
@@ -17,6 +17,7 @@ from pathlib import Path
 from support.needs import need, need_that
 
 HERE = Path(__file__).parent
+BROWSERS = ["chromium", "firefox-esr"]
 
 
 def need_node_package(name):
@@ -26,8 +27,8 @@ def need_node_package(name):
 
 
 class Page:
-    def __init__(self, driver):
-        self._driver = driver
+    def __init__(self, driver, browser):
+        self._driver, self.browser = driver, browser
 
     def call(self, method, *values):
         print(json.dumps({"method": method, "values": values}, default=str),
@@ -43,6 +44,19 @@ class Page:
     def open(self, path):
         self.goto(Path(path).resolve().as_uri())
 
+    def go(self, steps):
+        """Back or Forward within the page. Playwright's goBack misses their end in Firefox."""
+        self.evaluate(f"""new Promise(done => {{
+          addEventListener('popstate', () => done(), {{once: true}});
+          history.go({steps});
+        }})""")
+
+    def resize(self, width):
+        """Returns once the page has heard of it, which is before the next frame is drawn."""
+        self.setViewportSize({"width": width, "height": 800})
+        self.waitForFunction(f"innerWidth === {width}")
+        self.evaluate("new Promise(done => requestAnimationFrame(done))")
+
     def texts(self, selector):
         """The text of each element that matches."""
         return self.evaluate(
@@ -50,8 +64,8 @@ class Page:
 
 
 @contextmanager
-def open_browser():
-    command = [need_node_package("playwright-core"), HERE / "browser.mjs", need("chromium")]
+def open_browser(name, scheme="light"):
+    command = [need_node_package("playwright-core"), HERE / "browser.mjs", name, need(name), scheme]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           encoding="utf-8") as driver:
-        yield Page(driver)
+        yield Page(driver, name)
