@@ -1,8 +1,6 @@
 """The page by keyboard, and its plots, lines and waits."""
 from pathlib import Path
 
-import pytest
-
 from support.compilers import SOURCE
 from support.profiles import SAMPLED, Process, server
 from support.samples import write_sampled
@@ -24,13 +22,6 @@ def sampled_server(directory, scans=200):
     write_sampled(directory, process, [
         (request, 900, "main;reply"), (query, scans, "main;scan"),
         (query, 70, "main;a_namespace::with::a::long::name::<lambda>")])
-
-
-@pytest.fixture
-def narrow(page):
-    page.setViewportSize({"width": 400, "height": 800})
-    yield
-    page.setViewportSize({"width": 1280, "height": 800})
 
 
 def test_whatever_has_the_focus_shows_its_name(report, show, page, narrow):
@@ -125,7 +116,7 @@ def test_the_comparison_has_escape_search_and_back(work, page):
     page.call("keyboard.press", "Escape")
     assert shown() == whole
     for state in (searched, zoomed, whole):
-        page.goBack()
+        page.go(-1)
         assert shown() == state
 
 
@@ -152,7 +143,7 @@ def test_lines_waits_and_whole_tags(work, page):
     assert sorted(page.texts("#regions .name")) == ["checkpoint", "request"]
     page.click("#regions tr:has-text('request')")
     assert page.texts("#slowest mark") == ["rwlock"]
-    assert "for store::index_lock" in page.texts("#slowest tr:has(mark) .wait-list")[0]
+    assert "for store::index_lock" in page.texts("#slowest tbody:has(mark) .wait-list")[0]
     assert any("for table_lock" in text and "held by thread" in text
                for text in page.texts("#waited li"))
     page.click("#regions tr:has-text('checkpoint')")

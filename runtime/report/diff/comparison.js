@@ -1,5 +1,4 @@
 // The graph's zoom and search live in the URL's fragment, so that Back and reloading restore them.
-'use strict';
 const graph = document.querySelector('svg.fg');
 
 function showAddress() {
@@ -16,6 +15,7 @@ function remember({zoom, query, isTyping}) {
 }
 
 if (graph?.show) {
+  fitFlameGraph(graph);
   graph.addEventListener('flamechange', ({detail}) => remember(detail));
   addEventListener('popstate', showAddress);
   addEventListener('keydown', event => {

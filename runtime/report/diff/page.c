@@ -2,7 +2,8 @@
 
 #include "report/util/text.h"
 
-extern const char asset_comparison_css[], asset_comparison_js[];
+extern const char asset_comparison_css[], asset_comparison_js[], asset_flamegraph_fit_css[],
+    asset_flamegraph_fit_js[];
 
 static const char *const classes[] = {
     [INK_PLAIN] = "plain", [INK_BOLD] = "bold",     [INK_DIM] = "dim",  [INK_RED] = "red",
@@ -15,12 +16,13 @@ void page_begin(FILE *out) {
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
             "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
             "<link rel=\"icon\" href=\"data:,\">\n<title>perfregion diff</title>\n"
-            "<style>\n%s</style>\n</head>\n<body>\n",
-            asset_comparison_css);
+            "<style>\n%s%s</style>\n</head>\n<body>\n",
+            asset_comparison_css, asset_flamegraph_fit_css);
 }
 
 void page_end(FILE *out) {
-    fprintf(out, "<script>\n%s</script>\n</body>\n</html>\n", asset_comparison_js);
+    fprintf(out, "<script>\n'use strict';\n%s%s</script>\n</body>\n</html>\n",
+            asset_flamegraph_fit_js, asset_comparison_js);
 }
 
 static void write_element(FILE *out, const char *tag, enum ink ink, bool left, const char *text) {

@@ -1,12 +1,14 @@
 // Zoom, search, hover and keys. Without this script the picture is complete, only still.
-// It touches nothing outside its own <svg>. A page that holds the graph inline drives it through
-// svg.show(), and hears of the user's zoom and search by the event "flamechange".
+// A page that holds the graph inline drives it through svg.show(), and hears of the user's zoom and
+// search by the event "flamechange". It may move the graph's words out into a box around it.
 (() => {
   "use strict";
   const svg = document.currentScript.closest("svg");
-  const part = (name) => svg.querySelector(`.fg-${name}`);
+  const box = () => svg.closest(".fg-box");
+  const part = (name) => (box() ?? svg).querySelector(`.fg-${name}`);
   const numbers = (text) => text?.split(" ").map(Number) ?? [];
-  const [margin, span, charWidth, padding, hangs, painted] = numbers(svg.dataset.layout);
+  const [margin, drawnSpan, charWidth, padding, hangs, painted] = numbers(svg.dataset.layout);
+  let span = drawnSpan;
 
   // `start` and `count` are in samples. A parent comes before its children.
   const frames = new Map(), ancestors = [];
@@ -132,7 +134,8 @@
 
   function describe(frame) {
     const rest = frame ? `${frame.inlined}: ${wordsFor(frame)}` : "";
-    const name = frame ? label(frame.name, columnsIn(span) - rest.length) : "";
+    // In a box the words wrap, so a name keeps the room that it has in the picture.
+    const name = frame ? label(frame.name, columnsIn(drawnSpan) - rest.length) : "";
     if (frame) frame.title.textContent = `${frame.name}${frame.inlined}\n${wordsFor(frame)}`;
     part("details").textContent = name + rest;
     part("legend").classList.toggle("fg-hidden", Boolean(frame));
@@ -200,14 +203,11 @@
   };
   svg.zoomedName = () => focus.name;
   svg.startSearch = () => input.focus();
-
-  // In a narrow page, tabbing past the search box scrolls to the right, and a name is at the left.
-  svg.parentElement?.addEventListener("focusin", (event) => {
-    const frame = frameAt(event), around = svg.parentElement;
-    if (!frame) return;
-    const left = frame.rect.getBoundingClientRect().left - around.getBoundingClientRect().left;
-    if (left < 0 || left > around.clientWidth / 2) around.scrollLeft += left - margin;
-  });
+  svg.resetZoom = () => (choose(root), moveCursor(root));
+  svg.setWidth = (width) => {
+    span = width - 2 * margin;
+    zoom(focus);
+  };
 
   if (svg !== document.documentElement) return svg.addEventListener("keydown", onKey);
   document.addEventListener("keydown", (event) => {

@@ -5,7 +5,8 @@
 
 extern const char asset_page_css[], asset_page_elements_js[], asset_page_state_js[],
     asset_page_table_js[], asset_page_histogram_js[], asset_page_history_js[],
-    asset_page_causes_js[], asset_page_details_js[], asset_page_js[];
+    asset_page_causes_js[], asset_page_details_js[], asset_page_js[], asset_flamegraph_fit_css[],
+    asset_flamegraph_fit_js[];
 
 static bool write_flame_section(const struct report_request *request) {
     if (!(request->profile->flags & PROCESS_SAMPLED))
@@ -26,19 +27,19 @@ bool write_html(const struct report_request *request) {
           out);
     text_write(out, profile_command(request->profile), TEXT_XML);
     fprintf(out,
-            "</title>\n<style>\n%s</style>\n</head>\n<body>\n"
+            "</title>\n<style>\n%s%s</style>\n</head>\n<body>\n"
             "<noscript>This report is drawn by its own script: allow JavaScript.</noscript>\n"
             "<script id=\"profile\" type=\"application/json\">\n",
-            asset_page_css);
+            asset_page_css, asset_flamegraph_fit_css);
     if (!write_page_data(request))
         return false;
     fputs("</script>\n", out);
     if (!write_flame_section(request))
         return false;
-    const char *const scripts[] = {asset_page_elements_js, asset_page_state_js,
-                                   asset_page_table_js,    asset_page_histogram_js,
-                                   asset_page_history_js,  asset_page_causes_js,
-                                   asset_page_details_js,  asset_page_js};
+    const char *const scripts[] = {
+        asset_page_elements_js,  asset_page_state_js,     asset_page_table_js,
+        asset_page_histogram_js, asset_page_history_js,   asset_page_causes_js,
+        asset_page_details_js,   asset_flamegraph_fit_js, asset_page_js};
     fputs("<script>\n'use strict';\n", out);
     for (size_t i = 0; i < COUNT_OF(scripts); i++)
         fputs(scripts[i], out);

@@ -120,4 +120,6 @@ fill(document.body, {}, [header(), stuckSection(), profile.regions.length > 0 &&
   profile.ranks > 1 && rankSection(), threadsOf(profile.parts[0]).length > 1 && threadSection()]]);
 addEventListener('popstate', readAddress);
 readAddress();
+const flameGraph = document.querySelector('#flame svg');
+if (flameGraph?.show) fitFlameGraph(flameGraph);
 document.querySelector('#regions .chosen')?.scrollIntoView({block: 'nearest'});

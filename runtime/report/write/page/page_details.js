@@ -57,10 +57,12 @@ function slowestCalls({slowest, slowest_titles}) {
   if (slowest === null) return html('p', {class: 'faint'}, 'Not in this page: see report --slowest.');
   const {threads} = chosenPart(), calls = slowest?.filter(([thread]) => threads?.includes(thread) ?? true);
   const text = state.filter.trim().toLowerCase();
+  const tag = call => html(text && isTagged(call, text) ? 'mark' : 'span', {class: 'tag', dir: 'auto'}, call[1]);
+  const lines = call => html(
+      'tbody', {}, html('tr', {}, html('td', {}, tag(call)), call.slice(3).map(cell => html('td', {}, cell.trim()))),
+      call[2]?.length > 0 && html('tr', {}, html('td', {colspan: 1 + slowest_titles.length}, waitList(call[2]))));
   return Boolean(slowest) && [
-    calls.length > 0 && plainTable(['Tag', ...slowest_titles], calls.map(call => [
-      [html(text && isTagged(call, text) ? 'mark' : 'span', {class: 'tag', dir: 'auto'}, call[1]), waitList(call[2])],
-      ...call.slice(3).map(cell => cell.trim())])),
+    calls.length > 0 && html('table', {}, tableHead(['Tag', ...slowest_titles]), calls.map(lines)),
     calls.length < slowest.length && html('p', {class: 'legend'},
         `${slowest.length - calls.length} of the region's ${slowest.length} slowest were on other threads.`)];
 }
@@ -90,12 +92,17 @@ function details(row) {
                  region.more_sites && countOf(region.more_sites, 'more site'), ...describeCalls(row)];
   return [
     html('h3', {}, html('span', {class: 'faint'}, around.map(label => `${label} › `)), region.label),
-    html('p', {class: 'faint'}, facts.filter(Boolean).join(' · ')), describeTeam(row),
-    html('div', {class: 'panels'}, panel('durations', 'Calls by duration', histogram(row)),
-         panel('figures', 'Time, counters and metrics', figureTable(row)),
-         panel('waits', 'Working and waiting', waitSplit(row)),
-         panel('who', 'Threads', spenders(row)),
-         panel('history', 'Over time, on all paths and threads', historyPlot(region)),
+    html('p', {class: 'faint'}, facts.filter(Boolean).map((fact, i) => [i > 0 && ' · ', html('span', {class: 'fact'}, fact)])),
+    describeTeam(row),
+    html('div', {class: 'panels'},
+         html('div', {class: 'panels pictures'},
+              panel('durations', 'Calls by duration', fitted(width => histogram(row, width))),
+              panel('waits', 'Working and waiting', waitSplit(row)),
+              panel('history', 'Over time, on all paths and threads',
+                    Boolean(region.history) && fitted(width => historyPlot(region, width))),
+              panel('who', 'Threads', spenders(row))),
+         panel('figures', 'Time, counters and metrics', figureTable(row))),
+    html('div', {class: 'panels'},
          panel('lines', 'Hottest lines, on all paths and threads', lineTable(region.lines, region.line_samples)),
          panel('waited', 'Waits, on all paths and threads', waitList(region.waits)),
          panel('slowest', 'Slowest calls, on any path', slowestCalls(region))),
@@ -106,12 +113,15 @@ function details(row) {
 // Until a row is chosen, it is about the first region of the tree that the filter matches.
 function detailsPanel() {
   const panel = html('div', {id: 'details'});
+  const fit = () => panel.querySelectorAll('.fitted').forEach(box => box.fit());
+  addEventListener('resize', fit);
   follow(['part', 'flat', 'filter', 'row', 'spenders'], () => {
     const matches = regionFilter() ?? (() => true);
     const first = chosenPart().tree.map(regionOf).find(matches), rows = filteredRows();
     const row = chosenRow() ?? rows.find(row => regionOf(row) === first) ?? rows.find(row => matches(regionOf(row)));
     panel.hidden = !row;
     refill(panel, Boolean(row) && details(row));
+    fit();
   });
   return panel;
 }

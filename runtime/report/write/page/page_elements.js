@@ -68,9 +68,25 @@ function bar(...pieces) {
       'i', {class: name, style: `width: ${100 * Math.max(0, Math.min(fraction || 0, 1))}%`})));
 }
 
+const tableHead = titles => html('thead', {}, html('tr', {}, titles.map(title => html('th', {}, title))));
+
 function plainTable(titles, rows) {
-  return html('table', {}, html('thead', {}, html('tr', {}, titles.map(t => html('th', {}, t)))),
+  return html('table', {}, tableHead(titles),
               html('tbody', {}, rows.map(row => html('tr', {}, row.map(c => html('td', {}, c))))));
+}
+
+// A place for a picture whose lettering must not be scaled. Once it is in the page, its fit() calls
+// draw(width), which gives the picture and then whatever goes with it.
+function fitted(draw) {
+  const box = html('div', {class: 'fitted'});
+  let width;
+  box.fit = () => {
+    if (width === (width = box.clientWidth)) return;
+    const parts = [draw(width)].flat();
+    if (box.firstChild) box.firstChild.replaceWith(parts[0]);
+    else fill(box, {}, parts);
+  };
+  return box;
 }
 
 const inNaturalOrder = new Intl.Collator('en', {numeric: true}).compare;
@@ -89,11 +105,18 @@ function comparer(order, valueOf) {
 class SortedTable {
   constructor(id, key, titles, usualOrder, rowsAtOnce = 500) {
     Object.assign(this, {key, titles, usualOrder, rowsAtOnce, limit: rowsAtOnce});
-    // Tabbing through the titles scrolls to the right, where a row's name is out of sight.
-    const onfocusin = ({target}) => {
-      if (target.closest('tbody')) this.frame.scrollLeft = 0;
-    };
-    this.frame = html('div', {class: 'frame', id, onfocusin});
+    this.frame = html('div', {class: 'frame', id, onfocusin: ({target}) => this.reveal(target)});
+  }
+
+  // Tabbing through the titles scrolls to the right, where a row's name is out of sight. And browsers
+  // are content with a title that is half hidden, or lies under the column of names.
+  reveal(target) {
+    const {frame} = this, title = target.closest('th'), names = frame.querySelector('th');
+    if (target.closest('tbody') || title === names) frame.scrollLeft = 0;
+    if (!title || title === names || !target.matches(':focus-visible')) return;
+    const own = title.getBoundingClientRect(), start = frame.getBoundingClientRect().left + frame.clientLeft;
+    const left = Math.max(start, names.getBoundingClientRect().right);
+    frame.scrollLeft += Math.min(own.left - left, Math.max(own.right - start - frame.clientWidth, 0));
   }
 
   get order() {

@@ -12,11 +12,11 @@ function axisTimes(from, to, most) {
   return [from, Math.sqrt(from * to), to];
 }
 
-function histogram(row) {
+function histogram(row, outer) {
   if (!row.histogram) return html('p', {class: 'faint'}, 'The durations are unknown.');
   const {low, high, bars} = row.histogram;
   const [p50, p99] = ['p50', 'p99'].map(title => valueIn(row, columnIndex(title)));
-  const outer = Math.min(640, innerWidth - 56), left = 62, width = outer - left - 24;
+  const left = 62, width = outer - left - 24;
   const top = 36, floor = 196, most = Math.max(...bars), step = width / bars.length;
   const time = fraction => low * (high / low) ** fraction;
   const x = ns => left + width * Math.log(Math.max(ns, low) / low) / Math.log(high / low);
@@ -35,8 +35,9 @@ function histogram(row) {
     const text = formatCount(count), reach = Math.ceil((7 * text.length + 4) / step) - 1;
     const hidden = bars.some((other, k) => k !== i && Math.abs(k - i) <= reach &&
                                            (other > count || (other === count && k < i)));
-    return count > 0 && !hidden && svg('text', {class: 'count', x: left + (i + 0.5) * step,
-                                                y: y(count) - 4, 'text-anchor': 'middle'}, text);
+    const middle = left + Math.max((i + 0.5) * step, 3.5 * text.length);  // clear of the axis
+    return count > 0 && !hidden && svg('text', {class: 'count', x: middle, y: y(count) - 4,
+                                                'text-anchor': 'middle'}, text);
   };
   const mark = (name, ns, anchor) => [
     svg('line', {class: 'mark', x1: x(ns), x2: x(ns), y1: 16, y2: floor}),

@@ -1,9 +1,8 @@
 // A region's calls over the time of the run.
 
-function historyPlot({history, marks, slowest}) {
-  if (!history) return false;
+function historyPlot({history, marks, slowest}, outer) {
   const {intervals} = profile, end = Math.max(1, intervals.at(-1)[0] + intervals.at(-1)[1]);
-  const outer = Math.min(900, innerWidth - 56), left = 62, width = outer - left - 12;
+  const left = 62, width = outer - left - 12;
   const [rateTop, rateFloor, top, floor] = [20, 70, 104, 224];
   const x = ns => left + width * Math.min(ns / end, 1);
   const rates = history.map(([calls], i) => 1e9 * calls / Math.max(intervals[i][1], 1));
