@@ -28,26 +28,41 @@ const launchFirefox = () => firefox.launch({
 const browser = await (name === 'chromium' ? chromium.launch({executablePath, args: ['--disable-gpu']}) :
                                              launchFirefox());
 const context = await browser.newContext({offline: true, colorScheme, viewport: {width: 1280, height: 800}});
-const page = await context.newPage();
-page.setDefaultTimeout(60000);
-
+context.setDefaultTimeout(60000);
 const problems = [];
-page.on('pageerror', error => problems.push(`exception: ${error.message}`));
-page.on('console', message => {
-  if (message.type() === 'error') problems.push(`console: ${message.text()}`);
-});
-page.on('dialog', dialog => {
-  problems.push(`dialog: ${dialog.message()}`);
-  dialog.dismiss();
-});
-page.on('request', request => {
-  if (!request.isNavigationRequest() && !/^(data|blob):/.test(request.url()))
-    problems.push(`request: ${request.url()}`);
-});
+
+async function openTab() {
+  const tab = await context.newPage();
+  tab.on('pageerror', error => problems.push(`exception: ${error.message}`));
+  tab.on('console', message => {
+    if (message.type() === 'error') problems.push(`console: ${message.text()}`);
+  });
+  tab.on('dialog', dialog => {
+    problems.push(`dialog: ${dialog.message()}`);
+    dialog.dismiss();
+  });
+  tab.on('request', request => {
+    if (!request.isNavigationRequest() && !/^(data|blob):/.test(request.url()))
+      problems.push(`request: ${request.url()}`);
+  });
+  return tab;
+}
+
+let page = await openTab();
+
+// Past a page's last stop, Tab moves to Firefox's toolbar, and the focus stays there for later pages.
+async function regainFocus() {
+  if (await page.evaluate('document.hasFocus()')) return;
+  const old = page;
+  page = await openTab();
+  await page.setViewportSize(old.viewportSize());
+  await old.close();
+}
 
 async function call(path, values) {
-  let target = page;
   const method = path.pop();
+  if (method === 'goto') await regainFocus();
+  let target = page;
   for (const name of path) target = target[name];
   const result = await target[method](...values);
   return method === 'goto' || method === 'screenshot' ? null : result;
