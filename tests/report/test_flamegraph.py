@@ -1,4 +1,5 @@
 """Where regions stand in a flame graph, and the graph in a browser."""
+import math
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -85,11 +86,18 @@ def test_keys_move_and_zoom_and_percentages_follow(show_graph, page):
 def test_dark_mode(show_graph, page):
     show_graph((1, "main"))
 
+    def channels(shown, part):
+        fill = shown.evaluate(f"getComputedStyle(document.querySelector('{part}')).fill")
+        return [int(value) for value in fill[4:-1].split(",")]
+
     def are_bright(shown):
-        return [int(shown.evaluate(f"getComputedStyle(document.querySelector('{part}')).fill")[4:]
-                    .split(",")[0]) > 128 for part in (".fg-page", ".fg-title")]
+        return [channels(shown, part)[0] > 128 for part in (".fg-page", ".fg-title")]
 
     assert are_bright(page) == [True, False]
     with open_browser(page.browser, "dark") as dark:
         dark.goto(page.url())
         assert are_bright(dark) == [False, True]
+        for shown in (page, dark):
+            shown.fill(".fg-search input", "main")
+            match, root = (channels(shown, f"{part} rect") for part in (".fg-match", ".fg-frame"))
+            assert math.dist(match, root) > 100, "a match must not look like a grey frame"

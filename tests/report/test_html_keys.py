@@ -150,3 +150,19 @@ def test_lines_waits_and_whole_tags(work, page):
     assert "volatile int i" in page.texts("#lines code")[0]
     page.click(".fg-frame:has(text:text-is('compute'))")
     assert "volatile int i" in page.texts("#frame-lines code")[0]
+
+
+def test_only_a_sliver_of_time_is_left_out_of_the_plots_scale(show, page):
+    show(server())
+
+    def highest(*stretches):
+        return page.evaluate(f"""(() => {{
+          const stretches = {[list(stretch) for stretch in stretches]};
+          profile.intervals = stretches.map(([start, ms]) => [1e6 * start, 1e6 * ms, '']);
+          const history = stretches.map(([, , calls]) => [calls, 1, 1, 1]);
+          const [plot] = historyPlot({{history, marks: []}}, 600);
+          return plot.querySelectorAll('text')[2].textContent;
+        }})()""")
+
+    assert highest((0, 80, 72), (80, 100, 10), (180, 1, 5)) == "900"
+    assert highest((0, 1, 5), (1, 100, 10)) == "100"

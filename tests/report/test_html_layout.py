@@ -75,7 +75,15 @@ def test_source_lines_and_waits_can_be_read_in_a_narrow_window(waits, page, narr
 
 
 def test_threads_show_their_time_in_a_narrow_window(show, page, narrow):
-    show(server())
+    process = server()
+    process.thread("connection-pool-100").node("a_space::a_class::a_method", [10**6])
+    show(process)
+    assert page.evaluate("""[...document.querySelectorAll('#threads .name > *')]
+        .every(half => {
+          const text = new Range();
+          text.selectNodeContents(half);
+          return text.getBoundingClientRect().right < half.getBoundingClientRect().right + 1;
+        })""")
     assert boxes(page, "#threads table")[0]["right"] <= boxes(page, "#threads")[0]["right"]
 
 

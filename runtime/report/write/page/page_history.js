@@ -7,7 +7,8 @@ function historyPlot({history, marks, slowest}, outer) {
   const x = ns => left + width * Math.min(ns / end, 1);
   const rates = history.map(([calls], i) => 1e9 * calls / Math.max(intervals[i][1], 1));
   // The first and the last can be too short for a rate that means much.
-  const highest = Math.max(...(rates.length > 2 ? rates.slice(1, -1) : rates)) || Math.max(...rates) || 1;
+  const isSliver = i => 4 * intervals[i][1] < (i === 0 ? intervals[1] : i === rates.length - 1 && intervals[i - 1])?.[1];
+  const highest = Math.max(...rates.filter((_, i) => !isSliver(i))) || Math.max(...rates) || 1;
   const rateY = rate => rateFloor - (rateFloor - rateTop) * Math.min(rate / highest, 1);
   const times = [...history.flatMap(([, ...own]) => own), ...marks.map(([, ns]) => ns)].filter(ns => ns > 0);
   const low = Math.min(...times) / 1.3, high = Math.max(...times) * 1.3;
