@@ -33,6 +33,19 @@ install_packages() {
     as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# For what Debian 12 lacks. Where conda-forge is out of reach, what needs it is left out.
+install_from_conda_forge() {
+    local prefix=$1
+    shift
+    if [ ! -d "$prefix/conda-meta" ] && command -v micromamba >/dev/null; then
+        as_root micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 || true
+    fi
+}
+
+install_nvtx() {
+    install_from_conda_forge /opt/perfregion-nvtx cuda-nvtx-dev=12.9
+}
+
 major_version() {
     "$1" -dumpversion | cut -d. -f1
 }

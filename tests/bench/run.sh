@@ -6,12 +6,10 @@ set -euo pipefail
 source "$(dirname "$0")/../../cmake/setup.sh"
 
 install_test_packages
-install_packages libpapi-dev libpfm4-dev uftrace libcjson-dev time duktape-dev dpkg-dev heaptrack
-# Debian 12 has no Tracy. Where conda-forge is out of reach, its row is left out.
-if [ ! -d /opt/perfregion-tracy ] && command -v micromamba >/dev/null; then
-    as_root micromamba create -q -y -p /opt/perfregion-tracy -c conda-forge --no-deps \
-        tracy-profiler-client=0.13.1 || true
-fi
+install_packages libpapi-dev libpfm4-dev uftrace libcjson-dev time duktape-dev dpkg-dev heaptrack \
+    gfortran tcl-dev
+install_from_conda_forge /opt/perfregion-tracy --no-deps tracy-profiler-client=0.13.1
+install_nvtx
 build_project -DBUILD_TESTING=ON
 cd "$root/tests"
 PERFREGION_BUILD=$build exec /usr/bin/python3 -B -m bench.bench "$@"

@@ -88,4 +88,4 @@ def test_it_works_as_a_limit(work):
                "kept-bytes=10%", "./base hazards")
     assert "keeps: kept-bytes rose by 20" in \
         work.run(*command, "./new hazards", status=1).stdout
-    work.run(*command, "./base hazards")
+    assert "left out" not in work.run(*command, "./base hazards").stdout

@@ -10,7 +10,7 @@ GOOGLETEST = Path("/usr/src/googletest/googletest")
 GOOGLETEST_TESTS = ["test/googletest-printers-test.cc", "test/googletest-filepath-test.cc",
                     "test/googletest-message-test.cc", "test/gtest-typed-test_test.cc",
                     "test/gtest-typed-test2_test.cc", "test/googletest-port-test.cc"]
-HOOKS = ("enter", "exit", "mark", "land")
+HOOKS = ("enter", "exit", "last_call", "mark", "land")
 MINUTES = 60
 
 

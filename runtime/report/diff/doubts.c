@@ -116,7 +116,8 @@ static void doubt_events(struct doubter *doubter, enum side side) {
         if (profile->events.items[i].status == EVENT_OK)
             doubt_left_out(doubter, side, profile->events.items[i].name, FROM_EVENT);
     for (size_t i = 0; i < metrics->count; i++)
-        if (!metrics->items[i].problem && !are_simulated(doubter->comparison->sides))
+        if (!metrics->items[i].problem && !metric_is_bare_event(&metrics->items[i]) &&
+            !are_simulated(doubter->comparison->sides))
             doubt_left_out(doubter, side, metrics->items[i].definition.name, FROM_FORMULA);
 }
 

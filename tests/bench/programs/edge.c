@@ -15,6 +15,9 @@
 #ifdef WITH_TRACY
 #include <tracy/TracyC.h>
 #endif
+#ifdef WITH_NVTX
+#include <nvtx3/nvToolsExt.h>
+#endif
 #ifdef WITH_XRAY
 #define TRACED __attribute__((xray_always_instrument))
 #elif defined(WITH_UFTRACE)
@@ -108,6 +111,25 @@ DEFINE_LOOP(bare_reads)
 DEFINE_LOOP(handshake)
 DEFINE_LOOP(short_thread)
 
+#ifdef WITH_OTHER_MARKS
+void in_fortran(void);
+
+SUBJECT void called(void) {
+    __asm__ volatile("");
+}
+
+SUBJECT void nvtx_range(void) {
+#ifdef WITH_NVTX
+    nvtxRangePushA("a range");
+    nvtxRangePop();
+#endif
+}
+
+DEFINE_LOOP(called)
+DEFINE_LOOP(in_fortran)
+DEFINE_LOOP(nvtx_range)
+#endif
+
 static SUBJECT TRACED void loop_nested(long calls) {
     loop_region(calls);
 }
@@ -115,10 +137,13 @@ static SUBJECT TRACED void loop_nested(long calls) {
 static const struct subject {
     const char *name;
     void (*loop)(long calls);
-} subjects[] = {{"call", loop_empty_call},      {"region", loop_region},
-                {"clocks", loop_ordered_reads}, {"bare", loop_bare_reads},
-                {"handshake", loop_handshake},  {"nested", loop_nested},
-                {"thread", loop_short_thread}};
+} subjects[] = {
+    {"call", loop_empty_call},    {"region", loop_region},       {"clocks", loop_ordered_reads},
+    {"bare", loop_bare_reads},    {"handshake", loop_handshake}, {"nested", loop_nested},
+#ifdef WITH_OTHER_MARKS
+    {"called", loop_called},      {"fortran", loop_in_fortran},  {"nvtx", loop_nvtx_range},
+#endif
+    {"thread", loop_short_thread}};
 
 enum { SUBJECTS = sizeof subjects / sizeof *subjects };
 

@@ -32,6 +32,12 @@ void __wrap_perfregion_exit_v1(uint64_t token) {
     __real_perfregion_exit_v1(tokens[token]);
 }
 
+/* No call becomes a jump, so each has its exit. */
+int __wrap_perfregion_last_call_v1(void *frame, unsigned count, uint64_t innermost, ...) {
+    (void)frame, (void)count, (void)innermost;
+    return 0;
+}
+
 uint64_t __wrap_perfregion_mark_v1(void) {
     marks[depth] = __real_perfregion_mark_v1();
     return depth;

@@ -155,7 +155,7 @@ static void add_columns(column_list *columns, struct pool *pool, const metric_li
     for (size_t i = 0; i < metrics->count; i++) {
         const struct metric *metric = &metrics->items[i];
         const char *name = metric->definition.name;
-        if (metric->definition.recipe && !metric->definition.recipe->denominators[0])
+        if (metric_is_bare_event(metric))
             continue;
         ARRAY_PUSH(pool, *columns,
                    (struct column){name, name, name, unit_of(metric), SUM_NONE, read_metric,

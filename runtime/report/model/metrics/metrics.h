@@ -26,6 +26,11 @@ struct cell metric_read(const struct metric *metric, const struct row *row);
 /* For people. `value` must be known. */
 struct number_text metric_text(const struct metric *metric, double value);
 
+/* It stands for its event in a set, and has no column of its own. */
+static inline bool metric_is_bare_event(const struct metric *metric) {
+    return metric->definition.recipe && !metric->definition.recipe->denominators[0];
+}
+
 static inline bool metric_is_rate(const struct metric *metric) {
     return metric->definition.recipe && metric->definition.recipe->is_rate;
 }

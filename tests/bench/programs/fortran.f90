@@ -1,0 +1,3 @@
+! An empty procedure, for edge.c.
+subroutine in_fortran() bind(c)
+end subroutine
