@@ -69,7 +69,7 @@ def build_hypre(work, mpicc):
     flags = ["-O1", "-w", "-DHAVE_CONFIG_H", "-DHYPRE_TIMING", "-I.",
              *(f"-I{folder}" for folder in (source, *folders))]
     library = [path for folder in folders for path in folder.glob("*.c")
-               if not re.match("F90|par_|csr_|seq_", path.name)]
+               if not re.match("F90|par_|csr_|seq_|backup", path.name)]
     marks = plugin_flags(work, "calls=MPI_*", "functions=HYPRE_StructPFMGSolve")
 
     def compile_one(path, *more):
