@@ -24,11 +24,9 @@ PROGRAMS = Path(__file__).parent / "programs"
 MOST_POINTS, LEAST_SHARE, SHORTEST_NS = 5, 5, 300
 # perf can only charge a function that has a frame.
 KEEP_FRAMES = ["-fno-optimize-sibling-calls", "-fno-inline-functions-called-once"]
-# perf cannot unwind through the 16 KB frame of memcached's transmit, its one way to sendmsg. The
-# kernel's part of the stack still tells.
-SENDERS = ["event_handler", "transmit", "tcp_sendmsg"]
-PERF = ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "1999", "--call-graph", "dwarf,8192",
-        "-m", "16M", "-o", "perf.data", "--"]
+# perf's copy of the stack must hold the large frame of memcached's transmit.
+PERF = ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "1999", "--call-graph", "dwarf,40960",
+        "-m", "64M", "-o", "perf.data", "--"]
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +70,7 @@ def sampled_shares(work, regions):
     for stack in script.split("\n\n"):
         functions = re.findall(r"^\s*\w+ (.+?)(?:\.(?:part|isra|constprop|cold)\S*)? \(.*/plain\)$",
                                stack, re.M)
-        samples.update(set(functions + SENDERS * ("_sys_sendmsg " in stack)))
+        samples.update(set(functions))
     assert samples[regions[0]] > 2000
     return {name: 100 * samples[name] / samples[regions[0]] for name in regions}
 
@@ -117,19 +115,23 @@ def test_a_store_that_waits_for_memory(work, table):
 
 
 class Memcached(Running):
-    """On a port of the loopback that the kernel picks, and on a CPU apart from its client's."""
+    """On a port of the loopback that the kernel picks, and on a CPU apart from its client's. No
+    taskset starts it, since perf 6.1 unwinds through libc only in the first program that it sees.
+    """
 
     def __init__(self, work, cpu, command):
         ports = work / "ports"
         ports.unlink(missing_ok=True)
         self.process = work.start(
-            *command[:-1], "taskset", "-c", cpu, command[-1], "-l", "127.0.0.1", "-p", -1, "-U", 0,
-            "-t", 1, "-m", 512, "-u", "root", "--enable-shutdown",
-            env={"MEMCACHED_PORT_FILENAME": ports})
+            *command, "-l", "127.0.0.1", "-p", -1, "-U", 0, "-t", 1, "-m", 512, "-u", "root",
+            "--enable-shutdown", env={"MEMCACHED_PORT_FILENAME": ports})
         eventually(lambda: ports.exists() or self.process.poll() is not None)
         assert ports.exists(), self.process.stderr.read()
         port = int(ports.read_text().split()[-1])
         self.connection = socket.create_connection(("127.0.0.1", port), timeout=120)
+        pid = int(re.search(rb"STAT pid (\d+)", self.ask(b"stats\r\n", b"END\r\n"))[1])
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            os.sched_setaffinity(int(thread), [cpu])
 
     def ask(self, request, ending):
         self.connection.sendall(request)
@@ -138,6 +140,7 @@ class Memcached(Running):
             part = self.connection.recv(65536)
             assert part
             answer += part
+        return answer
 
     def shut_down(self):
         with self.connection:
