@@ -32,7 +32,7 @@ def test_sqlite(work, compiler):
     source, tree = outside.configure_sqlite(work)
     work.run("make", "testfixture", f"CC={compiler.cc}",
              f"CFLAGS=-O2 -w -DSQLITE_OS_UNIX=1 {' '.join(outside.plugin_flags(work, 'probes'))}",
-             f"LDFLAGS=-L{lib} -Wl,-rpath,{lib} -Wl,--no-as-needed -lperfregion", cwd=tree,
+             f"LIBS=-L{lib} -Wl,-rpath,{lib} -lperfregion", cwd=tree,
              timeout=1800)
 
     def check(own, launcher):
