@@ -64,6 +64,11 @@ def test_jumps_among_true_recursion(work, last_calls):
         {"descend": 3001, "relay": 3000}, inside=0)
 
 
+def test_a_longjmp_abandons_the_calls_that_jumped_too(work, last_calls):
+    calls = {"ping": 101, "pong": 100}
+    Outcome(work, "run", last_calls, "left_by_longjmp", 100).expect_calls(calls, 0, calls)
+
+
 def test_attaching_to_a_program_that_jumps(work, last_calls):
     with Service(work, last_calls.path(), "serves") as service:
         with Attached(work, service.pid, "run", "-e", "none") as launcher:

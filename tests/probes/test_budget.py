@@ -67,6 +67,12 @@ def test_marked_functions_have_one_on_request_and_with_a_trace(work, marked):
     assert not switched_off(measure(work, marked, "slow_later"))
 
 
+def test_the_probes_budget_spares_marked_functions(work):
+    both = work.compile(SOURCE, *plugin_arguments("probes", "functions=small"),
+                        compiler=default_compiler("gcc"))
+    assert switched_off(measure(work, "--probe", "*", both, "forks")) == {"tiny"}
+
+
 def test_a_short_program_and_a_budget_of_100_are_counted_in_full(work, probed):
     assert calls_by_name(measure(work, "--probe", "small", probed, "few")) == {"small": 1000}
     report = measure(work, "--probe", "*", "--budget", 100, probed, "forks")

@@ -65,8 +65,9 @@ static bool is_unwinding(const struct thread *thread) {
 
 void frame_cut(struct thread *thread, const struct frame *by) {
     struct frame *top = thread->stack.top;
-    const bool abandoned =
-        !(top->collectors & FRAME_HANDED_OVER) && !(top->place.pc && is_unwinding(thread));
+    const bool abandoned = top->collectors & FRAME_HANDED_OVER
+                               ? !by && !is_unwinding(thread)
+                               : !(top->place.pc && is_unwinding(thread));
     if (abandoned && (top->collectors & thread_collectors(thread) & COLLECT_STATISTICS)) {
         struct node *node = top->node;
         const bool has_node = by && (by->collectors & COLLECT_STATISTICS);

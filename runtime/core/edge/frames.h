@@ -11,9 +11,8 @@ uint64_t frame_push_any(struct thread *thread, uint32_t region, uintptr_t cfa, u
                         struct node *node, unsigned set);
 void frame_pop_any(struct thread *thread, bool abandoned);
 
-/* Abandons the call on top, unless it was handed over or an exception has ended it. `by` is the
- * call whose end does so, or NULL.
- */
+/* Abandons the call on top, unless an exception has ended it, or it was handed over and ends with
+ * `by`. That is the call whose end does so, or NULL. */
 void frame_cut(struct thread *thread, const struct frame *by);
 
 /* Does what frame_pop left `pending` for the call that has just closed. */

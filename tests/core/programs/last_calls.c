@@ -1,6 +1,7 @@
 /* Programs that rely on their last calls being jumps. Each prints the stack that it took. */
 #include "scenario.h"
 
+#include <setjmp.h>
 #include <stdint.h>
 #include <time.h>
 #include <ucontext.h>
@@ -53,6 +54,24 @@ static void count_down(void) {
 
 static void mutual(void) {
     on_small_stack(count_down, 32);
+}
+
+static jmp_buf landing;
+static int pong(long n);
+
+REGION static int ping(long n) {
+    if (!n)
+        longjmp(landing, 1);
+    return pong(n - 1);
+}
+
+REGION static int pong(long n) {
+    return n ? ping(n - 1) : 0;
+}
+
+static void left_by_longjmp(void) {
+    if (!setjmp(landing))
+        ping(2 * atol(*arguments));
 }
 
 /* For a launcher to attach to: one count for each line. */
@@ -196,4 +215,4 @@ static void alternating(void) {
 }
 
 SCENARIO_MAIN(SCENARIO(mutual), SCENARIO(serves), SCENARIO(two_regions), SCENARIO(interpreter),
-              SCENARIO(yielding_interpreter), SCENARIO(alternating))
+              SCENARIO(yielding_interpreter), SCENARIO(alternating), SCENARIO(left_by_longjmp))
