@@ -171,6 +171,11 @@ def test_the_report_says_how_busy_and_how_uneven_a_team_was(work, tasks):
     assert team["self_ns"] == pytest.approx(team["total_ns"], abs=3)
 
 
+def test_by_the_clock_alone_the_callers_own_task_counts_once(work, tasks):
+    work.run(work.perfregion, "run", "-e", "none", tasks.path(), "uneven_team")
+    assert 1 < by_name(work.report()["regions"])["team"]["busy_threads"] <= 4
+
+
 @pytest.mark.parametrize("names", [("request", "request"), ("read", "write")])
 def test_overlapping_regions_are_named_and_show_no_wrong_time(work, tasks, names):
     outcome = Outcome(work, "run", tasks, "overlaps", *names)

@@ -24,16 +24,19 @@ def built(module_work, compiler):
     def build(name):
         work = Workspace(Path(tempfile.mkdtemp(dir=module_work.path)), module_work.prefix)
         program = outside.PROGRAMS[name](work)
-        program.build(work, compiler, {"plain": ["-g"],
-                                       "probed": ["-g", *outside.plugin_flags(work, "probes")]})
+        debug = "-gdwarf-4"  # Valgrind 3.19 cannot read Clang's DWARF 5.
+        program.build(work, compiler, {"plain": [debug],
+                                       "probed": [debug, *outside.plugin_flags(work, "probes")]})
         return work, program
 
     return build
 
 
 def whole_name(symbol):
-    """Without a clone's suffix, callgrind's depth of recursion, or the parameters."""
-    return re.split(r"[.'(]", symbol.replace("(anonymous namespace)::", ""))[0]
+    """Without a clone's suffix, callgrind's depth of recursion, or any parameters or types."""
+    while (shorter := re.sub(r"\([^()]*\)( const)?|<[^<>]*>| \[.*", "", symbol)) != symbol:
+        symbol = shorter
+    return re.split(r"[.']", symbol.replace("::::", "::").split()[-1].lstrip(":"))[0]
 
 
 def sum_by_name(regions, figure):
@@ -71,7 +74,8 @@ def test_self_agrees_with_plain_perf(built, name):
 
 @pytest.mark.parametrize("name", outside.PROGRAMS)
 def test_calls_equal_callgrinds(built, name):
-    """Both count the same run. A function that was split has pieces, which callgrind adds."""
+    """Both count the same run. A function that was split has pieces, which callgrind adds, and
+    so has a destructor."""
     work, program = built(name)
     work.run(work.perfregion, "run", "-e", "none", "--probe", "*", "--budget", 100,
              need("valgrind"), "--tool=callgrind", "--compress-strings=no",
@@ -87,7 +91,7 @@ def test_calls_equal_callgrinds(built, name):
         callees = symbol if kind == "cob" else callers
     ours = {function: calls
             for function, calls in sum_by_name(work.report()["regions"], "calls").items()
-            if function not in split and re.fullmatch(r"[\w:~]+", function)}
+            if function not in split and re.fullmatch(r"[\w:]+", function)}
     print(f"{len(ours)} functions, {sum(ours.values())} calls")
     assert len(ours) > 100 and ours == {function: theirs[function] for function in ours}
 
