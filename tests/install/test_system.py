@@ -40,7 +40,8 @@ def test_deb(machine):
     work = machine.work
     need("dpkg-shlibdeps", "dpkg-dev")
     need("file")
-    work.run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packed", timeout=900)
+    packed = work.run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packed", timeout=900)
+    assert packed.stderr == "" and "warning" not in packed.stdout.lower()
     deb, = (work / "packed").glob("perfregion_*.deb")
 
     work.run("dpkg-deb", "--extract", deb, "tree")

@@ -1,6 +1,7 @@
-"""The README's commands, in a Debian 12 root that has nothing installed."""
+"""The README's commands and the tutorial, in a Debian 12 root that has nothing installed."""
 import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from support.compilers import SOURCE
 from support.debian import configured_mirror
 from support.needs import need, need_root
+from support.session import steps
 
 README_COMMANDS = re.findall(r"^(\./\S+\.sh) +#", (SOURCE / "README.md").read_text(), re.M)
 # The mounts belong to a namespace, so they are gone before the root is deleted. It is no
@@ -39,7 +41,21 @@ def fresh_machine(work):
     return lambda *command: in_namespace(work, "sh", "-c", ENTER, root, *command)
 
 
+def follow_tutorial_as_a_user(machine):
+    page = (SOURCE / "docs/tutorial.md").read_text()
+    exports = re.search(r"^    (export .*)", page, re.M)[1].replace("DIR", "/home/reader/local")
+    machine("sh", "-ec", """apt-get install -y patch; useradd -m reader; cp examples/*.c /home/reader
+        cmake --install build --prefix /home/reader/local; chown -R reader /home/reader""")
+    script = "\n".join(["cd", exports, *(command for command, _ in steps(page))])
+    result = machine("runuser", "-u", "reader", "--", "bash", "-ec", script)
+    assert "Verdict: " in result.stdout and "outermost regions ran" in result.stderr
+
+
 def test_the_readmes_commands_need_nothing_installed(fresh_machine):
     example, tests = README_COMMANDS
     assert "Measuring one region costs" in fresh_machine(example).stderr
-    assert "100% tests passed" in fresh_machine(tests).stdout
+    start = time.monotonic()
+    output = fresh_machine(tests).stdout
+    print(f"{output}\n{tests} took {time.monotonic() - start:.0f} s")
+    assert "100% tests passed" in output
+    follow_tutorial_as_a_user(fresh_machine)

@@ -46,7 +46,7 @@ static void take_record(void *context, const struct record_header *record) {
 static void close_service(struct sample_service *service) {
     recorder_destroy(service->recorder);
     unwinder_destroy(service->unwinder);
-    pool_clear(&service->ledger.pool);
+    ledger_clear(&service->ledger);
     if (service->timer >= 0)
         close(service->timer);
     if (service->output.file >= 0)

@@ -1,6 +1,7 @@
 #include "collectors/sampling/launcher/wait_ledger.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_IN_DETAIL = 20000, MOST_SLEEPS = 200000 };
@@ -36,6 +37,16 @@ static int longest_first(const void *left, const void *right) {
                    ((const struct kept_sleep *)left)->record.ns);
 }
 
+static void keep_first_sleeps(struct wait_ledger *ledger, size_t count) {
+    while (ledger->sleeps.count > count)
+        free(ledger->sleeps.items[--ledger->sleeps.count].holders_tag);
+}
+
+void ledger_clear(struct wait_ledger *ledger) {
+    keep_first_sleeps(ledger, 0);
+    pool_clear(&ledger->pool);
+}
+
 void ledger_add_sleep(struct wait_ledger *ledger, struct wait_entry *entry, uint64_t start,
                       uint64_t ns, const struct call_tag *holders_tag) {
     if (!entry)
@@ -47,16 +58,24 @@ void ledger_add_sleep(struct wait_ledger *ledger, struct wait_entry *entry, uint
     }
     if (ledger->sleeps.count == MOST_SLEEPS) {
         ARRAY_SORT(ledger->sleeps, longest_first);
-        ledger->sleeps.count /= 2;
-        ledger->shortest_kept_ns = ledger->sleeps.items[ledger->sleeps.count].record.ns + 1;
+        ledger->shortest_kept_ns = ledger->sleeps.items[MOST_SLEEPS / 2].record.ns + 1;
+        keep_first_sleeps(ledger, MOST_SLEEPS / 2);
     }
-    const size_t length = strlen(holders_tag->text);
-    const struct kept_sleep sleep = {
-        {sample_record_header(RECORD_SLEEP, sizeof sleep.record, length ? length + 1 : 0),
-         entry->id, 0, start, ns},
-        *holders_tag};
-    if (ns >= ledger->shortest_kept_ns)
-        (void)ARRAY_TRY_PUSH(&ledger->pool, ledger->sleeps, sleep, NULL);
+    const struct kept_sleep sleep = {.record = {.wait = entry->id, .start = start, .ns = ns}};
+    if (ns >= ledger->shortest_kept_ns &&
+        ARRAY_TRY_PUSH(&ledger->pool, ledger->sleeps, sleep, NULL) && *holders_tag->text)
+        ledger->sleeps.items[ledger->sleeps.count - 1].holders_tag = strdup(holders_tag->text);
+}
+
+static void emit_sleep(const struct kept_sleep *sleep, struct record_sink sink) {
+    struct {
+        struct sleep_record fields;
+        char tag[FORMAT_TAG_SIZE];
+    } record = {sleep->record, ""};
+    const char *end = sleep->holders_tag ? stpcpy(record.tag, sleep->holders_tag) + 1 : record.tag;
+    record.fields.header =
+        sample_record_header(RECORD_SLEEP, sizeof record.fields, (size_t)(end - record.tag));
+    sink.take(sink.context, &record.fields.header);
 }
 
 static void emit_entry(const struct wait_entry *entry, struct unwinder *unwinder,
@@ -85,7 +104,7 @@ void ledger_emit(struct wait_ledger *ledger, struct unwinder *unwinder, struct r
     for (size_t i = 0; i < ledger->entries.count; i++)
         emit_entry(ledger->entries.items[i], unwinder, sink);
     for (size_t i = 0; i < ledger->sleeps.count; i++)
-        sink.take(sink.context, &ledger->sleeps.items[i].record.header);
+        emit_sleep(&ledger->sleeps.items[i], sink);
     const struct waits_end_record end = {sample_record_header(RECORD_WAITS_END, sizeof end, 0),
                                          ledger->shortest_kept_ns, sleeper_was_denied(), 0};
     sink.take(sink.context, &end.header);

@@ -14,10 +14,10 @@ struct wait_entry {
 
 struct kept_sleep {
     struct sleep_record record;
-    struct call_tag holders_tag;
+    char *holders_tag; /* from malloc, or NULL */
 };
 
-/* Starts as {.pool = {.quota = ...}}, and ends with pool_clear. */
+/* Starts as {.pool = {.quota = ...}}, and ends with ledger_clear. */
 struct wait_ledger {
     struct pool pool;
     struct map by_sight;
@@ -35,6 +35,8 @@ struct wait_entry *ledger_unseen_entry(struct wait_ledger *ledger, struct sample
 /* `entry` may be NULL. */
 void ledger_add_sleep(struct wait_ledger *ledger, struct wait_entry *entry, uint64_t start,
                       uint64_t ns, const struct call_tag *holders_tag);
+
+void ledger_clear(struct wait_ledger *ledger);
 
 /* After the unwinder's locations. */
 void ledger_emit(struct wait_ledger *ledger, struct unwinder *unwinder, struct record_sink sink);
