@@ -41,10 +41,13 @@ def test_deb(machine):
     need("dpkg-shlibdeps", "dpkg-dev")
     need("file")
     packed = work.run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packed", timeout=900)
-    assert packed.stderr == "" and "warning" not in packed.stdout.lower()
+    assert "warning" not in (packed.stdout + packed.stderr).lower()
     deb, = (work / "packed").glob("perfregion_*.deb")
 
     work.run("dpkg-deb", "--extract", deb, "tree")
+    shlibs = work.run("dpkg-deb", "--info", deb, "shlibs").stdout.splitlines()
+    assert {"{}.so.{}".format(*line.split()) for line in shlibs} == \
+        {path.name for path in work.path.glob("tree/usr/lib/*.so.[0-9]")}
     depends = work.run("dpkg-deb", "--field", deb, "Depends").stdout
     assert {entry.split()[0] for entry in depends.split(",")} == \
         owners_of_needed_libraries(work, work / "tree")

@@ -5,40 +5,16 @@
 #include "base/probe_advice.h"
 #include "base/spelling.h"
 #include "report/model/emptiness.h"
+#include "report/model/event_notes.h"
 #include "report/model/other_threads.h"
 #include "report/util/units.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 
-enum severity { NOTE, CAUTION, WARNING };
-enum { NOTE_SIZE = 1024 };
-
-struct note_writer {
-    note_list *notes;
-    const struct profile *profile;
-    struct breakdown *whole;
-    const struct ranks *ranks;
-    struct losses losses;
-};
-
-__attribute__((format(printf, 4, 5))) static void
-add(struct note_writer *writer, enum severity severity, const char *kind, const char *format, ...) {
-    char text[NOTE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    struct pool *pool = &writer->whole->pool;
-    struct report_note note = {kind, severity == WARNING, severity == CAUTION,
-                               pool_string(pool, text)};
-    ARRAY_PUSH(pool, *writer->notes, note);
-}
-
 static void add_sampling_note(void *writer, bool warning, const char *kind, const char *text) {
-    add(writer, warning ? WARNING : NOTE, kind, "%s", text);
+    note_add(writer, warning ? WARNING : NOTE, kind, "%s", text);
 }
 
 static const char *was(uint64_t count) {
@@ -56,15 +32,15 @@ static void note_emptiness(struct note_writer *writer) {
         samples |= whole->regions.items[i]->samples;
 
     if (!measured)
-        add(writer, WARNING, "empty", "%s", explain_emptiness(profile).text);
+        note_add(writer, WARNING, "empty", "%s", explain_emptiness(profile).text);
     else if (!whole->regions.count)
-        add(writer, WARNING, "empty", "No region matches --region '%.200s'.",
-            profile->region_globs);
+        note_add(writer, WARNING, "empty", "No region matches --region '%.200s'.",
+                 profile->region_globs);
     else if (profile->sampling.threads > profile->sampling.unsampled_threads && !samples &&
              !profile->live.is_written)
-        add(writer, WARNING, "no-samples",
-            "No samples were taken in a region%s: run for longer, or raise --sample=HZ.",
-            profile->region_globs ? " that matches --region" : "");
+        note_add(writer, WARNING, "no-samples",
+                 "No samples were taken in a region%s: run for longer, or raise --sample=HZ.",
+                 profile->region_globs ? " that matches --region" : "");
 }
 
 static void note_unmatched_filters(struct note_writer *writer) {
@@ -81,10 +57,10 @@ static void note_unmatched_filters(struct note_writer *writer) {
                              : profile->flags & PROCESS_HAS_PROBES ? " " INLINED_ADVICE "NAME."
                                                                    : " In fact " NO_PROBES_ADVICE
                                                                      ".";
-        add(writer, WARNING, "unmatched-pattern",
-            "'%.200s' in %s matches no region that ran%s%s%s.%s", pattern->text, pattern->option,
-            *spelling.nearest ? "; the nearest name is '" : "", spelling.nearest,
-            *spelling.nearest ? "'" : "", advice);
+        note_add(writer, WARNING, "unmatched-pattern",
+                 "'%.200s' in %s matches no region that ran%s%s%s.%s", pattern->text,
+                 pattern->option, *spelling.nearest ? "; the nearest name is '" : "",
+                 spelling.nearest, *spelling.nearest ? "'" : "", advice);
     }
 }
 
@@ -96,21 +72,22 @@ static void note_liveness(struct note_writer *writer) {
                               ? " Traces lack their newest calls, and samples come at the end."
                               : "";
     if (profile->live.age_ns)
-        add(writer, CAUTION, "live", "The program is still running. These figures are %s old.%s",
-            units_time((double)profile->live.age_ns).text, lagging);
+        note_add(writer, CAUTION, "live",
+                 "The program is still running. These figures are %s old.%s",
+                 units_time((double)profile->live.age_ns).text, lagging);
     else
-        add(writer, CAUTION, "live",
-            "The program is still running. These are its figures so far.%s", lagging);
+        note_add(writer, CAUTION, "live",
+                 "The program is still running. These are its figures so far.%s", lagging);
 }
 
 static void note_files(struct note_writer *writer) {
     const struct profile *profile = writer->profile;
     const struct damage *damage = &profile->damage;
     if (damage->files)
-        add(writer, WARNING, "damaged",
-            "%zu file%s could not be read in full (%s: %s%s). Only what is whole is reported.",
-            damage->files, plural(damage->files), damage->first_file, damage->first_cause,
-            damage->files > 1 ? "; and more" : "");
+        note_add(writer, WARNING, "damaged",
+                 "%zu file%s could not be read in full (%s: %s%s). Only what is whole is reported.",
+                 damage->files, plural(damage->files), damage->first_file, damage->first_cause,
+                 damage->files > 1 ? "; and more" : "");
     size_t unfinished = 0, running = 0, untimed = 0;
     for (size_t i = 0; i < profile->processes.count; i++) {
         const struct profile_process *process = profile->processes.items[i];
@@ -121,16 +98,18 @@ static void note_files(struct note_writer *writer) {
     }
     running -= running < profile->live.processes ? running : profile->live.processes;
     if (unfinished)
-        add(writer, WARNING, "incomplete",
+        note_add(
+            writer, WARNING, "incomplete",
             "The data of %zu process%s is incomplete: killed, left by _exit or exec, or cut short. "
             "Calls may be missing.",
             unfinished, unfinished == 1 ? "" : "es");
     if (running)
-        add(writer, WARNING, "still-running",
-            "%zu process%s still running when measuring ended. Later calls are missing.", running,
-            running == 1 ? " was" : "es were");
+        note_add(writer, WARNING, "still-running",
+                 "%zu process%s still running when measuring ended. Later calls are missing.",
+                 running, running == 1 ? " was" : "es were");
     if (untimed)
-        add(writer, WARNING, "no-clock",
+        note_add(
+            writer, WARNING, "no-clock",
             "The clock's rate is lost for %zu process%s: the calls are counted, but not timed.",
             untimed, untimed == 1 ? "" : "es");
 }
@@ -147,26 +126,27 @@ static void note_losses(struct note_writer *writer) {
     for (unsigned kind = 0; kind < LOSS_KINDS; kind++) {
         uint64_t count = losses->by_kind[kind];
         if (count && loss_is_of_calls(kind))
-            add(writer, WARNING, "lost-calls", "%s call%s %s not measured: %s.",
-                units_exact(count).text, plural(count), was(count), causes[kind]);
+            note_add(writer, WARNING, "lost-calls", "%s call%s %s not measured: %s.",
+                     units_exact(count).text, plural(count), was(count), causes[kind]);
     }
     uint64_t count = losses->by_kind[LOSS_BAD_TOKENS];
     if (count)
-        add(writer, WARNING, "unmatched-ends",
-            "%s region end%s matched no region open on the same thread, and %s ignored.",
-            units_exact(count).text, plural(count), was(count));
+        note_add(writer, WARNING, "unmatched-ends",
+                 "%s region end%s matched no region open on the same thread, and %s ignored.",
+                 units_exact(count).text, plural(count), was(count));
     count = losses->by_kind[LOSS_CUT_NAMES];
     if (count)
-        add(writer, WARNING, "cut-names", "%s name%s %s cut to %s bytes.", units_exact(count).text,
-            plural(count), was(count), units_exact(FORMAT_MAX_NAME).text);
+        note_add(writer, WARNING, "cut-names", "%s name%s %s cut to %s bytes.",
+                 units_exact(count).text, plural(count), was(count),
+                 units_exact(FORMAT_MAX_NAME).text);
     if (losses->trace_events)
-        add(writer, WARNING, "lost-trace-events", "%s trace event%s %s lost.",
-            units_exact(losses->trace_events).text, plural(losses->trace_events),
-            was(losses->trace_events));
+        note_add(writer, WARNING, "lost-trace-events", "%s trace event%s %s lost.",
+                 units_exact(losses->trace_events).text, plural(losses->trace_events),
+                 was(losses->trace_events));
     if (losses->processes)
-        add(writer, WARNING, "lost-processes",
-            "The measurements of %s process%s could not be kept whole.",
-            units_exact(losses->processes).text, losses->processes == 1 ? "" : "es");
+        note_add(writer, WARNING, "lost-processes",
+                 "The measurements of %s process%s could not be kept whole.",
+                 units_exact(losses->processes).text, losses->processes == 1 ? "" : "es");
 }
 
 static void note_runs(struct note_writer *writer) {
@@ -186,25 +166,28 @@ static void note_runs(struct note_writer *writer) {
     if (failures > 1)
         snprintf(others, sizeof others, " (%zu launches failed in all)", failures);
     if (failures && WIFSIGNALED(status))
-        add(writer, WARNING, "program-failed", "The program was killed by signal %d%s.",
-            WTERMSIG(status), others);
+        note_add(writer, WARNING, "program-failed", "The program was killed by signal %d%s.",
+                 WTERMSIG(status), others);
     else if (failures)
-        add(writer, CAUTION, "program-failed", "The program exited with status %d%s.",
-            WEXITSTATUS(status), others);
+        note_add(writer, CAUTION, "program-failed", "The program exited with status %d%s.",
+                 WEXITSTATUS(status), others);
     if (separate > 1)
-        add(writer, NOTE, "several-runs", "This directory holds %zu runs%s; they are summed.",
-            profile->runs.count - nameless,
-            unlaunched ? ", or programs that were started separately" : "");
+        note_add(writer, NOTE, "several-runs", "This directory holds %zu runs%s; they are summed.",
+                 profile->runs.count - nameless,
+                 unlaunched ? ", or programs that were started separately" : "");
     const struct ranks *ranks = writer->ranks;
     if (ranks->count < ranks->expected)
-        add(writer, WARNING, "missing-ranks",
-            "Only %zu of the job's %zu ranks are in this profile.", ranks->count, ranks->expected);
+        note_add(writer, WARNING, "missing-ranks",
+                 "Only %zu of the job's %zu ranks are in this profile.", ranks->count,
+                 ranks->expected);
     if (profile->flags & PROCESS_PAUSE_CALLED)
-        add(writer, NOTE, "pause-ignored",
+        note_add(
+            writer, NOTE, "pause-ignored",
             "Some calls of perfregion_pause() or perfregion_resume() changed nothing here. Outside "
             "a region, they act on perf only.");
     if (profile->flags & PROCESS_SIMULATED)
-        add(writer, NOTE, "simulated", "The program ran under Valgrind, so there are no times.");
+        note_add(writer, NOTE, "simulated",
+                 "The program ran under Valgrind, so there are no times.");
 }
 
 static void note_abandoned(struct note_writer *writer) {
@@ -215,17 +198,17 @@ static void note_abandoned(struct note_writer *writer) {
         open += rows->items[i]->open_calls;
     }
     if (abandoned)
-        add(writer, CAUTION, "abandoned",
-            "%s call%s %s abandoned: left by longjmp, exit or a crash, or open when measuring "
-            "ended.",
-            units_exact(abandoned).text, plural(abandoned), was(abandoned));
+        note_add(writer, CAUTION, "abandoned",
+                 "%s call%s %s abandoned: left by longjmp, exit or a crash, or open when measuring "
+                 "ended.",
+                 units_exact(abandoned).text, plural(abandoned), was(abandoned));
     if (open)
-        add(writer, CAUTION, "open-calls",
-            "%s call%s %s still open at the end%s. Time is counted up to there, if that is "
-            "known%s.",
-            units_exact(open).text, plural(open), was(open),
-            writer->profile->live.processes ? " of these figures" : "",
-            writer->profile->events.count ? "; counters are missing" : "");
+        note_add(writer, CAUTION, "open-calls",
+                 "%s call%s %s still open at the end%s. Time is counted up to there, if that is "
+                 "known%s.",
+                 units_exact(open).text, plural(open), was(open),
+                 writer->profile->live.processes ? " of these figures" : "",
+                 writer->profile->events.count ? "; counters are missing" : "");
 }
 
 /* The first few regions that a note is about. */
@@ -261,7 +244,8 @@ static void note_rough_net_times(struct note_writer *writer) {
             name_region(&names, row->region);
     }
     if (names.count)
-        add(writer, CAUTION, "rough-net",
+        note_add(
+            writer, CAUTION, "rough-net",
             "Measuring took most of the time in %s. Its cost is an estimate, so net time there may "
             "be far too high or too low. Leave out the short regions inside with 'run --skip'.",
             names.text);
@@ -273,11 +257,11 @@ static void note_overlaps(struct note_writer *writer) {
         if (writer->profile->regions.items[i]->overlaps)
             name_region(&names, writer->profile->regions.items[i]);
     if (names.count)
-        add(writer, WARNING, "overlapping",
-            "Calls of %s did not end in the order they began. Those that were cut short are "
-            "in no time or count. Give each request or fiber a task of its own "
-            "(perfregion_task_create), and compile coroutines with the plugin.",
-            names.text);
+        note_add(writer, WARNING, "overlapping",
+                 "Calls of %s did not end in the order they began. Those that were cut short are "
+                 "in no time or count. Give each request or fiber a task of its own "
+                 "(perfregion_task_create), and compile coroutines with the plugin.",
+                 names.text);
 }
 
 static void note_what_was_left_out(struct note_writer *writer) {
@@ -288,12 +272,12 @@ static void note_what_was_left_out(struct note_writer *writer) {
         last_ns = process->trace_last_ns ? process->trace_last_ns : last_ns;
     }
     if (above_ns)
-        add(writer, NOTE, "trace-above",
-            "The trace has only the calls that took %s or more, with those inside them.",
-            units_time((double)above_ns).text);
+        note_add(writer, NOTE, "trace-above",
+                 "The trace has only the calls that took %s or more, with those inside them.",
+                 units_time((double)above_ns).text);
     if (last_ns)
-        add(writer, NOTE, "trace-last", "The trace has only its last %s.",
-            units_time((double)last_ns).text);
+        note_add(writer, NOTE, "trace-last", "The trace has only its last %s.",
+                 units_time((double)last_ns).text);
 }
 
 static void note_estimates(struct note_writer *writer) {
@@ -306,25 +290,25 @@ static void note_estimates(struct note_writer *writer) {
         inlined += row->region->partly_inlined;
     }
     if (off)
-        add(writer, NOTE, "switched-off",
-            "%s region%s too short and frequent to time %s switched off: times come from "
-            "samples%s. '--budget 100' times every call.",
-            units_exact(off).text, plural(off), was(off),
-            unknown ? ", and one that has none is in its caller's Self" : "");
+        note_add(writer, NOTE, "switched-off",
+                 "%s region%s too short and frequent to time %s switched off: times come from "
+                 "samples%s. '--budget 100' times every call.",
+                 units_exact(off).text, plural(off), was(off),
+                 unknown ? ", and one that has none is in its caller's Self" : "");
     if (inlined)
-        add(writer, NOTE, "partly-inlined",
-            "%s probed function%s may also be inlined. Such calls count for their callers.",
-            units_exact(inlined).text, plural(inlined));
+        note_add(writer, NOTE, "partly-inlined",
+                 "%s probed function%s may also be inlined. Such calls count for their callers.",
+                 units_exact(inlined).text, plural(inlined));
     if (estimated)
-        add(writer, NOTE, "estimated",
-            "With --budget, the figures of %s region%s are estimates where they are marked ~.",
-            units_exact(estimated).text, plural(estimated));
+        note_add(writer, NOTE, "estimated",
+                 "With --budget, the figures of %s region%s are estimates where they are marked ~.",
+                 units_exact(estimated).text, plural(estimated));
 }
 
 static void note_other_threads(struct note_writer *writer) {
     const char *text = other_threads_explain(writer->profile, writer->whole);
     if (*text)
-        add(writer, NOTE, "other-threads", "%s", text);
+        note_add(writer, NOTE, "other-threads", "%s", text);
 }
 
 static void note_misuse(struct note_writer *writer) {
@@ -334,76 +318,16 @@ static void note_misuse(struct note_writer *writer) {
         lost_work = add_capped(lost_work, writer->profile->processes.items[i]->lost_work);
     }
     if (lost_work)
-        add(writer, WARNING, "lost-work",
+        note_add(
+            writer, WARNING, "lost-work",
             "The work of %s call%s of perfregion_work is missing. There is room for %d different "
             "units.",
             units_exact(lost_work).text, plural(lost_work), FORMAT_MAX_UNITS);
     if (count)
-        add(writer, WARNING, "misused-tasks",
-            "A task was entered on two threads at once, left out of turn or destroyed while "
-            "entered, %s time%s. Its work may count for the wrong region.",
-            units_exact(count).text, plural(count));
-}
-
-static bool share_a_cause(const struct profile_event *a, const struct profile_event *b) {
-    return a->status == b->status && strcmp(a->reason, b->reason) == 0;
-}
-
-/* One note for all the events that are missing for the same cause, made at the first of them. */
-static void note_missing_event(struct note_writer *writer, size_t index) {
-    const struct profile_event *events = writer->profile->events.items;
-    char names[NOTE_SIZE / 2] = "";
-    for (size_t i = 0; i < writer->profile->events.count; i++) {
-        if (!share_a_cause(&events[i], &events[index]))
-            continue;
-        if (i < index)
-            return;
-        size_t length = strlen(names);
-        snprintf(names + length, sizeof names - length, "%s%s", length ? ", " : "", events[i].name);
-    }
-    add(writer, NOTE, "missing-event", "Not counted: %s (%s).", names,
-        events[index].reason[0] ? events[index].reason : event_status_name(&events[index]));
-}
-
-static void note_multiplexing(struct note_writer *writer, size_t index) {
-    const row_list *rows = &writer->whole->tree;
-    double least = 1;
-    for (size_t i = 0; i < rows->count; i++) {
-        double coverage = count_coverage(&rows->items[i]->counts[index]);
-        least = coverage < least ? coverage : least;
-    }
-    if (least < 1)
-        add(writer, CAUTION, "multiplexed",
-            "%.200s shared a hardware counter, and is scaled up from as little as %s of the time.",
-            writer->profile->events.items[index].name, units_percent(least).text);
-}
-
-static void note_write_back(struct note_writer *writer) {
-    const struct profile *profile = writer->profile;
-    bool counts_faults = false;
-    for (size_t i = 0; i < profile->events.count; i++)
-        counts_faults |= strstr(profile->events.items[i].name, "faults") != NULL;
-    if (counts_faults && profile->flags & PROCESS_ON_DISK)
-        add(writer, NOTE, "write-back",
-            "Page faults may include a few of perfregion's own, from each time the kernel wrote "
-            "the profile to disk. For exact counts, use 'perfregion run' or a directory on tmpfs.");
-}
-
-static void note_event(struct note_writer *writer, size_t index) {
-    const struct profile_event *event = &writer->profile->events.items[index];
-    if (event->status != EVENT_OK) {
-        note_missing_event(writer, index);
-        return;
-    }
-    if (event->missing_threads)
-        add(writer, WARNING, "partial-event", "%.200s is missing for %zu of %zu threads (%s).",
-            event->name, event->missing_threads, event->missing_threads + event->counting_threads,
-            event->reason[0] ? event->reason : "not counted there");
-    else if (event->reason[0])
-        add(writer, NOTE, "limited-event", "%.200s: %s.", event->name, event->reason);
-    else if (event->flags & EVENT_USER_ONLY)
-        add(writer, NOTE, "limited-event", "%.200s leaves out the kernel.", event->name);
-    note_multiplexing(writer, index);
+        note_add(writer, WARNING, "misused-tasks",
+                 "A task was entered on two threads at once, left out of turn or destroyed while "
+                 "entered, %s time%s. Its work may count for the wrong region.",
+                 units_exact(count).text, plural(count));
 }
 
 static void note_attaching(struct note_writer *writer) {
@@ -414,11 +338,12 @@ static void note_attaching(struct note_writer *writer) {
             late += writer->profile->runs.items[i]->launches.items[k].late_processes;
         }
     if (missed)
-        add(writer, WARNING, "not-attached",
-            "%s process%s could not be attached to, and %s not in this profile.",
-            units_exact(missed).text, missed == 1 ? "" : "es", missed == 1 ? "is" : "are");
+        note_add(writer, WARNING, "not-attached",
+                 "%s process%s could not be attached to, and %s not in this profile.",
+                 units_exact(missed).text, missed == 1 ? "" : "es", missed == 1 ? "is" : "are");
     if (late)
-        add(writer, CAUTION, "attached-late",
+        note_add(
+            writer, CAUTION, "attached-late",
             "%s new process%s ran for a moment before %s attached to, as after an exec; calls in "
             "that moment are not counted.",
             units_exact(late).text, late == 1 ? "" : "es", late == 1 ? "it was" : "they were");
@@ -427,14 +352,14 @@ static void note_attaching(struct note_writer *writer) {
 static void note_waits(struct note_writer *writer) {
     const struct sampling *sampling = &writer->profile->sampling;
     if (sampling->stuck_threads)
-        add(writer, NOTE, "stuck",
-            "%s thread%s slept from attaching to detaching; 'perfregion report --waits' shows "
-            "where.",
-            units_exact(sampling->stuck_threads).text, plural(sampling->stuck_threads));
+        note_add(writer, NOTE, "stuck",
+                 "%s thread%s slept from attaching to detaching; 'perfregion report --waits' shows "
+                 "where.",
+                 units_exact(sampling->stuck_threads).text, plural(sampling->stuck_threads));
     if (sampling->was_denied_looks)
-        add(writer, WARNING, "waits-denied",
-            "What some threads waited for is unknown: looking needs the right to trace the "
-            "program.");
+        note_add(writer, WARNING, "waits-denied",
+                 "What some threads waited for is unknown: looking needs the right to trace the "
+                 "program.");
 }
 
 void notes_build(note_list *notes, const struct profile *profile, struct breakdown *whole,
@@ -457,7 +382,5 @@ void notes_build(note_list *notes, const struct profile *profile, struct breakdo
     note_other_threads(&writer);
     note_what_was_left_out(&writer);
     note_estimates(&writer);
-    for (size_t i = 0; i < writer.profile->events.count; i++)
-        note_event(&writer, i);
-    note_write_back(&writer);
+    note_events(&writer);
 }
