@@ -141,7 +141,20 @@ APART uint64_t begin_metered(const char *name, void *stack) {
 }
 
 uint64_t edge_begin(const char *name, void *stack) {
-    return process_is_metered() ? begin_metered(name, stack) : edge_enter_name(name, stack);
+    if (process_is_metered())
+        return begin_metered(name, stack);
+    const bool is_settled = site_switch_generation() != FLAG_ASK && thread_exists();
+    const uint32_t region = is_settled ? regions_find_name(name) : REGION_UNKNOWN;
+    if (UNLIKELY(region - 1 >= FORMAT_MAX_REGIONS || thread_busy(this_thread.thread) ||
+                 this_thread.on_slow_path))
+        return edge_enter_name(name, stack);
+    struct thread *thread = this_thread.thread;
+    thread_claim(thread);
+    if (UNLIKELY(jumps_may_have_left(thread->stack.top, (uintptr_t)stack + 1)))
+        jumps_close_below(thread, (uintptr_t)stack);
+    return UNLIKELY(thread->stack.top >= thread->stack.last_easy)
+               ? edge_enter_carefully(thread, region, 0, 0)
+               : enter_with_any_set(thread, region, 0, 0);
 }
 
 APART void finish_and_release(struct thread *thread, unsigned pending, uint64_t now) {
