@@ -24,13 +24,16 @@ def in_both_states(work, check):
 
 
 def regions_measured(work):
-    return len(work.report()["regions"])
+    """SQLite's tests go down more paths than a report takes by default."""
+    return work.run(work.perfregion, "report", "--flat", "-f", "csv", timeout=600,
+                    env={"PERFREGION_REPORT_MEMORY": "8G"}).stdout.count("\n") - 1
 
 
 def test_sqlite(work, compiler):
+    """Debian raises the largest default page size, which one of the tests does not expect."""
     lib = work.prefix / "lib"
     source, tree = outside.configure_sqlite(work)
-    work.run("make", "testfixture", f"CC={compiler.cc}",
+    work.run("make", "testfixture", f"CC={compiler.cc}", "OPTS=-DSQLITE_MAX_DEFAULT_PAGE_SIZE=8192",
              f"CFLAGS=-O2 -w -DSQLITE_OS_UNIX=1 {' '.join(outside.plugin_flags(work, 'probes'))}",
              f"LIBS=-L{lib} -Wl,-rpath,{lib} -lperfregion", cwd=tree,
              timeout=1800)
