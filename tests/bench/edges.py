@@ -113,8 +113,8 @@ def events(bench):
         row(f"`run` with {name}{system_calls_per_edge(bench, options)}", found[name]["region"],
             found["3"]["region"], "3 counters")
     allocate = [bench.build("allocate.c", "allocate", compiler=bench.gcc), bench.scaled(5e5)]
-    found = bench.compare({events: ["perfregion", "run", "-e", events, *allocate]
-                           for events in ("none", "allocations")})
+    found = bench.compare_best({events: ["perfregion", "run", "-e", events, *allocate]
+                                for events in ("none", "allocations")})
     row("`malloc` and `free`, counted", found["allocations"]["pair"], found["none"]["pair"],
         "not counted", 1.1)
 
@@ -187,9 +187,10 @@ def released(bench):
                 for name, options in RUN_MODES.items()}}
     for name, (words, calls, subject) in modes.items():
         clocks = ["clocks", "bare"] if "run" in words else []
-        found = bench.compare({build: [*([launcher, *words, "--"] if words else []),
-                                       *bench.edge_of(calls, subject, *clocks, program=program)]
-                               for build, (launcher, program) in builds.items()}, 3)
+        found = bench.compare_best({
+            build: [*([launcher, *words, "--"] if words else []),
+                    *bench.edge_of(calls, subject, *clocks, program=program)]
+            for build, (launcher, program) in builds.items()})
         now, then = found["now"][subject], found["then"][subject]
         row(name, now, then, LATEST, None if clocks else 1.03)
         if clocks:  # That release did not order its reads.

@@ -29,7 +29,7 @@ class Bench:
     def edge_of(self, calls, *subjects, threads=0, program=None):
         return [program or self.edge, self.scaled(calls), threads, *subjects]
 
-    def compare(self, commands, rounds=1):
+    def compare(self, commands, rounds=1, pick=statistics.median):
         """For each command, the median of each figure it prints, and of its time as `wall`."""
         figures = {name: defaultdict(list) for name in commands}
         for _ in range(self.rounds * rounds):
@@ -39,8 +39,13 @@ class Bench:
                 figures[name]["wall"].append(time.perf_counter_ns() - start)
                 for figure, value in map(str.split, output.splitlines()):
                     figures[name][figure].append(float(value))
-        return {name: {figure: statistics.median(values) for figure, values in found.items()}
+        return {name: {figure: pick(values) for figure, values in found.items()}
                 for name, found in figures.items()}
+
+    def compare_best(self, commands):
+        """For differences of a few percent. On a shared machine, the same command takes twice as
+        long in some rounds, so each figure is its least of many."""
+        return self.compare(commands, 5, min)
 
 
 def show_time(ns):

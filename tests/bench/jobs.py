@@ -65,8 +65,8 @@ def coroutines(bench):
         marked = bench.build("coroutine.cc", "coroutine", "-std=c++20", compiler=compiler)
         plain = bench.build("coroutine.cc", "coroutine-plain", "-std=c++20", driver=compiler.cxx)
         turns = bench.scaled(5e4)
-        found = bench.compare({"plain": [plain, turns], "idle": [marked, turns],
-                               "run": ["perfregion", "run", marked, turns]})
+        found = bench.compare_best({"plain": [plain, turns], "idle": [marked, turns],
+                                    "run": ["perfregion", "run", marked, turns]})
         for figure, what in (("empty", "only yields"), ("working", "works between yields")):
             row(f"Nothing collecting, a coroutine that {what}, {name}", found["idle"][figure],
                 found["plain"][figure], "plain", 1.03)
@@ -81,8 +81,8 @@ def openmp(bench):
         marked = bench.build("team.c", "team", *flags, compiler=compiler)
         plain = bench.build("team.c", "team-plain", *flags, driver=compiler.cc)
         calls = bench.scaled(200)
-        found = bench.compare({"plain": [plain, calls], "idle": [marked, calls],
-                               "run": ["perfregion", "run", marked, calls]})
+        found = bench.compare_best({"plain": [plain, calls], "idle": [marked, calls],
+                                    "run": ["perfregion", "run", marked, calls]})
         row(f"Nothing collecting, an OpenMP loop, {name}", found["idle"]["loop"],
             found["plain"]["loop"], "plain", 1.03)
         row(f"Nothing collecting, an empty OpenMP task, {name}", found["idle"]["task"],

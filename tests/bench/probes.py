@@ -36,7 +36,7 @@ def compare_builds(bench, name, program, compiler):
                 "one": timed("probed", "--probe", program.slow_function, "-o", "one.data"),
                 "idle": timed("marked"), "budget": timed("marked", "--budget", 5),
                 "peer": timed("peer")}
-    found = {mode: figures["job"] for mode, figures in bench.compare(commands, 3).items()}
+    found = {mode: figures["job"] for mode, figures in bench.compare_best(commands).items()}
     one = by_name(work.report("one.data")["regions"])[program.slow_function]
     if one["total_ns"] < 10_000 * one["calls"]:
         raise SystemExit(f"the calls of {program.slow_function} are shorter than 10 us")
