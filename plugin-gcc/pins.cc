@@ -7,12 +7,29 @@
 namespace perfregion {
 namespace {
 
+#if defined(TARGET_SSE)
+bool is_on_x87_stack(tree type) {
+    return TYPE_MODE(type) == XFmode && TARGET_80387;
+}
+#endif
+
+// A disguise ties an asm's output to its input, which GCC can always do only in a register.
+bool fits_in_register(tree type) {
+    if (VECTOR_TYPE_P(type) || known_le(GET_MODE_SIZE(TYPE_MODE(type)), 2 * UNITS_PER_WORD))
+        return true;
+#if defined(TARGET_SSE)
+    return is_on_x87_stack(type) || (TYPE_MODE(type) == TFmode && TARGET_SSE);
+#else
+    return false;
+#endif
+}
+
 // Any register or memory; naming the vector registers spares floating-point values a detour.
 std::string constraint_for(tree type) {
     if (INTEGRAL_TYPE_P(type) || POINTER_TYPE_P(type))
         return "g";
 #if defined(TARGET_SSE)
-    return "xg";
+    return is_on_x87_stack(type) ? "t" : "xg";
 #elif defined(GCC_AARCH64_H)
     return "wg";
 #else
@@ -156,7 +173,8 @@ void require_at(tree value, gimple *place) {
 void disguise_at(tree value, gimple *place, const std::function<bool(gimple *)> &chosen) {
     // The barriers already hold what a pointer leads to. A disguise would cost `restrict`,
     // alignment and object sizes, and with them vectorised loops and fortified calls.
-    if (POINTER_TYPE_P(TREE_TYPE(value)) || is_flag(value) || !is_available_at(value, place))
+    if (POINTER_TYPE_P(TREE_TYPE(value)) || !fits_in_register(TREE_TYPE(value)) || is_flag(value) ||
+        !is_available_at(value, place))
         return;
     std::vector<use_operand_p> uses;
     use_operand_p use;
@@ -185,7 +203,8 @@ void disguise_constant_call(gimple *statement) {
         bool is_pointer = POINTER_TYPE_P(TREE_TYPE(argument));
         if (is_pointer ? !(gimple_call_flags(call) & ECF_CONST) : TREE_CODE(argument) == SSA_NAME)
             return;
-        if (is_gimple_val(argument) && TYPE_MODE(TREE_TYPE(argument)) != BLKmode)
+        if (is_gimple_val(argument) && TYPE_MODE(TREE_TYPE(argument)) != BLKmode &&
+            fits_in_register(TREE_TYPE(argument)))
             first = gimple_call_arg_ptr(call, i);
     }
     if (!first)

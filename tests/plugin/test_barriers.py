@@ -20,6 +20,11 @@ def test_instructions_stay_on_their_side(each_toolchain, level):
     each_toolchain.check("instructions.c", "c", *LEVELS[level])
 
 
+@each_level
+def test_values_too_wide_for_an_ordinary_register(each_toolchain, level):
+    each_toolchain.check("wide_values.c", "c", *LEVELS[level])
+
+
 def test_loops_still_vectorise(each_toolchain, language):
     is_gcc = each_toolchain.compiler.family == "gcc"
     source = each_toolchain.write("vectors.c", language)
