@@ -6,6 +6,10 @@ from bench.harness import row, show_size
 from support.outside import PROGRAMS, plugin_flags
 from support.workspace import by_name
 
+FOR_XRAY = ["-fxray-instrument", "-fxray-instruction-threshold=1"]
+FOR_UFTRACE = ["-fpatchable-function-entry=5"]
+# With that flag, GCC 12's inline functions of C++ do not link.
+FOR_UFTRACE_IN_CXX = ["-pg", "-mfentry", "-mnop-mcount", "-fno-pie", "-no-pie"]
 # Each peer stores only calls of a millisecond or more, so the disk has no part in its cost.
 XRAY = ["env", "XRAY_OPTIONS=patch_premain=true xray_mode=xray-basic",
         "XRAY_BASIC_OPTIONS=func_duration_threshold_us=1000"]
@@ -23,8 +27,8 @@ def compare_builds(bench, name, program, compiler):
     seconds = program.build(work, compiler, {"plain": [], "probed": plugin_flags(work, "probes")})
     program.build(work, compiler, {
         "marked": plugin_flags(work, "functions=*"),
-        "peer": ["-fxray-instrument", "-fxray-instruction-threshold=1"] if has_xray else
-        ["-fpatchable-function-entry=5"]})
+        "peer": FOR_XRAY if has_xray else
+        FOR_UFTRACE_IN_CXX if program.driver(compiler) == compiler.cxx else FOR_UFTRACE})
 
     def timed(build, *options):
         """The launcher's own start and its report are left out."""

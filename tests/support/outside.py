@@ -54,7 +54,8 @@ class Outside:
         for name, flags in variants.items():
             has_plugin = any(flag.startswith("-fplugin") for flag in flags)
             work.run(driver, *(f"{name}-{source.stem}.o" for source in self.sources), "-o", name,
-                     *([f"-L{lib}", f"-Wl,-rpath,{lib}", "-lperfregion"] if has_plugin else flags),
+                     *([f"-L{lib}", f"-Wl,-rpath,{lib}", "-lperfregion"] if has_plugin else
+                       (flag for flag in flags if flag != "-pg")),
                      "-pthread", "-lm", "-ldl")
         if self.preparation:
             work.run(f"./{next(iter(variants))}", *self.preparation)
