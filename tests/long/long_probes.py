@@ -36,7 +36,7 @@ def whole_name(symbol):
     """Without a clone's suffix, callgrind's depth of recursion, or any parameters or types."""
     while (shorter := re.sub(r"\([^()]*\)( const)?|<[^<>]*>| \[.*", "", symbol)) != symbol:
         symbol = shorter
-    return re.split(r"[.']", symbol.replace("::::", "::").split()[-1].lstrip(":"))[0]
+    return re.split(r"[.']", symbol.replace("::::", "::").rpartition(" ")[2].lstrip(":"))[0]
 
 
 def sum_by_name(regions, figure):
