@@ -44,7 +44,8 @@ def fresh_machine(work):
 def follow_tutorial_as_a_user(machine):
     page = (SOURCE / "docs/tutorial.md").read_text()
     exports = re.search(r"^    (export .*)", page, re.M)[1].replace("DIR", "/home/reader/local")
-    machine("sh", "-ec", """apt-get install -y patch; useradd -m reader; cp examples/*.c /home/reader
+    machine("sh", "-ec", """apt-get install -y patch; useradd -m reader
+        cp examples/*.c /home/reader
         cmake --install build --prefix /home/reader/local; chown -R reader /home/reader""")
     script = "\n".join(["cd", exports, *(command for command, _ in steps(page))])
     result = machine("runuser", "-u", "reader", "--", "bash", "-ec", script)
