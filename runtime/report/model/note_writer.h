@@ -2,7 +2,9 @@
 #ifndef PERFREGION_REPORT_MODEL_NOTE_WRITER_H
 #define PERFREGION_REPORT_MODEL_NOTE_WRITER_H
 
-#include "report/model/notes.h"
+#include "report/model/breakdown.h"
+#include "report/model/note.h"
+#include "report/model/ranks.h"
 
 enum severity { NOTE, CAUTION, WARNING };
 enum { NOTE_SIZE = 1024 };
