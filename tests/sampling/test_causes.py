@@ -57,9 +57,11 @@ def test_lines_go_through_inlining_and_libraries(each_user, program):
 
 
 def test_lines_agree_with_perf(work, program):
-    """Both sample the same run."""
-    work.run(need("perf", "linux-perf"), "record", "-q", "-e", "cpu-clock:u", "-F", 2999, "-NB",
-             "-o", "perf.data", work.perfregion, "run", "--sample=2999", program, "lines")
+    """Both sample the same run. Once one asks for build ids in its records of mappings, the kernel
+    can flag the other's as having them too, and perf then crashes unless it did ask."""
+    work.run(need("perf", "linux-perf"), "record", "-q", "-e", "cpu-clock:u", "-F", 2999, "-N",
+             "--buildid-mmap", "-o", "perf.data", work.perfregion, "run", "--sample=2999", program,
+             "lines")
     theirs = work.run("perf", "script", "--comm", "causes", "--symbols", "lines", "-F",
                       "ip,sym,srcline").stdout
     counts = Counter(map(int, re.findall(r"^ +causes.cc:(\d+)", theirs, re.M)))
