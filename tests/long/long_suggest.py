@@ -39,7 +39,7 @@ class Subject:
                                         compiler=self.compiler, link=["-lperfregion", "-lm"])
 
     def measure(self, *options):
-        assert self.run(self.work.perfregion, "run", "-e", "none", *options, self.marked) == \
+        assert self.run(self.work.perfregion, "run", "-e", "task-clock", *options, self.marked) == \
             self.answer
         return self.work.report()
 
@@ -48,10 +48,15 @@ class Subject:
         return [row.split()[0] for row in table.split("\n\n")[1].splitlines()[1:]]
 
     def net_shares(self, *options):
-        """The middle of five runs, each as a part of that run's heaviest region."""
-        runs = [self.measure(*options)["regions"] for _ in range(5)]
-        return {name: median(by_name(regions)[name]["net_ns"] / regions[0]["net_ns"]
-                             for regions in runs) for name in by_name(runs[0])}
+        """The middle of five runs, each as a part of that run's CPU time, which is what samples
+        see. A region that was switched off and has no sample counts as 0."""
+        def shares(regions):
+            times = {name: region["net_counters"]["task-clock"] or 0
+                     for name, region in by_name(regions).items()}
+            return {name: ns / times["main"] for name, ns in times.items()}
+
+        runs = [shares(self.measure(*options)["regions"]) for _ in range(5)]
+        return {name: median(run[name] for run in runs) for name in runs[0]}
 
 
 def test_zlib(work, compiler):
@@ -80,19 +85,19 @@ def test_zlib(work, compiler):
 
 
 def test_duktape(work, compiler):
-    """Its hottest functions last a few nanoseconds, so run can count them but not rank them."""
+    """Its hottest functions last a few nanoseconds, so suggest gives their callers."""
     need(DUKTAPE, "duktape-dev")
     duktape = Subject(work, compiler, [DUKTAPE / "duktape.c", PROGRAMS / "interpret.c", "-O1",
                                        f"-I{DUKTAPE}"], SOURCE / "tests/bench/programs/work.js")
-    assert set(duktape.by_perf[:2]) <= set(duktape.suggested[:5])
     duktape.mark(duktape.suggestion["flag"])
-    all_timed = duktape.measure()
-    measured = duktape.ranked_by_self()
-    assert set(duktape.by_perf[:3]) <= set(duktape.suggested) == set(measured)
-    for name in duktape.by_perf[:2]:
-        assert name in measured[:5] or by_name(all_timed["regions"])[name]["too_short"]
+    suggested = duktape.measure()["regions"]
+    assert {region["name"] for region in suggested} == set(duktape.suggested)
+    assert "duk_hobject_find_entry" in set(duktape.by_perf[:5]) - set(duktape.suggested)
+    print({region["name"]: region["net_ns"] // region["calls"] for region in suggested})
 
-    exact, within_budget = calls_by_name(all_timed), duktape.measure("--budget", 5)["regions"]
+    duktape.mark(f"{duktape.suggestion['flag']},duk_hobject_find_entry")
+    exact = calls_by_name(duktape.measure())
+    within_budget = duktape.measure("--budget", 5)["regions"]
     assert any(region["switched_off"] for region in within_budget)
     for region in within_budget:
         calls = exact[region["name"]]
