@@ -73,7 +73,8 @@ static bool copy_home(int file, off_t size, int directory, const char *name) {
     return false;
 }
 
-/* An empty one may be too new to have its lock. */
+/* An empty one may be too new to have its lock. Locking another directory's, however briefly, would
+ * make it look alive to its own reader. */
 static void bring_home(int directory, const char *name) {
     char main_name[FORMAT_FILE_NAME_SIZE];
     snprintf(main_name, sizeof main_name, "%.*s", (int)(strlen(name) - strlen(OPEN_FILE_SUFFIX)),
@@ -82,8 +83,8 @@ static void bring_home(int directory, const char *name) {
     if (file < 0)
         return;
     struct stat status;
-    if (fstat(file, &status) == 0 && status.st_size && flock(file, LOCK_EX | LOCK_NB) == 0 &&
-        faccessat(directory, main_name, F_OK, 0) == 0 &&
+    if (fstat(file, &status) == 0 && status.st_size &&
+        faccessat(directory, main_name, F_OK, 0) == 0 && flock(file, LOCK_EX | LOCK_NB) == 0 &&
         copy_home(file, status.st_size, directory, name))
         refuge_remove(name);
     close(file);
