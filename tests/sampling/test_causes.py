@@ -41,11 +41,13 @@ def shares(region):
     return {line["line"]: 100 * line["samples"] / region["samples"] for line in region["lines"]}
 
 
-def test_lines_go_through_inlining_and_libraries(each_user, program):
-    each_user.run(each_user.perfregion, "run", "--sample", program, "lines")
+def test_lines_go_through_inlining_and_libraries(each_user):
+    """From a copy of the source, since the checkout may be closed to that user."""
+    source = Path(shutil.copy(PROGRAM, each_user.path))
+    each_user.run(each_user.perfregion, "run", "--sample", build(each_user, source=source), "lines")
     regions = by_name(each_user.report()["regions"])
     outer, inner = shares(regions["outer"]), shares(regions["inner"])
-    assert {line["file"] for line in regions["outer"]["lines"]} == {str(PROGRAM)}
+    assert {line["file"] for line in regions["outer"]["lines"]} == {str(source)}
     assert inner[line_of("own")] + inner[line_of("sorts")] > 97 and inner[line_of("sorts")] > 3
     assert 1.5 < outer[line_of("own")] / outer[line_of("<b>inlined</b>")] < 2.7
     table = report_text(each_user, "--lines")
