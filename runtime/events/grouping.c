@@ -15,7 +15,7 @@ bool group_open_member(struct perf_event_attr attr, struct group_place place,
     attr.inherit = place.inherit;
     /* Before Linux 5.13, child processes cannot be told from new threads. */
     struct perf_event_attr threads_only = attr;
-    perf_attr_set_flag(&threads_only, PERF_FLAG_INHERIT_THREAD, true);
+    perf_attr_inherit_threads_only(&threads_only, true);
     return (place.inherit && perf_group_add(opened, threads_only, place.pid, place.cpu)) ||
            perf_group_add(opened, attr, place.pid, place.cpu);
 }

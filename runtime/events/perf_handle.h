@@ -25,11 +25,9 @@ typedef const volatile struct perf_event_mmap_page perf_page;
 
 enum perf_mapping { PERF_MAP_PAGE = 1, PERF_MAP_RING = 2 }; /* its size in pages */
 
-/* Bits of perf_event_attr that have no name in headers before Linux 5.13. */
-enum perf_attr_flag { PERF_FLAG_BUILD_ID = 34, PERF_FLAG_INHERIT_THREAD = 35 };
-
-static inline void perf_attr_set_flag(struct perf_event_attr *attr, enum perf_attr_flag flag,
-                                      bool on) {
+/* Sets inherit_thread, which has no name in headers before Linux 5.13. */
+static inline void perf_attr_inherit_threads_only(struct perf_event_attr *attr, bool on) {
+    const unsigned flag = 35;
     unsigned char *byte = (unsigned char *)attr + offsetof(struct perf_event_attr, read_format) +
                           sizeof attr->read_format + flag / 8;
     unsigned bit = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 0x80u >> flag % 8 : 1u << flag % 8;

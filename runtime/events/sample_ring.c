@@ -20,6 +20,8 @@ enum {
     ALLOWANCE_PER_CPU = 516 << 10 /* the default of kernel.perf_event_mlock_kb */
 };
 
+/* It asks for no build ids: the kernel would then flag the mappings of every other event on the
+ * thread as having one, and a perf that watches the same program crashes on those. */
 static struct perf_event_attr attributes_of(const struct sample_event *event) {
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = sizeof attributes,
@@ -52,25 +54,19 @@ static struct perf_event_attr attributes_of(const struct sample_event *event) {
     return attributes;
 }
 
-static void ask_for_linux_5_13(struct perf_event_attr *attributes, enum sample_inheritance inherit,
-                               bool on) {
-    perf_attr_set_flag(attributes, PERF_FLAG_BUILD_ID, on);
-    perf_attr_set_flag(attributes, PERF_FLAG_INHERIT_THREAD, on && inherit == INHERIT_THREADS);
-}
-
 bool sample_event_open(struct sample_event *event, struct perf_handle *handle,
                        perfregion_error *error) {
     if (!SAMPLE_REGISTER_MASK)
         return error_set(error, PERFREGION_ERROR_UNSUPPORTED, EOPNOTSUPP,
                          "sampling is supported on x86-64 and AArch64 only");
     struct perf_event_attr attributes = attributes_of(event);
-    bool is_recent = true;
-    ask_for_linux_5_13(&attributes, event->inherit, is_recent);
+    bool spares_children = event->inherit == INHERIT_THREADS;
+    perf_attr_inherit_threads_only(&attributes, spares_children);
     while (!perf_handle_open(handle, attributes, event->tid, event->cpu)) {
         if (errno == EINVAL && attributes.read_format) { /* before Linux 6.0 */
             attributes.read_format = 0;
-        } else if (errno == EINVAL && is_recent) {
-            ask_for_linux_5_13(&attributes, event->inherit, is_recent = false);
+        } else if (errno == EINVAL && spares_children) { /* before Linux 5.13 */
+            perf_attr_inherit_threads_only(&attributes, spares_children = false);
         } else if ((errno == EACCES || errno == EPERM) && !attributes.exclude_kernel) {
             attributes.exclude_kernel = event->user_only = true;
         } else {

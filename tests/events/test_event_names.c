@@ -250,12 +250,11 @@ static void an_alias_brings_its_scale_and_unit(void **state) {
     assert_true(event.scale == 0 && !*event.unit);
 }
 
-static void flags_without_a_name_land_on_the_kernels_bits(void **state) {
+static void a_flag_without_a_name_lands_on_the_kernels_bit(void **state) {
     (void)state;
     struct perf_event_attr by_number = {0}, by_name = {0};
-    perf_attr_set_flag(&by_number, PERF_FLAG_BUILD_ID, true);
-    perf_attr_set_flag(&by_number, PERF_FLAG_INHERIT_THREAD, true);
-    by_name.build_id = by_name.inherit_thread = 1;
+    perf_attr_inherit_threads_only(&by_number, true);
+    by_name.inherit_thread = 1;
     assert_memory_equal(&by_number, &by_name, sizeof by_name);
 }
 
@@ -294,7 +293,7 @@ int main(void) {
         SYSFS_TEST(commas_between_slashes_do_not_end_an_event),
         SYSFS_TEST(braces_group_events_and_pass_on_their_modifiers),
         SYSFS_TEST(an_alias_brings_its_scale_and_unit),
-        SYSFS_TEST(flags_without_a_name_land_on_the_kernels_bits),
+        SYSFS_TEST(a_flag_without_a_name_lands_on_the_kernels_bit),
         SYSFS_TEST(lists_are_checked_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -58,12 +58,20 @@ def test_lines_go_through_inlining_and_libraries(each_user):
     assert "SPIN(" in page and "<b>inlined" not in page
 
 
+def test_a_perf_that_watches_the_same_program_is_unharmed(work):
+    """perf aborts on a mapping that is mislabelled as having a build id. That takes the kernel to
+    serve our event before perf's, which it does in about two runs of five."""
+    for _ in range(8):
+        work.run(need("perf", "linux-perf"), "record", "-qNB", "--no-bpf-event", "-e", "cpu-clock:u",
+                 "-o", "perf.data", work.perfregion, "run", "--sample", "true")
+        assert re.search(r"MMAP2 .*/true$", work.run("perf", "report", "-Di", "perf.data").stdout,
+                         re.M)
+
+
 def test_lines_agree_with_perf(work, program):
-    """Both sample the same run. Once one asks for build ids in its records of mappings, the kernel
-    can flag the other's as having them too, and perf then crashes unless it did ask."""
+    """Both sample the same run."""
     work.run(need("perf", "linux-perf"), "record", "-q", "-e", "cpu-clock:u", "-F", 2999, "-N",
-             "--buildid-mmap", "-o", "perf.data", work.perfregion, "run", "--sample=2999", program,
-             "lines")
+             "-o", "perf.data", work.perfregion, "run", "--sample=2999", program, "lines")
     theirs = work.run("perf", "script", "--comm", "causes", "--symbols", "lines", "-F",
                       "ip,sym,srcline").stdout
     counts = Counter(map(int, re.findall(r"^ +causes.cc:(\d+)", theirs, re.M)))

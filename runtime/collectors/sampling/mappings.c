@@ -11,15 +11,7 @@
 struct kernel_mapping {
     struct perf_event_header header;
     int32_t pid, tid;
-    uint64_t start, length, offset;
-    union {
-        struct {
-            uint64_t device, inode, generation;
-        };
-        struct {
-            uint8_t build_id_size, reserved[3], build_id[SAMPLE_MAX_BUILD_ID];
-        };
-    };
+    uint64_t start, length, offset, device, inode, generation;
     uint32_t protection, flags;
 };
 
@@ -185,10 +177,10 @@ const struct mapping_record *mapping_from_ring(struct mapping_buffers *buffers,
     sample_ring_copy(ring, path + rest - sizeof record->time, &record->time, sizeof record->time);
     reach_into_namespace(buffers);
     finish_record(buffers);
-    enum { HAS_BUILD_ID = 1 << 14 }; /* not in headers before Linux 5.12 */
-    if (mapping.header.misc & HAS_BUILD_ID)
-        set_build_id(&record->identity, mapping.build_id, mapping.build_id_size);
-    else
+    /* A thread of ours that opens a file could take the number that the program counts on. */
+    if (mapping.pid == getpid())
         identify_by_status(buffers, buffers->path, mapping.inode);
+    else
+        identify(buffers, mapping.inode);
     return record;
 }
