@@ -143,6 +143,15 @@ def test_misuse_costs_one_warning(work, tasks, mode, how):
             (how != "none")
 
 
+@pytest.mark.parametrize("scenario", ["suspends", "pauses"])
+@pytest.mark.counts_faults
+def test_a_call_that_does_not_end_gets_its_full_counter_renewed(each_user, program, scenario):
+    outcome = Outcome(each_user, "run", program("upkeep.c"), scenario)
+    at_start, later = map(int, outcome.result.stdout.split()[:2])
+    assert at_start > 0 and later < 10
+    assert faults(outcome) == {"long": 10_000}
+
+
 def test_memory_follows_the_live_tasks(work, tasks):
     outcome = Outcome(work, "run", tasks, "multitudes")
     short_ones, first_crowd, later_crowds = map(int, outcome.result.stdout.split()[:3])

@@ -4,6 +4,7 @@
 #include "core/api/last_calls.h"
 #include "core/api/self_trace.h"
 #include "core/edge/catch_up.h"
+#include "core/edge/frames.h"
 #include "core/edge/jumps.h"
 #include "core/edge/labels.h"
 #include "core/edge/metering.h"
@@ -33,8 +34,10 @@ COLD static void note_pause_in_profile(struct thread *thread) {
 /* The time that perf takes to switch is part of the pause. */
 static void switch_thread(struct thread *thread, bool on) {
     const unsigned set = catch_up(thread);
-    if (!on && stack_depth(&thread->stack))
+    if (!on && stack_depth(&thread->stack)) {
+        frames_keep_up(thread, set);
         pause_begin(thread);
+    }
     thread->is_switching = true;
     collectors_pause(&thread->states, set, thread->stack.top->collectors, !on);
     thread->is_switching = false;

@@ -24,6 +24,14 @@ void frames_announce_tag(struct thread *thread);
 /* Gives the collectors in `set` a span that is not a call's, whatever room that takes. */
 void frame_add_span(struct thread *thread, unsigned set, struct edge *edge);
 
+/* The end of a call does this too, but a thread can go on for long with none. */
+SPECIALISED void frames_keep_up(struct thread *thread, unsigned set) {
+    struct edge no_span = {0};
+    set &= COLLECT_WITH_UPKEEP;
+    if (UNLIKELY(collectors_edge(&thread->states, set, set, &no_span, EDGE_SPAN)))
+        frame_add_span(thread, set, &(struct edge){0});
+}
+
 /* For the call that is closing, if it was suspended before: accounts for that, and gives the
  * collectors its last piece and its whole span. */
 void frame_close_resumed(struct thread *thread, unsigned set, struct edge *edge);

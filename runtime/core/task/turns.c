@@ -317,6 +317,7 @@ SPECIALISED void end_with(struct thread *thread, unsigned set) {
         frames_announce_tag(thread);
     if ((set & COLLECT_SPANS) && task->kind != PERFREGION_TASK_WAIT)
         trace_turn(thread, task, top, &edge, set);
+    frames_keep_up(thread, set);
     collectors_edge(&thread->states, top->collectors & set, base[-1].collectors, &edge,
                     EDGE_AFTER_EXIT);
 }
