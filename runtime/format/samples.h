@@ -28,6 +28,7 @@ enum sample_record_type {
     RECORD_WAIT = 40,
     RECORD_SLEEP = 41,
     RECORD_WAITS_END = 42,
+    RECORD_PREEMPTION = 43,
     RECORD_LAST_OF_SAMPLING = 63
 };
 
@@ -206,6 +207,15 @@ struct waits_end_record {
     uint64_t shortest_kept_ns; /* sleeps below this may have no record of their own */
     uint32_t was_denied;       /* a look at a sleeping thread */
     uint32_t reserved;
+};
+
+/* Since 1.2. For so much of a thread's CPU time, how long others kept it from running on. These add
+ * up. */
+struct preemption_record {
+    struct record_header header;
+    uint64_t process_nonce;
+    uint32_t thread, reserved;
+    uint64_t cpu_ns, preempted_ns;
 };
 
 struct record_header sample_record_header(enum sample_record_type type, size_t fixed_size,

@@ -1,6 +1,7 @@
 """The budget switches regions off, and samples give their time. The program spends known amounts
 of CPU time, by its own clock."""
 import json
+import os
 import re
 from pathlib import Path
 
@@ -37,6 +38,10 @@ def switched_off(report):
     return {region["name"] for region in report["regions"] if region["switched_off"]}
 
 
+def cpu_ns(row):
+    return row["net_counters"]["task-clock"]
+
+
 def expect_one_true_tree(report):
     """Of the 600 ms, a fifth is in the long calls. The sleep of 300 ms is in no sample."""
     tree, regions = paths(report), by_name(report["regions"])
@@ -47,9 +52,9 @@ def expect_one_true_tree(report):
     long_calls = tree[f"{inside}/rare_and_long"]
     assert long_calls["calls"] == regions["rare_and_long"]["calls"] >= 20
     assert not long_calls["estimated"]
-    long_ns = long_calls["net_counters"]["task-clock"]
-    assert tree[inside]["net_counters"]["task-clock"] == pytest.approx(600 * MS, rel=0.15)
-    assert tree[f"{inside}/tiny"]["net_ns"] == pytest.approx(600 * MS - long_ns, rel=0.2)
+    long_ns = cpu_ns(long_calls)
+    assert cpu_ns(tree[inside]) == pytest.approx(600 * MS, rel=0.15)
+    assert cpu_ns(tree[f"{inside}/tiny"]) == pytest.approx(600 * MS - long_ns, rel=0.2)
     assert tree["main/mixed"]["net_self_ns"] >= 300 * MS
     assert sum(node["net_self_ns"] or 0 for node in tree.values()) == \
         pytest.approx(tree["main"]["net_ns"], rel=0.02)
@@ -59,6 +64,19 @@ def test_probes_have_a_budget_by_default(each_user, probed):
     expect_one_true_tree(measure(each_user, "--probe", "*", probed, "mixed"))
     table = each_user.run(each_user.perfregion, "report", "--flat").stdout
     assert re.search(r"^tiny +>[\d,]+ +~\d+ ms", table, re.M)
+
+
+def test_on_a_busy_machine_the_time_without_a_cpu_is_shared_out_and_sleep_is_not(each_user, probed):
+    one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
+    with each_user.start(*one_cpu, "sh", "-c", "while :; do :; done") as hog:
+        try:
+            tree = paths(measure(each_user, "--probe", "*", *one_cpu, probed, "mixed"))
+        finally:
+            hog.kill()
+    loop = tree["main/mixed/hot_loop"]
+    assert loop["net_ns"] > 1.7 * cpu_ns(loop)
+    assert loop["net_self_ns"] < 0.15 * loop["net_ns"]
+    assert tree["main/mixed"]["net_self_ns"] >= 300 * MS
 
 
 def test_marked_functions_have_one_on_request_and_with_a_trace(work, marked):
@@ -97,14 +115,14 @@ def test_no_call_is_half_counted_on_many_threads(work, probed):
     regions = by_name(report["regions"])
     assert regions["hot_loop"]["calls"] == 64 and "tiny" in switched_off(report)
     assert not any(region["abandoned"] or region["open_calls"] for region in regions.values())
-    assert regions["small"]["net_counters"]["task-clock"] == pytest.approx(64 * 15 * MS, rel=0.3)
+    assert cpu_ns(regions["small"]) == pytest.approx(64 * 15 * MS, rel=0.3)
 
 
 def test_a_child_decides_anew(work, probed):
     report = measure(work, "--probe", "tiny", probed, "forks")
     parent, child = (process["regions"][0] for process in report["processes"])
     assert parent["switched_off"] and child["switched_off"]
-    assert child["net_ns"] == pytest.approx(300 * MS, rel=0.25)
+    assert cpu_ns(child) == pytest.approx(300 * MS, rel=0.25)
 
 
 @pytest.mark.parametrize("variables", [{}, {"PERFREGION_ATTACH": 1}], ids=["ptrace", "published"])
@@ -116,7 +134,7 @@ def test_a_running_program_has_samples_outside_every_region(work, probed, variab
                 launcher.detach()
             tree = paths(work.report())
             assert tree["small"]["switched_off"]
-            assert tree["small/tiny"]["net_ns"] == pytest.approx(300 * MS, rel=0.25)
+            assert cpu_ns(tree["small/tiny"]) == pytest.approx(300 * MS, rel=0.25)
         service.finish()
 
 

@@ -127,6 +127,7 @@ static uint32_t label_for_thread(struct recorder *recorder, const struct recorde
     else
         ns = thread_timers_weigh(&thread->timers, ring->event.cpu, taken->period);
     const uint32_t count = pace_round(&thread->rounding, ns, label->period_ns);
+    thread->samples += count;
     if (find_node(thread, ticks_at(recorder, taken->time), &label->node))
         return label->node != NODE_OF_NOTHING && (label->node || thread->keeps_all) ? count : 0;
     recorder->losses[SAMPLE_LOSS_SAMPLES] += count;

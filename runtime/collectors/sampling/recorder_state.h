@@ -11,6 +11,12 @@
 
 enum { THREAD_BUCKETS = 1024 };
 
+/* What the scheduler had counted at the launcher's last look, if `cpu_ns` is not 0. */
+struct preemptions {
+    uint64_t seen_at_samples;
+    uint64_t cpu_ns, queued_ns, turns, sleeps;
+};
+
 /* A thread whose samples are kept if they fall in its regions. */
 struct recorded_thread {
     struct recorded_thread *next, *next_in_bucket;
@@ -29,6 +35,8 @@ struct recorded_thread {
     struct recorded_ring *own_ring, *first_ring; /* or NULL */
     size_t own_bytes;                            /* of the recorder's */
     struct rounding rounding;
+    uint64_t samples;
+    struct preemptions preemptions;
     void *watched; /* the watcher's */
 
     struct thread_timers timers;

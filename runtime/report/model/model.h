@@ -135,6 +135,7 @@ struct profile_thread {
     int missing_errno;
     uint64_t trace_events, lost_trace_events;
     uint32_t sample_period_ns;                 /* 0 if it was not sampled */
+    double watched_cpu_ns, preempted_ns;       /* the sums of its preemption records */
     ARRAY(struct profile_node *) nodes;        /* by id, so parents come first */
     ARRAY(struct node_place) sides;            /* by id: see enum node_flag */
     uint64_t cpu_ns, teams_joined;             /* as in its record */

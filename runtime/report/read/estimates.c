@@ -58,7 +58,14 @@ static void vote(struct estimator *estimator, struct placement placement, double
     where->samples += samples;
 }
 
-/* A sample is worth no more than its period: the rest of a node's time is waiting. */
+/* Its period, and its share of the time for which the thread was preempted. What a node's time has
+ * beyond that is sleep. */
+static double worth_of_sample(const struct profile_thread *thread, const struct profile_node *timed,
+                              double period_ns) {
+    const double ns = period_ns * (1 + thread->preempted_ns / fmax(1, thread->watched_cpu_ns));
+    return timed ? fmin(ns, (double)timed->net_self_ns / fmax(1, (double)timed->self_samples)) : ns;
+}
+
 static void take_stack(struct estimator *estimator, const struct stack *stack) {
     struct true_paths *paths = &estimator->paths;
     const struct profile_node *timed = thread_place(estimator->thread, stack->origin.node).running;
@@ -66,16 +73,14 @@ static void take_stack(struct estimator *estimator, const struct stack *stack) {
     if (!paths->running)
         return;
     const double samples = (double)stack->count;
-    const double ns =
-        samples * (timed ? fmin(stack->period_ns,
-                                (double)timed->net_self_ns / fmax(1, (double)timed->self_samples))
-                         : stack->period_ns);
+    const double ns = samples * worth_of_sample(estimator->thread, timed, stack->period_ns);
     paths->running->self_ns += ns;
     paths->running->self_samples += samples;
     for (size_t i = 0; i < paths->open.count; i++) {
         struct true_path *open = paths->open.items[i];
         open->total_ns += ns;
-        open->sampled_ns += stack->flags & SAMPLE_WAITING ? 0 : ns;
+        open->sampled_ns +=
+            stack->flags & SAMPLE_WAITING ? 0 : fmin(ns, samples * stack->period_ns);
         open->samples += samples;
     }
     for (size_t i = 0; i < paths->sampled.count; i++)

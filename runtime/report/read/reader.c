@@ -148,7 +148,7 @@ static const uint16_t first_sizes[] = {
     [RECORD_STACK] = 48,       [RECORD_SLOWEST] = 24,       [RECORD_TAGS] = 1296,
     [RECORD_WORK] = 64,        [RECORD_PATTERN] = 16,       [RECORD_SWITCHED_OFF] = 16,
     [RECORD_INTERVAL] = 96,    [RECORD_HEAP] = 56,          [RECORD_WAIT] = 88,
-    [RECORD_SLEEP] = 32,       [RECORD_WAITS_END] = 24,
+    [RECORD_SLEEP] = 32,       [RECORD_WAITS_END] = 24,     [RECORD_PREEMPTION] = 40,
 };
 
 bool record_is_whole(const struct record_header *record) {

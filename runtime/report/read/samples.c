@@ -56,6 +56,14 @@ static void take_thread(struct profile *profile, const struct sampled_thread_rec
     sampling->period_ns = record->period_ns;
 }
 
+static void take_preemption(struct profile *profile, const struct preemption_record *record) {
+    struct profile_thread *thread = sampled_thread(profile, record->process_nonce, record->thread);
+    if (!thread)
+        return;
+    thread->watched_cpu_ns += (double)record->cpu_ns;
+    thread->preempted_ns += (double)record->preempted_ns;
+}
+
 static void take_waits_end(struct sampling *sampling, const struct waits_end_record *record) {
     sampling->has_waits = true;
     sampling->was_denied_looks |= record->was_denied != 0;
@@ -73,6 +81,8 @@ static bool take_record(void *context, const struct record_header *record) {
         count(profile, &sample->label, 1);
     else if (record->type == RECORD_STACK && stack)
         count(profile, &stack->label, stack->count);
+    else if (record->type == RECORD_PREEMPTION && record_is_whole(record))
+        take_preemption(profile, (const void *)record);
     else if (record->type == RECORD_WAITS_END && record_is_whole(record))
         take_waits_end(&profile->sampling, (const void *)record);
     else if (record->type == RECORD_WAIT && record_is_whole(record))

@@ -4,6 +4,7 @@
 #include "base/identity.h"
 #include "base/memory.h"
 #include "base/warn.h"
+#include "collectors/sampling/launcher/preemptions.h"
 #include "collectors/sampling/launcher/stuck.h"
 #include "collectors/sampling/launcher/wait_sampler.h"
 #include "collectors/sampling/promptness.h"
@@ -167,6 +168,8 @@ int sample_service_fd(const struct sample_service *service) {
 
 void sample_service_work(struct sample_service *service) {
     const uint64_t drain_ns = recorder_drain(service->recorder);
+    if (!service->samples_waits) /* which has samples of that time */
+        preemptions_look(service->recorder);
     const uint64_t look_ns =
         service->samples_waits ? wait_sampler_look(service->recorder) : drain_ns;
     const uint64_t interval_ns = look_ns < drain_ns ? look_ns : drain_ns;

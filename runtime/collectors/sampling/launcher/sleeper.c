@@ -34,6 +34,16 @@ bool sleeper_read_counts(const struct recorded_thread *thread, struct schedule_c
     return read_task_file(thread, "schedstat", text, sizeof text) && schedule_parse(text, counts);
 }
 
+bool sleeper_count_sleeps(const struct recorded_thread *thread, uint64_t *sleeps) {
+    static const char label[] = "\nvoluntary_ctxt_switches:";
+    char text[8192];
+    const char *line =
+        read_task_file(thread, "status", text, sizeof text) ? strstr(text, label) : NULL;
+    if (line)
+        *sleeps = strtoull(line + strlen(label), NULL, 10);
+    return line;
+}
+
 /* The file has "running", or ends with the stack pointer and the program counter. */
 static bool is_asleep(const struct recorded_thread *thread, struct sleeper_call *call,
                       uint64_t *stack_pointer, uint64_t *pc) {
