@@ -48,6 +48,13 @@ def test_the_flag_marks_every_kind_of_cxx_function(work, plain, compiler):
     assert calls_by_name(work.report()) == dict.fromkeys(expected, 1)
 
 
+def test_short_functions_that_are_called_in_bursts_are_left_to_their_caller(each_user, plain):
+    functions, _, stderr = suggest(each_user, plain, "bursts")
+    assert set(functions) == {"bursts", "between"}
+    assert set(re.findall(r"(\w+) \([\d.]+%\)", stderr.partition("Too short")[2])) == \
+        {"brief", "brief_loop"}
+
+
 def test_time_in_system_headers_and_libraries_goes_to_the_caller(work, plain):
     functions, _, _ = suggest(work, plain, "library")
     assert list(functions) == ["sorts"] and functions["sorts"]["self_percent"] > 80

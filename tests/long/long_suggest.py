@@ -94,6 +94,9 @@ def test_duktape(work, compiler):
     assert {region["name"] for region in suggested} == set(duktape.suggested)
     assert "duk_hobject_find_entry" in set(duktape.by_perf[:5]) - set(duktape.suggested)
     print({region["name"]: region["net_ns"] // region["calls"] for region in suggested})
+    assert all(region["net_ns"] > 100 * region["calls"] for region in suggested)
+    assert 2000 * sum(region["calls"] for region in suggested) < \
+        max(region["net_ns"] for region in suggested)
 
     duktape.mark(f"{duktape.suggestion['flag']},duk_hobject_find_entry")
     exact = calls_by_name(duktape.measure())

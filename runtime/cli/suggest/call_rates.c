@@ -1,107 +1,190 @@
 #include "cli/suggest/call_rates.h"
 
-#include "base/clock.h"
+#include "cli/suggest/breakpoints.h"
 
 #include <inttypes.h>
 #include <limits.h>
-#include <linux/hw_breakpoint.h>
-#include <linux/perf_event.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
-    WINDOW_US = 1000,
-    CALIBRATION_CALLS = 100,
-    LEAST_CALLS = 20,
+    TICKS_IN_A_TURN = 16,
+    TURNS_IN_A_ROUND = 4,
+    OFTEN = 16,      /* hits in a tick */
+    MOST_HITS = 200, /* for one function, since each distorts its share */
+    MOST_VERDICTS = 5,
+    WINDOW_US = 2000,
     /* Too short: calls that come closer together than this, or that by their share last less than
        that. */
     SHORTEST_INTERVAL_NS = 1000,
     SHORTEST_CALL_NS = 200
 };
 
-struct reading {
-    uint64_t calls, running_ns;
+/* In a virtual machine a hit takes over 10 us, and only its length to about this part is known. */
+static const double DOUBT_OF_A_HIT = 0.25;
+
+struct watched_function {
+    const char *name, *binary;
+    uint64_t start, offset; /* of its part of the binary, as in a location */
+    struct definition definition;
+    double share;
+    unsigned turns_left;
+    uint64_t hits;
+
+    /* While it is armed: */
+    int breakpoint;
+    pid_t tid;
+    uint64_t shift; /* of its addresses in that thread */
+    uint64_t hits_so_far;
+    unsigned ticks_left;
 };
 
-static int count_calls(pid_t tid, uint64_t address) {
-    struct perf_event_attr attributes = {.type = PERF_TYPE_BREAKPOINT,
-                                         .size = sizeof attributes,
-                                         .bp_type = HW_BREAKPOINT_X,
-                                         .bp_addr = address,
-                                         .bp_len = sizeof(long),
-                                         .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
-                                         .exclude_kernel = true,
-                                         .exclude_hv = true};
-    return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+static void follow_copy(struct pool *pool, struct watched_function *function,
+                        const struct candidate *candidate) {
+    function->binary = pool_string(pool, candidate->location->binary);
+    function->start = candidate->location->start;
+    function->offset = candidate->location->offset;
+    function->definition = candidate->definition;
+    function->definition.file = ""; /* which goes with the candidate */
+    function->hits = 0;
 }
 
-static struct reading finish_counting(int event) {
-    struct reading reading;
-    if (read(event, &reading, sizeof reading) != sizeof reading)
-        reading = (struct reading){0};
-    close(event);
-    return reading;
+void call_rates_watch(struct call_rates *rates, const candidate_list *candidates,
+                      uint64_t all_samples) {
+    for (size_t i = 0; i < candidates->count; i++) {
+        const struct candidate *candidate = candidates->items[i];
+        if (!candidate->definition.entry)
+            continue;
+        struct watched_function *function =
+            map_object(rates->pool, &rates->by_name, candidate->name, strlen(candidate->name),
+                       sizeof *function);
+        if (!function->name) {
+            function->name = pool_string(rates->pool, candidate->name);
+            ARRAY_PUSH(rates->pool, rates->all, function);
+        }
+        if (function->definition.entry != candidate->definition.entry &&
+            !map_get(&rates->too_short, function->name, strlen(function->name)))
+            follow_copy(rates->pool, function, candidate);
+        function->share = (double)candidate->total_of_copy / (double)all_samples;
+        function->turns_left = TURNS_IN_A_ROUND;
+    }
 }
 
-__attribute__((noinline)) static void empty_function(void) {
-    __asm__ volatile("");
-}
-
-/* 0 if there are no breakpoints. */
-static double measure_hit(void) {
-    const int event = count_calls(0, (uintptr_t)empty_function);
-    if (event < 0)
-        return 0;
-    const uint64_t start = clock_thread_cpu_ns();
-    for (int call = 0; call < CALIBRATION_CALLS; call++)
-        empty_function();
-    const double ns = (double)(clock_thread_cpu_ns() - start);
-    return finish_counting(event).calls == CALIBRATION_CALLS ? ns / CALIBRATION_CALLS : 0;
-}
-
-/* 0 unless the thread has mapped that part of that binary. */
-static uint64_t address_in(pid_t tid, const struct candidate *candidate) {
-    const struct location *location = candidate->location;
+/* False unless its thread has mapped that part of that binary. */
+static bool find_shift(struct watched_function *function) {
     char path[64], line[PATH_MAX + 128];
-    snprintf(path, sizeof path, "/proc/%d/maps", tid);
+    snprintf(path, sizeof path, "/proc/%d/maps", function->tid);
     FILE *maps = fopen(path, "re");
-    uint64_t found = 0, start, offset;
+    bool found = false;
+    uint64_t start = 0, offset;
     for (int name; !found && maps && fgets(line, sizeof line, maps);)
-        if (sscanf(line, "%" SCNx64 "-%*x %*2cx%*c %" SCNx64 " %*s %*s %n", &start, &offset,
-                   &name) == 2 &&
-            offset == location->offset &&
-            strncmp(line + name, location->binary, strlen(location->binary)) == 0)
-            found = start + candidate->definition.entry - location->start;
+        found = sscanf(line, "%" SCNx64 "-%*x %*2cx%*c %" SCNx64 " %*s %*s %n", &start, &offset,
+                       &name) == 2 &&
+                offset == function->offset &&
+                strncmp(line + name, function->binary, strlen(function->binary)) == 0;
     if (maps)
         fclose(maps);
+    function->shift = start - function->start;
     return found;
 }
 
-void call_rates_measure(struct call_rates *rates, const candidate_list *candidates,
-                        uint64_t all_samples, pid_t tid) {
-    if (rates->hit_ns == 0)
-        rates->hit_ns = measure_hit();
-    for (size_t i = 0; rates->hit_ns > 0 && i < candidates->count; i++) {
-        const struct candidate *candidate = candidates->items[i];
-        const char *name = candidate->name;
-        const uint64_t address =
-            candidate->definition.entry && !map_get(&rates->counted, name, strlen(name))
-                ? address_in(tid, candidate)
-                : 0;
-        const int event = address ? count_calls(tid, address) : -1;
-        if (event < 0)
+static bool set_breakpoint(struct watched_function *function) {
+    function->hits_so_far = 0;
+    function->breakpoint =
+        breakpoint_open(function->tid, function->definition.entry + function->shift);
+    return function->breakpoint >= 0;
+}
+
+static void fill_slots(struct call_rates *rates, pid_t tid) {
+    for (size_t i = 0; i < rates->all.count && rates->armed_count < CALL_RATES_SLOTS; i++) {
+        struct watched_function *function = rates->all.items[rates->next++ % rates->all.count];
+        if (function->ticks_left || !function->turns_left || function->hits >= MOST_HITS)
             continue;
-        usleep(WINDOW_US);
-        const struct reading reading = finish_counting(event);
-        if (reading.calls < LEAST_CALLS)
-            continue;
-        const double interval_ns =
-            (double)reading.running_ns / (double)reading.calls - rates->hit_ns;
-        map_put(rates->pool, &rates->counted, name, strlen(name), rates);
-        if (interval_ns < SHORTEST_INTERVAL_NS ||
-            interval_ns * (double)candidate->total / (double)all_samples < SHORTEST_CALL_NS)
-            map_put(rates->pool, &rates->too_short, name, strlen(name), rates);
+        function->turns_left--;
+        function->tid = tid;
+        if (find_shift(function) && set_breakpoint(function)) {
+            function->ticks_left = TICKS_IN_A_TURN;
+            rates->armed[rates->armed_count++] = function;
+        }
     }
+}
+
+static void end_turn(struct call_rates *rates, size_t slot) {
+    close(rates->armed[slot]->breakpoint);
+    rates->armed[slot]->ticks_left = 0;
+    rates->armed[slot] = rates->armed[--rates->armed_count];
+}
+
+void call_rates_disarm(struct call_rates *rates) {
+    while (rates->armed_count)
+        end_turn(rates, 0);
+}
+
+static int open_neighbour(const struct watched_function *function, uint64_t address) {
+    return address ? breakpoint_open(function->tid, address + function->shift) : -1;
+}
+
+/* The least that the time between its calls can be with no breakpoint; infinite if there were too
+ * few to tell. Its breakpoint stays all along, or a burst of calls would be over before we look. */
+static double measure_interval(const struct watched_function *function) {
+    const int before = open_neighbour(function, function->definition.before);
+    const int after = open_neighbour(function, function->definition.after);
+    const int breakpoints[] = {function->breakpoint, before, after};
+    struct breakpoint_reading start[COUNT_OF(breakpoints)], end[COUNT_OF(breakpoints)];
+    for (size_t i = 0; i < COUNT_OF(breakpoints); i++)
+        start[i] = breakpoint_read(breakpoints[i]);
+    usleep(WINDOW_US);
+    double hits[COUNT_OF(breakpoints)];
+    for (size_t i = 0; i < COUNT_OF(breakpoints); i++) {
+        end[i] = breakpoint_read(breakpoints[i]);
+        hits[i] = (double)(end[i].hits - start[i].hits);
+    }
+    close(before);
+    close(after);
+    const double calls = after < 0 ? hits[0] : fmin(hits[0], fmax(hits[1], hits[2]));
+    if (calls < OFTEN)
+        return INFINITY;
+    const double cost_ns = (hits[0] + hits[1] + hits[2]) * breakpoint_hit_ns();
+    return ((double)(end->running_ns - start->running_ns) - (1 + DOUBT_OF_A_HIT) * cost_ns) / calls;
+}
+
+static void judge(struct call_rates *rates, struct watched_function *function) {
+    for (size_t i = 0; i < rates->armed_count; i++)
+        if (rates->armed[i] != function)
+            close(rates->armed[i]->breakpoint);
+    const double interval_ns = measure_interval(function);
+    for (size_t i = 0; i < rates->armed_count; i++)
+        if (rates->armed[i] != function)
+            set_breakpoint(rates->armed[i]);
+    function->hits += MOST_HITS / MOST_VERDICTS;
+    function->ticks_left = 0;
+    if (interval_ns < SHORTEST_INTERVAL_NS || interval_ns * function->share < SHORTEST_CALL_NS) {
+        map_put(rates->pool, &rates->too_short, function->name, strlen(function->name), function);
+        function->hits = MOST_HITS;
+    }
+}
+
+bool call_rates_tick(struct call_rates *rates, pid_t tid) {
+    uint64_t hits[CALL_RATES_SLOTS] = {0}, all_hits = 0;
+    size_t busiest = 0;
+    for (size_t i = 0; i < rates->armed_count; i++) {
+        struct watched_function *function = rates->armed[i];
+        const uint64_t so_far = breakpoint_read(function->breakpoint).hits;
+        all_hits += hits[i] = so_far > function->hits_so_far ? so_far - function->hits_so_far : 0;
+        function->hits_so_far = so_far;
+        busiest = hits[i] > hits[busiest] ? i : busiest;
+    }
+    const bool is_slowed = all_hits >= OFTEN;
+    if (is_slowed)
+        judge(rates, rates->armed[busiest]);
+    for (size_t i = rates->armed_count; i-- > 0;) {
+        struct watched_function *function = rates->armed[i];
+        function->hits += is_slowed ? 0 : hits[i];
+        if (!function->ticks_left || !--function->ticks_left || function->hits >= MOST_HITS)
+            end_turn(rates, i);
+    }
+    fill_slots(rates, tid);
+    return is_slowed;
 }

@@ -1,19 +1,31 @@
-/* Samples cannot tell how long a call is. So while the program runs, a hardware breakpoint counts
- * the calls of each candidate for a moment. Where there are no breakpoints, none is too short. */
+/* Samples cannot tell how long a call is. So while the program runs, the candidates take turns
+ * with its hardware breakpoints. Once one is hit often, it has them to itself for a moment, which
+ * gives the time between its calls. Where there are no breakpoints, none is too short. */
 #ifndef PERFREGION_CLI_SUGGEST_CALL_RATES_H
 #define PERFREGION_CLI_SUGGEST_CALL_RATES_H
 
 #include "cli/suggest/choice.h"
 
+enum { CALL_RATES_TICK_NS = 1000000, CALL_RATES_SLOTS = 4 };
+
 /* Starts zeroed but for its pool. */
 struct call_rates {
     struct pool *pool;
-    double hit_ns;                 /* what a breakpoint adds to a call; 0 until it is measured */
-    struct map counted, too_short; /* by name */
+    struct map by_name, too_short; /* by name */
+    ARRAY(struct watched_function *) all;
+    size_t next;
+    struct watched_function *armed[CALL_RATES_SLOTS];
+    size_t armed_count;
 };
 
-/* On that thread, for the candidates that no earlier round saw called often enough to tell. */
-void call_rates_measure(struct call_rates *rates, const candidate_list *candidates,
-                        uint64_t all_samples, pid_t tid);
+/* Gives each a few more turns, unless enough is known of it. */
+void call_rates_watch(struct call_rates *rates, const candidate_list *candidates,
+                      uint64_t all_samples);
+
+/* Call it once in a tick while any is armed, with a thread that is at work. Returns whether the
+ * program has been slowed down since the last call. */
+bool call_rates_tick(struct call_rates *rates, pid_t tid);
+
+void call_rates_disarm(struct call_rates *rates);
 
 #endif

@@ -3,13 +3,12 @@
  * itself or has many small callees. One that only passes a call on does not. */
 #include "cli/suggest/choice.h"
 
-#include "report/util/system_path.h"
-
 #include <string.h>
 
 enum {
     MOST_FUNCTIONS = 10,
     LEAST_PERCENT = 2,
+    GROWTH_TO_COME = 2,           /* of a share, while the program runs */
     LEAST_PERCENT_IF_INLINED = 10 /* since a region would undo the inlining */
 };
 
@@ -22,22 +21,33 @@ struct candidate_stack {
 
 struct chooser {
     struct stacks *stacks;
-    struct map by_name;
+    struct map by_name, copies;
     candidate_list all;
     ARRAY(struct candidate_stack) list;
 };
 
-static struct candidate *candidate_of(struct chooser *chooser, const struct location *location,
-                                      const struct function_frame *frame) {
+static struct candidate *candidate_of(struct chooser *chooser, const struct function_frame *frame) {
     struct pool *pool = &chooser->stacks->pool;
     struct candidate *candidate =
         map_object(pool, &chooser->by_name, frame->name, strlen(frame->name), sizeof *candidate);
     if (candidate->name)
         return candidate;
-    *candidate = (struct candidate){
-        .name = frame->name, .definition = definition_of(frame), .location = location};
+    candidate->name = frame->name;
     ARRAY_PUSH(pool, chooser->all, candidate);
     return candidate;
+}
+
+static void count_for_copy(struct chooser *chooser, struct candidate *candidate,
+                           const struct location *location, struct definition definition,
+                           uint64_t samples) {
+    const uint64_t key[] = {(uintptr_t)candidate, definition.entry};
+    uint64_t *total =
+        map_object(&chooser->stacks->pool, &chooser->copies, key, sizeof key, sizeof *total);
+    if ((*total += samples) < candidate->total_of_copy)
+        return;
+    candidate->total_of_copy = *total;
+    candidate->definition = definition;
+    candidate->location = location;
 }
 
 static void add_location(struct chooser *chooser, const struct stack *stack,
@@ -45,20 +55,23 @@ static void add_location(struct chooser *chooser, const struct stack *stack,
     for (size_t i = 0; i < location->frame_count; i++) {
         if (!*location->frames[i].name)
             continue;
-        struct candidate *candidate = candidate_of(chooser, location, &location->frames[i]);
+        struct candidate *candidate = candidate_of(chooser, &location->frames[i]);
         ARRAY_PUSH(&chooser->stacks->pool, added->frames, candidate);
         ARRAY_PUSH(&chooser->stacks->pool, added->lines, &location->frames[i]);
         candidate->has_code_of_its_own |= i + 1 == location->frame_count;
-        candidate->total += candidate->last_seen == stack ? 0 : stack->count; /* recursion */
+        if (candidate->last_seen == stack) /* recursion */
+            continue;
         candidate->last_seen = stack;
+        candidate->total += stack->count;
+        count_for_copy(chooser, candidate, location, definition_of(&location->frames[i]),
+                       stack->count);
     }
 }
 
 static void add_stack(struct chooser *chooser, const struct stack *stack) {
     struct candidate_stack added = {.count = stack->count};
     for (size_t i = 0; i < stack->depth; i++)
-        if (!is_system_path(stack->locations[i]->binary))
-            add_location(chooser, stack, stack->locations[i], &added);
+        add_location(chooser, stack, stack->locations[i], &added);
     ARRAY_PUSH(&chooser->stacks->pool, chooser->list, added);
 }
 
@@ -67,14 +80,14 @@ static bool reaches(const struct chooser *chooser, uint64_t samples, unsigned pe
 }
 
 /* Where the user's code has debug information, a function without it is from a static library. */
-static void choose_at_first(struct chooser *chooser, candidate_list *chosen) {
+static void choose_at_first(struct chooser *chooser, unsigned leeway, candidate_list *chosen) {
     bool knows_files = false;
     for (size_t i = 0; i < chooser->all.count; i++)
         knows_files |= *chooser->all.items[i]->definition.file != '\0';
     for (size_t i = 0; i < chooser->all.count; i++) {
         struct candidate *candidate = chooser->all.items[i];
         unsigned least = candidate->has_code_of_its_own ? LEAST_PERCENT : LEAST_PERCENT_IF_INLINED;
-        candidate->is_chosen = reaches(chooser, candidate->total, least) &&
+        candidate->is_chosen = reaches(chooser, leeway * candidate->total, least) &&
                                (*candidate->definition.file || !knows_files);
         if (candidate->is_chosen)
             ARRAY_PUSH(&chooser->stacks->pool, *chosen, candidate);
@@ -128,21 +141,21 @@ static void rank(const struct chooser *chooser, candidate_list *chosen) {
     ARRAY_SORT(*chosen, most_self_first);
 }
 
-static void begin(struct chooser *chooser, candidate_list *candidates) {
+static void begin(struct chooser *chooser, unsigned leeway, candidate_list *candidates) {
     for (size_t i = 0; i < chooser->stacks->list.count; i++)
         add_stack(chooser, &chooser->stacks->list.items[i]);
-    choose_at_first(chooser, candidates);
+    choose_at_first(chooser, leeway, candidates);
 }
 
 void list_candidates(struct stacks *stacks, candidate_list *candidates) {
-    begin(&(struct chooser){.stacks = stacks}, candidates);
+    begin(&(struct chooser){.stacks = stacks}, GROWTH_TO_COME, candidates);
 }
 
 void choose_functions(struct stacks *stacks, const struct map *too_short, candidate_list *chosen,
                       candidate_list *left_out) {
     struct chooser chooser = {.stacks = stacks};
     candidate_list candidates = {0};
-    begin(&chooser, &candidates);
+    begin(&chooser, 1, &candidates);
     for (size_t i = 0; i < candidates.count; i++) {
         struct candidate *candidate = candidates.items[i];
         candidate->is_chosen = !map_get(too_short, candidate->name, strlen(candidate->name));

@@ -7,7 +7,8 @@
 struct candidate {
     const char *name;
     struct definition definition;
-    const struct location *location;      /* the one with that entry */
+    const struct location *location;      /* in the copy of its code with that entry */
+    uint64_t total_of_copy;               /* no other copy, inlined or not, has more */
     const struct function_frame *hottest; /* of its `self` samples, the line with the most */
     uint64_t total;                       /* samples in it or beneath it */
     uint64_t self; /* of those, the ones in no other chosen function that it calls */
@@ -20,7 +21,7 @@ typedef ARRAY(struct candidate *) candidate_list;
 /* For both, the stacks' frames were described by describe_as_region. The list starts zeroed, and
  * lives in the stacks' pool. */
 
-/* All that have a fair share. */
+/* All that have a fair share, or may well come to. */
 void list_candidates(struct stacks *stacks, candidate_list *candidates);
 
 /* The highest `self` first. `too_short` has the names of those to leave out. */

@@ -40,8 +40,21 @@ static void find_definition(struct symbol_frame *frame, struct definition *defin
     const char *file = dwarf_filesrc(files, number, NULL, NULL);
     /* Some entries give only the declaration, in a header. */
     if (file && (!*frame->file || strcmp(basename(file), basename(frame->file)) == 0 ||
-                 is_system_path(file)))
-        *definition = (struct definition){file, (uint32_t)line, definition->entry};
+                 is_system_path(file))) {
+        definition->file = file;
+        definition->line = (uint32_t)line;
+    }
+}
+
+static void find_neighbours(Dwarf_Die *call, struct definition *definition) {
+    Dwarf_Addr base, start, end, before;
+    Dwarf_Die unit;
+    if (dwarf_hasattr(call, DW_AT_entry_pc) || dwarf_ranges(call, 0, &base, &start, &end) <= 0 ||
+        !dwarf_diecu(call, &unit, NULL, NULL))
+        return;
+    definition->after = definition->entry + (end - start);
+    if (dwarf_lineaddr(dwarf_getsrc_die(&unit, start - 1), &before) == 0)
+        definition->before = definition->entry - (start - before);
 }
 
 /* A lambda, a coroutine's body and an OpenMP construct are artificial too, but the user's own. */
@@ -86,9 +99,11 @@ static const char *variable_of_lambda(struct pool *pool, const char *symbol) {
 }
 
 void describe_as_region(struct pool *pool, struct symbol_frame *frame, bool is_inlined) {
-    struct definition definition = {frame->file, frame->line, frame->entry};
+    struct definition definition = {frame->file, frame->line, .entry = frame->entry};
     if (frame->die.addr)
         find_definition(frame, &definition);
+    if (is_inlined)
+        find_neighbours(&frame->die, &definition);
     bool needs_scopes =
         frame->die.addr && strchr(frame->name, ':') && !is_system_path(definition.file);
     const char *hidden =
@@ -97,13 +112,16 @@ void describe_as_region(struct pool *pool, struct symbol_frame *frame, bool is_i
     char *name = pool_string(pool, frame->name);
     bool is_named = region_name_from(frame->name, hidden, name);
     frame->name = is_named && is_markable(frame, name, definition.file, is_inlined) ? name : "";
-    frame->symbol = pool_printf(pool, "%" PRIu64 " %" PRIu32 " %s", definition.entry,
-                                definition.line, definition.file);
+    frame->symbol =
+        pool_printf(pool, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu32 " %s", definition.entry,
+                    definition.before, definition.after, definition.line, definition.file);
 }
 
 struct definition definition_of(const struct function_frame *frame) {
     char *rest;
     const uint64_t entry = strtoull(frame->symbol, &rest, 10);
+    const uint64_t before = strtoull(rest, &rest, 10);
+    const uint64_t after = strtoull(rest, &rest, 10);
     const uint32_t line = (uint32_t)strtoul(rest, &rest, 10);
-    return (struct definition){rest + (*rest == ' '), line, entry};
+    return (struct definition){rest + (*rest == ' '), line, entry, before, after};
 }

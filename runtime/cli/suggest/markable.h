@@ -8,6 +8,9 @@ struct definition {
     const char *file; /* empty if unknown */
     uint32_t line;
     uint64_t entry; /* as in a symbol_frame */
+    /* Where the entry is only the start of some inlined code, and so may be the top of a loop: the
+     * instructions on either side of that code. Otherwise 0. */
+    uint64_t before, after;
 };
 
 /* Gives the frame its region's name, or an empty one. Its symbol gives way to its definition. */

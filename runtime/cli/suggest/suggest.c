@@ -42,30 +42,42 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-/* Calls are counted when there are enough samples to name candidates, and ever more rarely after.
- */
-enum { FIRST_ROUND_NS = 100 * 1000 * 1000, MOST_ROUNDS = 8 };
+/* Candidates are listed once there are enough samples to name some, and ever more rarely after. */
+static const double FIRST_ROUND_NS = 40e6, NEXT_ROUND = 1.3;
 
 struct suggesting {
     const struct suggest_options *options;
     struct launcher_state launcher;
     struct child_sampler sampler;
     struct call_rates rates;
+    double next_round_ns; /* of sampled time */
+    uint64_t ticked_ns;
     pid_t program; /* if we started it */
     int wait_status;
 };
 
-static bool count_calls(void *context) {
-    struct suggesting *job = context;
+static void watch_candidates(struct suggesting *job) {
     struct stacks stacks;
     candidate_list candidates = {0};
     child_sampler_take(&job->sampler, &stacks);
     list_candidates(&stacks, &candidates);
-    recorder_drain(job->sampler.recorder);
-    job->sampler.disturbed_from_ns = clock_ns();
-    call_rates_measure(&job->rates, &candidates, stacks.samples, job->sampler.latest_tid);
-    job->sampler.disturbed_until_ns = clock_ns();
+    call_rates_watch(&job->rates, &candidates, stacks.samples);
     pool_clear(&stacks.pool);
+}
+
+/* No breakpoint is left armed while symbols are read, which can take long. */
+static bool count_calls(void *context) {
+    struct suggesting *job = context;
+    struct child_sampler *sampler = &job->sampler;
+    if (call_rates_tick(&job->rates, sampler->latest_tid)) {
+        sampler->disturbed_from_ns = job->ticked_ns;
+        sampler->disturbed_until_ns = clock_ns();
+    } else if (sampler->sampling.sampled_ns >= job->next_round_ns) {
+        job->next_round_ns = sampler->sampling.sampled_ns * NEXT_ROUND;
+        call_rates_disarm(&job->rates);
+        watch_candidates(job);
+    }
+    job->ticked_ns = clock_ns();
     return true;
 }
 
@@ -80,16 +92,15 @@ static bool has_ended(struct suggesting *job, uint64_t elapsed_ns) {
 static void sample(struct suggesting *job) {
     struct pollfd signals = {job->launcher.signal_fd, POLLIN, 0};
     const uint64_t start = clock_ns();
-    for (unsigned round = 0; !has_ended(job, clock_ns() - start);) {
-        struct timespec interval = {.tv_nsec = (long)recorder_drain(job->sampler.recorder)};
-        if (round < MOST_ROUNDS &&
-            job->sampler.sampling.sampled_ns >= (double)((uint64_t)FIRST_ROUND_NS << round)) {
-            quota_try(count_calls, job, NULL);
-            round++;
-        } else if (ppoll(&signals, 1, &interval, NULL) > 0) {
+    while (!has_ended(job, clock_ns() - start)) {
+        quota_try(count_calls, job, NULL);
+        uint64_t pause_ns = recorder_drain(job->sampler.recorder);
+        if (job->rates.armed_count && pause_ns > CALL_RATES_TICK_NS)
+            pause_ns = CALL_RATES_TICK_NS;
+        if (ppoll(&signals, 1, &(struct timespec){.tv_nsec = (long)pause_ns}, NULL) > 0)
             launcher_pass_signals(&job->launcher, job->program);
-        }
     }
+    call_rates_disarm(&job->rates);
 }
 
 static bool start_program(struct suggesting *job, perfregion_error *error) {
@@ -120,7 +131,8 @@ static bool choose_and_print(void *context) {
 }
 
 static int suggest(const struct suggest_options *options) {
-    struct suggesting job = {.options = options, .rates.pool = &job.sampler.pool};
+    struct suggesting job = {
+        .options = options, .rates.pool = &job.sampler.pool, .next_round_ns = FIRST_ROUND_NS};
     if (!launcher_begin(&job.launcher))
         return EXIT_OWN_FAILURE;
     perfregion_error error = {0};

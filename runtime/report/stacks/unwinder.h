@@ -29,6 +29,8 @@ size_t unwinder_walk(struct unwinder *unwinder, const struct raw_sample_record *
 /* The nonce of the latest process with this pid, or 0. */
 uint64_t unwinder_process_of(const struct unwinder *unwinder, int32_t pid);
 
+/* The system's binaries then get one frame with no name, since their debug files take so long to
+ * unpack that a ring would fill. */
 void unwinder_set_describer(struct unwinder *unwinder, frame_describer *describe);
 
 /* The locations that have not been given yet, and then all stacks so far. */

@@ -1,6 +1,7 @@
 /* Gives an unwinder's addresses their symbols, and writes them and its stacks as records. */
 #include "report/stacks/unwinder.h"
 #include "report/stacks/unwinder_state.h"
+#include "report/util/system_path.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -57,7 +58,8 @@ static size_t frames_at(struct unwinder *unwinder, const struct code_address *ad
     bool is_signal_frame = false;
     if (address->rules)
         dwarf_frame_info(address->rules, NULL, NULL, &is_signal_frame);
-    if (file && !is_signal_frame && !file->lacks_memory) {
+    const bool is_wanted = file && !(unwinder->describe && is_system_path(file->path));
+    if (is_wanted && !is_signal_frame && !file->lacks_memory) {
         struct lookup lookup = {unwinder, address, frames, 0};
         if (quota_try(find_symbols, &lookup, NULL))
             return lookup.count;
