@@ -1,6 +1,7 @@
 """-p covers the processes that it names and their descendants, now and later."""
 import os
 import signal
+import socket
 import time
 from pathlib import Path
 
@@ -108,6 +109,16 @@ def test_a_killed_launcher_leaves_no_socket(each_user, prefork):
         eventually(lambda: not [*VISITS.glob(f"{master.pid}.*"),
                                 *VISITS.glob(f"launcher-{launcher.process.pid}")])
         master.finish()
+
+
+def test_a_socket_that_was_left_is_removed_and_a_live_one_is_not(work, prefork):
+    left = VISITS / f"left-{os.getpid()}"
+    with Service(work, prefork.path()) as first, Service(work, prefork.path()) as second, \
+            Attached(work, first.pid, *RUN, "-o", "first.data"):
+        with socket.socket(socket.AF_UNIX) as dead:
+            dead.bind(str(left))
+        with Attached(work, second.pid, *RUN):
+            assert not left.exists() and list(VISITS.glob(f"{first.pid}.*"))
 
 
 @pytest.mark.parametrize("spelling", ["{},{}", "{} {}", "{}\n{}\n", "twice"])

@@ -1,5 +1,8 @@
 #include "attach/launcher/arrivals.h"
 
+#include "base/listing.h"
+
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/epoll.h>
@@ -8,6 +11,30 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+static struct sockaddr_un address_of(const struct arrivals *arrivals, const char *name) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%.64s",
+             arrivals->directory, name);
+    return address;
+}
+
+/* Those of launchers that were killed. A live one notices nothing, and only objects to the type. */
+static void remove_dead_sockets(const struct arrivals *arrivals) {
+    struct listing listing;
+    const int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (listing_open(&listing, address_of(arrivals, "").sun_path))
+        for (const char *name; (name = listing_next(&listing));) {
+            const struct sockaddr_un address = address_of(arrivals, name);
+            struct stat status;
+            if (fstatat(arrivals->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                S_ISSOCK(status.st_mode) &&
+                connect(probe, (const struct sockaddr *)&address, sizeof address) != 0 &&
+                errno == ECONNREFUSED)
+                unlinkat(arrivals->directory, name, 0);
+        }
+    close(probe);
+}
+
 /* The directory may be another user's, so nothing in it is reached by a path that could be a link,
  * and the mode is given at birth. Workers of any user must be able to connect. */
 static bool start_listening(struct arrivals *arrivals) {
@@ -15,13 +42,12 @@ static bool start_listening(struct arrivals *arrivals) {
     mkdir(ARRIVALS_DIRECTORY, S_ISVTX | ACCESSPERMS);
     arrivals->directory = open(ARRIVALS_DIRECTORY, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     arrivals->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", arrivals->directory,
-             arrivals->own_name.text);
+    const struct sockaddr_un address = address_of(arrivals, arrivals->own_name.text);
+    remove_dead_sockets(arrivals);
     unlinkat(arrivals->directory, arrivals->own_name.text, 0);
     const bool is_bound =
         arrivals->listener >= 0 &&
-        bind(arrivals->listener, (struct sockaddr *)&address, sizeof address) == 0;
+        bind(arrivals->listener, (const struct sockaddr *)&address, sizeof address) == 0;
     umask(mask);
     return is_bound && listen(arrivals->listener, SOMAXCONN) == 0;
 }
