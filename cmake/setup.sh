@@ -29,7 +29,8 @@ install_packages() {
     fi
     echo "Installing: ${missing[*]}"
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-    as_root "${apt[@]}" update
+    [ -n "${has_package_lists-}" ] || as_root "${apt[@]}" update
+    has_package_lists=yes
     as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
@@ -71,9 +72,10 @@ install_clang_headers() {
     install_packages "libclang-$major-dev" "llvm-$major-dev"
 }
 
+# Arguments are more packages.
 install_build_packages() {
     install_packages gcc g++ make cmake pkg-config libdw-dev libelf-dev libiberty-dev zlib1g-dev \
-        libprotobuf-c-dev protobuf-c-compiler libncurses-dev
+        libprotobuf-c-dev protobuf-c-compiler libncurses-dev "$@"
     install_perf
     install_gcc_headers gcc
     if command -v clang >/dev/null; then
@@ -82,9 +84,8 @@ install_build_packages() {
 }
 
 install_test_packages() {
-    install_packages clang lld git ccache libcmocka-dev python3-pytest libpfm4 libbenchmark-dev \
-        libxml2-utils protobuf-compiler file python3-pyte
-    install_build_packages
+    install_build_packages clang lld git ccache libcmocka-dev python3-pytest libpfm4 \
+        libbenchmark-dev libxml2-utils protobuf-compiler file python3-pyte
     if command -v clang >/dev/null; then
         local major
         major=$(major_version clang)

@@ -31,17 +31,27 @@ foreach(source IN LISTS units)
   set_tests_properties(${folder}/${name} PROPERTIES LABELS sanitizable)
 endforeach()
 
+include(ProcessorCount)
+ProcessorCount(cpus)
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+# The fuzzers need all of the source built again with sanitizers, so sanitize.sh runs them.
+if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize=address")
+  list(FILTER modules EXCLUDE REGEX "^fuzz/")
+endif()
 foreach(module IN LISTS modules)
   string(REGEX REPLACE "\\.py$" "" name ${module})
-  add_test(NAME ${name} COMMAND ${PERFREGION_PYTHON} -B -m pytest ${module}
+  add_test(NAME ${name} COMMAND ${PERFREGION_PYTHON} -Xpycache_prefix=${PROJECT_BINARY_DIR}/pyc
+                                -m pytest ${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT PERFREGION_BUILD=${PROJECT_BINARY_DIR}
                                           SKIP_RETURN_CODE 77 TIMEOUT 1200)
   # Each preemption costs a thread time in the kernel, which a normal user's samples leave out. Beside
-  # a test that switches all the time, that can be a fifth of the samples.
+  # a test that switches all the time, that can be a fifth of the samples. So these go first, and
+  # run.sh's one spare job goes meanwhile to the plugins' tests, which mostly compile.
   if(name MATCHES "^(sampling/test_(accuracy|bias|hazards|symbols)|selfprofile/test_profiler)$")
-    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+    set_tests_properties(${name} PROPERTIES COST 2000 PROCESSORS ${cpus})
+  elseif(name MATCHES "^plugin" AND NOT name MATCHES "openmp")
+    set_tests_properties(${name} PROPERTIES COST 1000)
   endif()
   file(STRINGS ${module} marks REGEX "mark\\.sanitizable")
   if(marks)

@@ -7,4 +7,5 @@ source "$(dirname "$0")/../cmake/setup.sh"
 
 install_test_packages
 build_project -DBUILD_TESTING=ON
-ctest --test-dir "$build" -j "$(nproc)" --output-on-failure --no-tests=error "$@"
+# A job more than there are CPUs, since many tests wait.
+ctest --test-dir "$build" -j $(($(nproc) + 1)) --output-on-failure --no-tests=error "$@"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the runtime and the command under sanitizers, such as address,undefined or thread, and runs
-# the unit tests and the runtime's own tests on that build.
+# the unit tests and the runtime's own tests on that build. With address, it runs the fuzzers too.
 set -euo pipefail
 sanitizers=${1:?name the sanitizers, as for -fsanitize=}
 # shellcheck source=cmake/setup.sh

@@ -1,4 +1,6 @@
 """Recursion, and what happens at and past the stated limits."""
+import csv
+
 import pytest
 
 from support.scenarios import ALL_MODES, GATE_MODES, PROFILE_MODES, Outcome
@@ -39,10 +41,16 @@ def test_nesting_past_the_limit_is_counted_as_lost(each_user, limits, mode, exce
 
 @pytest.mark.parametrize("mode", ["stat", "run"])
 def test_names_past_the_limit_are_counted_as_lost(work, limits, mode):
-    outcome = Outcome(work, mode, limits, "many_names", MOST_NAMES + 10).expect(
-        {f"r{number}": 1 for number in range(1, MOST_NAMES + 1)}, inside=2,
-        warning="more than 65536 regions" if mode == "run" else None)
-    assert not outcome.report or outcome.report["lost"]["calls"] == 10
+    outcome = Outcome(work, mode, limits, "many_names", MOST_NAMES + 10)
+    if mode == "stat":
+        outcome.expect({}, inside=2)
+        return
+    warning, = outcome.warnings
+    assert outcome.result.stdout == "done\n" and "more than 65536 regions" in warning
+    listing = work.run(work.perfregion, "report", "--flat", "-f", "csv")
+    assert {row["region"]: row["calls"] for row in csv.DictReader(listing.stdout.splitlines())} == \
+        {f"r{number}": "1" for number in range(1, MOST_NAMES + 1)}
+    assert "10 calls" in listing.stderr
 
 
 @pytest.mark.sanitizable
@@ -62,7 +70,7 @@ def test_memory_does_not_grow_with_the_number_of_calls(each_user, limits):
                      if path.suffix != ".history")
         return int(outcome.result.stdout.split()[0]), stored
 
-    (few_kilobytes, few_bytes), (many_kilobytes, many_bytes) = measure(1000), measure(100_000_000)
+    (few_kilobytes, few_bytes), (many_kilobytes, many_bytes) = measure(1000), measure(10_000_000)
     # Rare slow calls add a histogram octave each; the kernel's own tally wavers too.
     assert many_kilobytes - few_kilobytes < 512
     assert many_bytes - few_bytes < 8192

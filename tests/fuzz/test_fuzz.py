@@ -3,6 +3,8 @@ import pytest
 
 from support.fuzzing import TARGETS, build_fuzzers, fuzz
 
+pytestmark = pytest.mark.sanitizable
+
 
 @pytest.fixture(scope="module", autouse=True)
 def fuzzers(module_work):

@@ -20,9 +20,7 @@ def program(module_work):
     """program("actor.c") is built once for all the tests of a module."""
     @cache
     def find(name, *flags, **options):
-        found = Program(module_work, PROGRAMS / name, *flags, **options)
-        found.breakpoint = cache(found.breakpoint)
-        return found
+        return Program(module_work, PROGRAMS / name, *flags, **options)
     return find
 
 

@@ -33,12 +33,13 @@ def test_fetch_content_builds_one_plugin_and_the_library(work, gcc):
     lines = snippet("docs/building.md", "FetchContent_Declare")
     (work / "fetch.cmake").write_text(lines.replace("<url>", f"file://{source}")
                                       .replace("<commit>", "main"))
-    # The sanitizer is for the user's code: in the plugin it would stop the compiler.
+    # A sanitizer is for the user's code: in the plugin it could stop the compiler.
     build_project(work, "-DFROM=git", f"-DLOCATION={work.path}/fetch.cmake", "-DLANGUAGES=C",
-                  f"-DCMAKE_C_COMPILER={gcc.cc}", "-DCMAKE_C_FLAGS=-fsanitize=undefined",
+                  f"-DCMAKE_C_COMPILER={gcc.cc}", "-DCMAKE_C_FLAGS=-fsanitize=shift",
                   target="app")
     plugins = work / "build/_deps/perfregion-build/lib/perfregion"
     assert [path.name for path in plugins.glob("*.so")] == [f"{gcc}.so"]
+    assert b"__ubsan" not in (plugins / f"{gcc}.so").read_bytes()
     assert_measured(work.run, work.perfregion, "build/app")
 
 

@@ -54,9 +54,9 @@ def follow_tutorial_as_a_user(machine):
 
 def test_the_readmes_commands_need_nothing_installed(fresh_machine):
     example, tests = README_COMMANDS
-    assert "Measuring one region costs" in fresh_machine(example).stderr
     start = time.monotonic()
+    assert "Measuring one region costs" in fresh_machine(example).stderr
     output = fresh_machine(tests).stdout
-    print(f"{output}\n{tests} took {time.monotonic() - start:.0f} s")
+    print(f"{output}\n{example} and {tests} took {time.monotonic() - start:.0f} s")
     assert "100% tests passed" in output
     follow_tutorial_as_a_user(fresh_machine)

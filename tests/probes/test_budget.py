@@ -3,6 +3,7 @@ of CPU time, by its own clock."""
 import json
 import os
 import re
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -66,13 +67,22 @@ def test_probes_have_a_budget_by_default(each_user, probed):
     assert re.search(r"^tiny +>[\d,]+ +~\d+ ms", table, re.M)
 
 
-def test_on_a_busy_machine_the_time_without_a_cpu_is_shared_out_and_sleep_is_not(each_user, probed):
+def measure_beside_hogs(work, count, patterns, *command):
     one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
-    with each_user.start(*one_cpu, "sh", "-c", "while :; do :; done") as hog:
-        try:
-            tree = paths(measure(each_user, "--probe", "*", *one_cpu, probed, "mixed"))
-        finally:
-            hog.kill()
+    with ExitStack() as hogs:
+        for _ in range(count):
+            hog = hogs.enter_context(work.start(*one_cpu, "sh", "-c", "while :; do :; done"))
+            hogs.callback(hog.kill)
+        return measure(work, "--probe", patterns, *one_cpu, *command)
+
+
+def test_time_without_a_cpu_pays_for_no_calls(work, probed):
+    tiny, = measure_beside_hogs(work, 6, "tiny", probed, "hot")["regions"]
+    assert tiny["switched_off"] and tiny["calls"] < 200_000
+
+
+def test_time_without_a_cpu_is_shared_out_and_sleep_is_not(each_user, probed):
+    tree = paths(measure_beside_hogs(each_user, 1, "*", probed, "mixed"))
     loop = tree["main/mixed/hot_loop"]
     assert loop["net_ns"] > 1.7 * cpu_ns(loop)
     assert loop["net_self_ns"] < 0.15 * loop["net_ns"]

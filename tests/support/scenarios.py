@@ -29,9 +29,12 @@ class Program:
                 link=["-lperfregion-profile"] * traced + ["-lperfregion"], **self.options)
         return self.built[traced]
 
+    @cached_property
+    def symbols(self):
+        return self.work.run("nm", "--demangle", self.path()).stdout.splitlines()
+
     def breakpoint(self, function):
-        symbols = self.work.run("nm", "--demangle", self.path()).stdout.splitlines()
-        address, = (line.split()[0] for line in symbols
+        address, = (line.split()[0] for line in self.symbols
                     if line.endswith((f" {function}", f" {function}()")))
         return f"mem:0x{address}:xu"
 

@@ -2,14 +2,21 @@
 import json
 import os
 import pwd
+import re
 import signal
 import subprocess
 import tempfile
 from pathlib import Path
 
+from support.compilers import SOURCE
+
 CXX_SUFFIXES = (".cc", ".cpp")
 # Set by sanitize.sh: a program needs the sanitizers that the runtime was built with.
 SANITIZER_FLAGS = os.environ.get("PERFREGION_TEST_CFLAGS", "").split()
+# With only such flags, a program of the checkout comes out the same in every workspace.
+NAMES_NO_FILE = re.compile(r"-([DOl]|W(?![lap],)|std=|fuse-ld=|fplugin-arg-)[^/]*|-f(no-)?(PIC|PIE|lto|openmp)"
+                           r"|-(g\d|no-pie|pie|pedantic|rdynamic|shared|static)")
+_built = {}
 
 
 class Workspace:
@@ -77,10 +84,19 @@ class Workspace:
         else:
             driver = compiler.cc if compiler else driver or "cc"
         lib = self.prefix / "lib"
-        self.run(driver, *([f"-fplugin={self.plugin}"] if compiler else []), "-O2", "-g",
-                 "-pthread", f"-I{self.prefix}/include", f"-I{Path(__file__).parent}",
-                 *SANITIZER_FLAGS, *flags, source, "-o", output,
-                 *([f"-L{lib}", f"-Wl,-rpath,{lib}", *link] if link else []), as_user=False)
+        command = (driver, *([f"-fplugin={self.plugin}"] if compiler else []), "-O2", "-g",
+                   "-pthread", f"-I{self.prefix}/include", f"-I{Path(__file__).parent}",
+                   *SANITIZER_FLAGS, *flags, source,
+                   *([f"-L{lib}", f"-Wl,-rpath,{lib}", *link] if link else []))
+        if command in _built:
+            output.unlink(missing_ok=True)
+            output.write_bytes(_built[command])
+            output.chmod(0o755)
+            return output
+        self.run(*command, "-o", output, as_user=False)
+        if source.is_relative_to(SOURCE) and \
+                all(NAMES_NO_FILE.fullmatch(str(flag)) for flag in (*flags, *(link or ()))):
+            _built[command] = output.read_bytes()
         return output
 
     def report(self, *arguments):

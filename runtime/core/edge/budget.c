@@ -8,11 +8,13 @@
 #include "storage/storage.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Costs and credit, in calls. */
 enum {
     NEW_PATH_COST = 64,
+    LONG_GAP = 32768,    /* between two judgements: a millisecond or two */
     MOST_CREDIT = 16384, /* so a short program, or a burst, is timed in full */
     /* A region is spared if it takes less than this part of the budget, but for a growing debt. */
     SPARED_PART = 16,
@@ -90,13 +92,27 @@ static void open_account(struct thread *thread, uint64_t now, uint64_t cost) {
     slow_path_end_claimed(&slow);
 }
 
+/* On a busy machine, the time without a CPU would pay for every call of the next turn. */
+static bool was_only_preempted(struct thread_budget *budget) {
+    const int program_errno = errno;
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    errno = program_errno;
+    const bool was = usage.ru_nivcsw != budget->preemptions && usage.ru_nvcsw == budget->sleeps;
+    budget->preemptions = usage.ru_nivcsw;
+    budget->sleeps = usage.ru_nvcsw;
+    return was;
+}
+
 static void settle_account(struct thread_statistics *statistics, uint64_t now, uint64_t cost,
                            uint32_t ppm) {
     struct thread_budget *budget = statistics->budget;
     const int64_t most = (int64_t)(MOST_CREDIT * cost), least = -(int64_t)(MOST_DEBT * cost);
     const uint64_t spent =
         budget->calls + (uint64_t)(statistics->node_count - budget->paid_nodes) * NEW_PATH_COST;
-    const uint64_t earned = ticks_between(budget->judged_at, now) / 1000 * ppm / 1000;
+    const uint64_t gap = ticks_between(budget->judged_at, now);
+    const uint64_t earned =
+        gap > LONG_GAP * cost && was_only_preempted(budget) ? 0 : gap / 1000 * ppm / 1000;
     const int64_t credit = budget->credit + (int64_t)earned - (int64_t)(spent * cost);
     budget->credit = credit > most ? most : credit < least ? least : credit;
     budget->judged_at = now;

@@ -23,6 +23,7 @@ struct thread_budget {
     uint64_t judged_at;
     uint64_t calls; /* since then */
     uint32_t paid_nodes;
+    long sleeps, preemptions; /* the thread's, after the last long gap */
     struct region_pace paces[BUDGET_PACES];
 };
 

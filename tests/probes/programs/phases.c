@@ -98,6 +98,11 @@ APART void serves(void) {
     }
 }
 
+APART void hot(void) {
+    for (int i = 0; i < 400000; i++)
+        tiny(250);
+}
+
 APART void few(void) {
     for (int i = 0; i < 1000; i++)
         small(0);
@@ -108,7 +113,8 @@ int main(int count, char **words) {
         const char *name;
         void (*run)(void);
     } scenarios[] = {{"mixed", mixed}, {"slow_later", slow_later}, {"threads", threads},
-                     {"forks", forks}, {"serves", serves},         {"few", few}};
+                     {"forks", forks}, {"serves", serves},         {"few", few},
+                     {"hot", hot}};
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (count == 2 && strcmp(words[1], scenarios[i].name) == 0)
             scenarios[i].run();

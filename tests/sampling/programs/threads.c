@@ -11,18 +11,25 @@
 static unsigned region_ms;
 static pthread_barrier_t all_started;
 
+/* It reads the CPU clock less often than burn_ms does. Each reading may end the thread's turn, and
+ * samples miss part of every switch. */
+ALWAYS_INLINE void work_for_ms(unsigned ms) {
+    for (const uint64_t end = thread_cpu_ns() + ms * UINT64_C(1000000); thread_cpu_ns() < end;)
+        spin(600000);
+}
+
 NOINLINE uint64_t threaded_work(void) {
     PERFREGION_SCOPE("worker");
     pthread_barrier_wait(&all_started);
     uint64_t start = thread_cpu_ns();
-    burn_ms(region_ms);
+    work_for_ms(region_ms);
     return thread_cpu_ns() - start;
 }
 
 static void *run(void *unused) {
     perfregion_name_thread("pool");
     printf("%d %llu\n", gettid(), (unsigned long long)threaded_work());
-    burn_ms(region_ms / 4);
+    work_for_ms(region_ms / 4);
     return unused;
 }
 
