@@ -11,6 +11,7 @@ import pytest
 from plugin.corpus import plugin_arguments
 from probes.test_probes import paths
 from support.compilers import default_compiler
+from support.sampling import folded
 from support.service import Attached, Service
 from support.workspace import by_name, calls_by_name
 
@@ -118,6 +119,12 @@ def test_later_calls_that_are_slow_are_timed(work, probed, has_launcher):
     tiny, = work.report()["regions"]
     assert tiny["switched_off"] and not tiny["abandoned"]
     assert sum(call["ns"] > 5 * MS for call in tiny["slowest"]) >= 5
+
+
+def test_samples_are_fewer_until_a_region_is_switched_off_and_stand_for_more(each_user, probed):
+    tiny, = measure(each_user, "--probe", "tiny", probed, "fast_later")["regions"]
+    assert tiny["switched_off"] and cpu_ns(tiny) == pytest.approx(700 * MS, rel=0.15)
+    assert folded(each_user).through("fast_later", "tiny") == pytest.approx(400, rel=0.1)
 
 
 def test_no_call_is_half_counted_on_many_threads(work, probed):

@@ -98,6 +98,13 @@ APART void serves(void) {
     }
 }
 
+APART void fast_later(void) {
+    for (double end = cpu_ms() + 400; cpu_ms() < end;)
+        tiny(100000);
+    hot_loop(300, 0);
+    KEEP_FRAME();
+}
+
 APART void hot(void) {
     for (int i = 0; i < 400000; i++)
         tiny(250);
@@ -114,7 +121,7 @@ int main(int count, char **words) {
         void (*run)(void);
     } scenarios[] = {{"mixed", mixed}, {"slow_later", slow_later}, {"threads", threads},
                      {"forks", forks}, {"serves", serves},         {"few", few},
-                     {"hot", hot}};
+                     {"hot", hot},     {"fast_later", fast_later}};
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (count == 2 && strcmp(words[1], scenarios[i].name) == 0)
             scenarios[i].run();
