@@ -62,8 +62,8 @@ def test_a_perf_that_watches_the_same_program_is_unharmed(work):
     """perf aborts on a mapping that is mislabelled as having a build id. That takes the kernel to
     serve our event before perf's, which it does in about two runs of five."""
     for _ in range(8):
-        work.run(need("perf", "linux-perf"), "record", "-qNB", "--no-bpf-event", "-e", "cpu-clock:u",
-                 "-o", "perf.data", work.perfregion, "run", "--sample", "true")
+        work.run(need("perf", "linux-perf"), "record", "-qNB", "--no-bpf-event",
+                 "-e", "cpu-clock:u", "-o", "perf.data", work.perfregion, "run", "--sample", "true")
         assert re.search(r"MMAP2 .*/true$", work.run("perf", "report", "-Di", "perf.data").stdout,
                          re.M)
 

@@ -14,8 +14,8 @@ CXX_SUFFIXES = (".cc", ".cpp")
 # Set by sanitize.sh: a program needs the sanitizers that the runtime was built with.
 SANITIZER_FLAGS = os.environ.get("PERFREGION_TEST_CFLAGS", "").split()
 # With only such flags, a program of the checkout comes out the same in every workspace.
-NAMES_NO_FILE = re.compile(r"-([DOl]|W(?![lap],)|std=|fuse-ld=|fplugin-arg-)[^/]*|-f(no-)?(PIC|PIE|lto|openmp)"
-                           r"|-(g\d|no-pie|pie|pedantic|rdynamic|shared|static)")
+NAMES_NO_FILE = re.compile(r"-([DOl]|W(?![lap],)|std=|fuse-ld=|fplugin-arg-)[^/]*"
+                           r"|-(g\d|no-pie|pie|pedantic|rdynamic|shared|static|fPIC|fPIE|flto)")
 _built = {}
 
 
