@@ -1,27 +1,15 @@
 /* One long call that faults more often than a counter's ring holds, and is then suspended or paused
  * again and again. Prints how many perf events the runtime opened meanwhile. */
 #include "../../counters/programs/workloads.h"
-
-#include <dlfcn.h>
-#include <stdarg.h>
-#include <sys/syscall.h>
+#include "own_syscall.h"
 
 enum { PAGES = 5000, ROUNDS = 1000 };
 
-static long (*real_syscall)(long, ...);
 static volatile int opened;
 
-long syscall(long number, ...) {
-    long words[6];
-    va_list list;
-    va_start(list, number);
-    for (int i = 0; i < 6; i++)
-        words[i] = va_arg(list, long);
-    va_end(list);
-    if (!real_syscall)
-        real_syscall = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
+static void before_syscall(long number, long words[6]) {
+    (void)words;
     opened += number == SYS_perf_event_open;
-    return real_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
 static perfregion_task *task;
