@@ -4,6 +4,7 @@
 
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,10 +16,16 @@ int breakpoint_open(pid_t tid, uint64_t address) {
                                          .bp_type = HW_BREAKPOINT_X,
                                          .bp_addr = address,
                                          .bp_len = sizeof(long),
+                                         .sample_period = BREAKPOINT_MOST_HITS,
+                                         .disabled = true,
                                          .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
                                          .exclude_kernel = true,
                                          .exclude_hv = true};
-    return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    const int breakpoint =
+        (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (breakpoint >= 0)
+        ioctl(breakpoint, PERF_EVENT_IOC_REFRESH, 1);
+    return breakpoint;
 }
 
 struct breakpoint_reading breakpoint_read(int breakpoint) {

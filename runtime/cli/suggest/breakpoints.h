@@ -9,6 +9,9 @@ struct breakpoint_reading {
     uint64_t hits, running_ns;
 };
 
+/* The kernel removes one after so many, or the thread would crawl for as long as we are stopped. */
+enum { BREAKPOINT_MOST_HITS = 16384 };
+
 /* A descriptor, or -1. */
 int breakpoint_open(pid_t tid, uint64_t address);
 
