@@ -49,10 +49,11 @@ def sum_by_name(regions, figure):
 @pytest.mark.parametrize("name", outside.PROGRAMS)
 def test_self_agrees_with_plain_perf(built, name):
     """A sample in a library counts for the function that called it, since that has the probe. The
-    two tools see different runs, so each share is the median of five."""
+    two tools see different runs, in which a function that waits for memory swings by 5 points. So
+    each share is the median of eleven."""
     work, program = built(name)
     sampled, measured = [], []
-    for _ in range(5):
+    for _ in range(11):
         work.run(need("perf", "linux-perf"), "record", "-qNB", "-e", "cpu-clock", "--call-graph",
                  "dwarf,2048", "-F", 1999, "-o", "perf.data", "./plain", *program.job)
         stacks = work.run("perf", "script", "--no-inline", "-F", "ip,sym,dso").stdout.split("\n\n")

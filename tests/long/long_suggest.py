@@ -26,12 +26,16 @@ class Subject:
             "perf", "report", "-i", "perf.data", "--stdio", "--sort=symbol", "--dsos=plain").stdout)
         output = self.run(work.perfregion, "suggest", "-f", "json", "sh", "-c",
                           f"{plain} >/dev/null")
+        self.too_short = {name: float(percent) for name, percent in re.findall(
+            r"(\w+) \(([\d.]+)%\)", self.stderr.partition("Too short to time")[2])}
         self.suggestion = json.loads(output)
         self.suggested = [function["name"] for function in self.suggestion["functions"]]
         assert sum(function["self_percent"] for function in self.suggestion["functions"]) > 70
+        assert set(self.by_perf[:3]) <= {*self.suggested, *self.too_short}
 
     def run(self, *command):
-        self.work.run("sh", "-c", 'exec "$@" <"$0" >output', self.input, *command, timeout=600)
+        self.stderr = self.work.run("sh", "-c", 'exec "$@" <"$0" >output', self.input, *command,
+                                    timeout=600).stderr
         return (self.work / "output").read_bytes()
 
     def mark(self, flag):
@@ -42,6 +46,16 @@ class Subject:
         assert self.run(self.work.perfregion, "run", "-e", "task-clock", *options, self.marked) == \
             self.answer
         return self.work.report()
+
+    def measure_suggested(self):
+        """Their calls are long enough to time, and cost the run under 5% at 100 ns each."""
+        self.mark(self.suggestion["flag"])
+        regions = self.measure()["regions"]
+        print({region["name"]: region["net_ns"] // region["calls"] for region in regions})
+        assert {region["name"] for region in regions} == set(self.suggested)
+        assert all(region["net_ns"] > 100 * region["calls"] for region in regions)
+        assert 100 * sum(region["calls"] for region in regions) < \
+            0.05 * max(region["net_ns"] for region in regions)
 
     def ranked_by_self(self):
         table = self.work.run(self.work.perfregion, "report", "--flat", "--sort=self").stdout
@@ -67,21 +81,18 @@ def test_zlib(work, compiler):
     (work / "text").write_bytes(b"".join(path.read_bytes() for path in sorted(sources)) * 100)
     zlib = Subject(work, compiler, [*sources, work / "zlib/test/minigzip.c", "-w",
                                     f"-I{work / 'zlib'}", "-DHAVE_UNISTD_H"], work / "text")
-    zlib.mark(zlib.suggestion["flag"])
-    zlib.measure()
-    measured = zlib.ranked_by_self()
-    assert zlib.by_perf[:2] == zlib.suggested[:2] == measured[:2]
-    assert set(zlib.by_perf[:3]) <= set(zlib.suggested) == set(measured)
+    zlib.measure_suggested()
+    assert zlib.suggested[0] == zlib.ranked_by_self()[0]
+    hottest = zlib.by_perf[0]
 
     zlib.mark("-fplugin-arg-perfregion-functions=*")
     exact, estimated = zlib.net_shares(), zlib.net_shares("--budget", 5)
-    assert by_name(work.report()["regions"])[measured[0]]["estimated"]
+    assert by_name(work.report()["regions"])[hottest]["estimated"]
     heaviest = sorted(exact, key=exact.get)[-10:]
     print(compiler, {name: round(estimated[name] / exact[name], 3) for name in heaviest})
     assert [estimated[name] for name in heaviest] == \
         pytest.approx([exact[name] for name in heaviest], rel=0.15)
-    hottest = zlib.suggestion["functions"][0]
-    assert 100 * estimated[hottest["name"]] == pytest.approx(hottest["total_percent"], rel=0.15)
+    assert 100 * estimated[hottest] == pytest.approx(zlib.too_short[hottest], rel=0.15)
 
 
 def test_duktape(work, compiler):
@@ -89,14 +100,7 @@ def test_duktape(work, compiler):
     need(DUKTAPE, "duktape-dev")
     duktape = Subject(work, compiler, [DUKTAPE / "duktape.c", PROGRAMS / "interpret.c", "-O1",
                                        f"-I{DUKTAPE}"], SOURCE / "tests/bench/programs/work.js")
-    duktape.mark(duktape.suggestion["flag"])
-    suggested = duktape.measure()["regions"]
-    assert {region["name"] for region in suggested} == set(duktape.suggested)
-    assert "duk_hobject_find_entry" in set(duktape.by_perf[:5]) - set(duktape.suggested)
-    print({region["name"]: region["net_ns"] // region["calls"] for region in suggested})
-    assert all(region["net_ns"] > 100 * region["calls"] for region in suggested)
-    assert 2000 * sum(region["calls"] for region in suggested) < \
-        max(region["net_ns"] for region in suggested)
+    duktape.measure_suggested()
 
     duktape.mark(f"{duktape.suggestion['flag']},duk_hobject_find_entry")
     exact = calls_by_name(duktape.measure())
