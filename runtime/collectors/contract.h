@@ -93,8 +93,6 @@ struct collector {
     void (*pause)(void *state, bool is_paused);
     /* The thread's innermost tagged call is another, or has a new tag. NULL for none. */
     void (*retag)(void *state, const char *tag);
-    /* The budget has switched off its first region, so only samples will see that. */
-    void (*note_switching_off)(void *state);
     /* The cost of a region is about to be measured, so spans go to `scratch`; NULL afterwards. */
     void (*rehearse)(void *state, struct chunk *scratch);
 

@@ -121,7 +121,7 @@ def test_later_calls_that_are_slow_are_timed(work, probed, has_launcher):
     assert sum(call["ns"] > 5 * MS for call in tiny["slowest"]) >= 5
 
 
-def test_samples_are_fewer_until_a_region_is_switched_off_and_stand_for_more(each_user, probed):
+def test_a_region_that_is_switched_off_late_keeps_its_earlier_time(each_user, probed):
     tiny, = measure(each_user, "--probe", "tiny", probed, "fast_later")["regions"]
     assert tiny["switched_off"] and cpu_ns(tiny) == pytest.approx(700 * MS, rel=0.15)
     assert folded(each_user).through("fast_later", "tiny") == pytest.approx(400, rel=0.1)

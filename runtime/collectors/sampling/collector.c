@@ -88,7 +88,6 @@ static void start_thread(void *state, struct thread_record *record) {
         .tid = record->tid,
         .frequency = frequency,
         .thread = record->index,
-        .is_for_budget = process_flags == PROCESS_BUDGETED,
         .keeps_all = (process_flags & PROCESS_BUDGETED) != 0,
         .stack_top = stack_top(),
         .cpu_ns = clock_thread_cpu_ns()};
@@ -120,12 +119,6 @@ static void retag(void *state, const char *tag) {
         atomic_store_explicit(&log->tag[i], tag[i], memory_order_release);
 }
 
-static void note_switching_off(void *state) {
-    struct edge_log *log = ((struct thread_sampler *)state)->log;
-    if (log)
-        log->has_switched_off = true;
-}
-
 static void forget_thread(void *state) {
     memory_unmap(((struct thread_sampler *)state)->log, sizeof(struct edge_log));
 }
@@ -137,5 +130,4 @@ const struct collector sampling_collector = {.start = start,
                                              .start_thread = start_thread,
                                              .stop_thread = stop_thread,
                                              .forget_thread = forget_thread,
-                                             .retag = retag,
-                                             .note_switching_off = note_switching_off};
+                                             .retag = retag};

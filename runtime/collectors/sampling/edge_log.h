@@ -28,7 +28,6 @@ struct edge_log {
     _Atomic uint32_t state;            /* the drainer's answer, and a futex */
     _Atomic bool finished;             /* the thread has ended */
     _Atomic bool went_on;              /* it could not wait for the answer */
-    _Atomic bool has_switched_off;     /* a region, for the budget */
     _Atomic uint64_t shortest_stay;    /* in ticks; part of the answer */
     _Atomic char tag[FORMAT_TAG_SIZE]; /* of its innermost tagged call; empty while it changes */
     _Atomic uint64_t entries[EDGE_LOG_ENTRIES];
@@ -57,8 +56,7 @@ struct sampling_request {
     uint64_t stack_top;
     uint64_t cpu_ns;        /* the thread's so far */
     uint64_t pid_namespace; /* its inode, or 0 if unknown */
-    uint32_t is_for_budget; /* alone, and so of no use until a region is switched off */
-    uint32_t keeps_all;     /* samples in no region too, which may be in one that is switched off */
+    uint64_t keeps_all;     /* samples in no region too, which may be in one that is switched off */
 };
 
 #endif

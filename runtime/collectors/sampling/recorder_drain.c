@@ -8,8 +8,7 @@
 enum {
     LONGEST_INTERVAL_NS = 5000000, /* a third of the time in which an edge log can fill */
     SHORTEST_INTERVAL_NS = 250000,
-    CLOCK_BASELINE_NS = 50000000,
-    SAMPLES_BEFORE_RELAXING = 16
+    CLOCK_BASELINE_NS = 50000000
 };
 
 struct kernel_sample {
@@ -264,17 +263,10 @@ static void mark_what_to_drain(struct recorder *recorder) {
     for (struct recorded_thread *thread = recorder->threads; thread; thread = thread->next) {
         thread->finished = thread->ended_at || atomic_load(&thread->log->finished);
         thread->edges_at_start = atomic_load(&thread->log->count);
-        recorder->has_switched_off |= thread->log->has_switched_off;
     }
     cpu_rings_link(recorder->cpu_rings, &recorder->rings, &recorder->relay);
     for (struct recorded_ring *ring = recorder->rings; ring; ring = ring->next)
         ring->drain_until = sample_ring_head(&ring->ring);
-}
-
-/* Most budgets switch a region off at once or never, and each sample costs the thread time. */
-static bool may_relax(const struct recorder *recorder, const struct recorded_thread *thread) {
-    return thread->is_for_budget && !recorder->has_switched_off &&
-           thread->samples >= SAMPLES_BEFORE_RELAXING;
 }
 
 static void tidy_up(struct recorder *recorder) {
@@ -284,7 +276,7 @@ static void tidy_up(struct recorder *recorder) {
             continue;
         }
         thread->next_edge = thread->edges_at_start;
-        thread_timers_vary(&thread->timers, may_relax(recorder, thread));
+        thread_timers_vary(&thread->timers);
         link = &thread->next;
     }
     for (struct recorded_ring **link = &recorder->rings, *ring; (ring = *link);) {

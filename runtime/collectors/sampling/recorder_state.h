@@ -22,7 +22,7 @@ struct recorded_thread {
     struct recorded_thread *next, *next_in_bucket;
     pid_t pid, tid;
     struct sample_label label;
-    bool user_only, keeps_all, is_for_budget;
+    bool user_only, keeps_all;
     uint64_t stack_top;
     uint64_t began_at;
     uint64_t ended_at; /* when it went, or ran another program; or 0 */
@@ -66,7 +66,6 @@ struct recorder {
     struct relay relay;
     atomic_size_t thread_count, own_bytes, first_rings;
     atomic_bool user_only; /* known once a ring samples */
-    bool has_switched_off; /* the budget, in any process */
     uint64_t first_rate;   /* never changes, so a new thread reads it with no lock */
     struct clock_pair oldest_clock, recent_clock, now;
     uint64_t rate;

@@ -4,7 +4,7 @@
 
 #include <sys/ioctl.h>
 
-enum { SAMPLES_PER_PERIOD = 16, RELAXATION = 8 };
+enum { SAMPLES_PER_PERIOD = 16 };
 
 /* The kernel goes on naming a timer's first period after it has been given another. Where no first
  * sample stands for the times that a new timer misses, its own first sample does. */
@@ -39,18 +39,14 @@ uint64_t thread_timers_weigh(struct thread_timers *timers, int cpu, uint64_t ker
 }
 
 /* The timer starts afresh, and so forgets half a period on average. */
-void thread_timers_vary(struct thread_timers *timers, bool relaxes) {
-    const bool wakes = timers->are_relaxed && !relaxes;
-    timers->are_relaxed = relaxes;
-    for (size_t i = 0; (wakes || timers->has_stale_timer) && i < timers->count; i++) {
+void thread_timers_vary(struct thread_timers *timers) {
+    for (size_t i = 0; timers->has_stale_timer && i < timers->count; i++) {
         struct sample_timer *timer = &timers->each[i];
-        if (timer->samples < SAMPLES_PER_PERIOD &&
-            !(wakes && timer->period_ns > 2 * timers->nominal_ns))
+        if (timer->samples < SAMPLES_PER_PERIOD)
             continue;
         timer->samples = 0;
         timer->is_past_first_period = true;
-        const uint64_t period_ns =
-            pace_draw_period(timers->nominal_ns * (relaxes ? RELAXATION : 1));
+        const uint64_t period_ns = pace_draw_period(timers->nominal_ns);
         if (perf_handle_control(&timer->handle, PERF_EVENT_IOC_PERIOD, (long)&period_ns)) {
             timers->owed_ns += timer->period_ns / 2;
             timer->period_ns = (uint32_t)period_ns;

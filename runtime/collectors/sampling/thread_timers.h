@@ -16,7 +16,7 @@ struct thread_timers {
     size_t count;              /* one with a ring of its own, one for each CPU, or 0 if inherited */
     struct sample_timer *each; /* has room for one for each CPU, and starts zeroed */
     uint64_t owed_ns;          /* to the next sample, beyond that one's period */
-    bool has_stale_timer, are_relaxed;
+    bool has_stale_timer;
     bool has_spare_first_sample; /* another timer covers the times that these miss at the start */
 };
 
@@ -24,9 +24,8 @@ struct thread_timers {
  * period that it names. */
 uint64_t thread_timers_weigh(struct thread_timers *timers, int cpu, uint64_t kernel_ns);
 
-/* Gives a new period to each timer that has had its own for long enough. Relaxed timers take
- * fewer samples, each of which stands for more. */
-void thread_timers_vary(struct thread_timers *timers, bool relaxes);
+/* Gives a new period to each timer that has had its own for long enough. */
+void thread_timers_vary(struct thread_timers *timers);
 
 /* Samples that they have taken can still be weighed. */
 void thread_timers_close(struct thread_timers *timers);

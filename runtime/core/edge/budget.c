@@ -69,7 +69,6 @@ static bool note_switching_off(struct thread *thread, uint32_t region) {
     const bool noted = regions_note_switched_off(region);
     if (noted && !atomic_exchange(&has_switched_off, true)) {
         __atomic_fetch_or(&process.record->flags, PROCESS_SAMPLED, __ATOMIC_RELAXED);
-        collectors_note_switching_off(&thread->states, thread_collectors(thread));
         let_launcher_wake_sites();
     }
     slow_path_end_claimed(&slow);

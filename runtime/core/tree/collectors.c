@@ -59,11 +59,6 @@ void collectors_note_pattern(unsigned set, size_t index, bool matched) {
         row->hooks->note_pattern(index, matched);
 }
 
-void collectors_note_switching_off(struct collector_states *states, unsigned set) {
-    FOR_ROWS_WITH (note_switching_off, set)
-        row->hooks->note_switching_off(state_of(states, row));
-}
-
 void collectors_start_thread(struct collector_states *states, unsigned set,
                              struct thread_record *record) {
     FOR_ROWS_WITH (start_thread, set)

@@ -133,7 +133,6 @@ void collectors_stop(unsigned set);
 void collectors_forget(unsigned set);
 void collectors_note_site(unsigned set, bool is_probe, bool is_skipped);
 void collectors_note_pattern(unsigned set, size_t index, bool matched);
-void collectors_note_switching_off(struct collector_states *states, unsigned set);
 
 void collectors_start_thread(struct collector_states *states, unsigned set,
                              struct thread_record *record);
