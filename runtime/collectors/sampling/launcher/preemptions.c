@@ -34,7 +34,8 @@ static void look_at(struct recorded_thread *thread, struct record_sink sink) {
 void preemptions_look(struct recorder *recorder) {
     for (struct recorded_thread *thread = recorder->threads; thread; thread = thread->next) {
         const uint64_t seen = thread->preemptions.seen_at_samples;
-        if (!thread->ended_at && thread->samples >= seen + seen / STEP_PART + LEAST_STEP)
+        if (thread->keeps_all && !thread->ended_at &&
+            thread->samples >= seen + seen / STEP_PART + LEAST_STEP)
             look_at(thread, recorder->sink);
     }
 }

@@ -5,7 +5,8 @@
 
 #include "collectors/sampling/recorder.h"
 
-/* After a drain. Emits a record for each thread whose samples have grown by a fair part. */
+/* After a drain. Emits a record for each thread with a budget whose samples have grown by a fair
+ * part. */
 void preemptions_look(struct recorder *recorder);
 
 #endif
