@@ -62,7 +62,7 @@ def test_time_in_system_headers_and_libraries_goes_to_the_caller(work, plain):
 
 def test_threads_and_children_behind_a_script(work, plain):
     functions, _, _ = suggest(work, "sh", "-c", f"{plain} family; exit 3", status=3)
-    assert set(functions) - {"main"} == {"in_thread", "in_child"}
+    assert set(functions) == {"in_thread", "in_child"}
 
 
 def test_the_table_leaves_stdout_to_the_program(work, plain):

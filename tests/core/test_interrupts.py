@@ -12,9 +12,8 @@ def interrupts(program):
     return program("interrupts.c")
 
 
-def test_a_handler_can_start_the_thread_that_it_interrupts(work, interrupts, mode):
-    nobody = work.as_normal_user("nobody")
-    check_handler_enters(nobody, interrupts, mode, "in_threads", "first_call")
+def test_a_handler_can_start_the_thread_that_it_interrupts(each_user, interrupts, mode):
+    check_handler_enters(each_user, interrupts, mode, "in_threads", "first_call")
 
 
 def test_a_handler_can_interrupt_a_task_at_any_instruction(work, interrupts, mode):

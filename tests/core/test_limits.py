@@ -1,5 +1,6 @@
 """Recursion, and what happens at and past the stated limits."""
 import csv
+import re
 
 import pytest
 
@@ -50,7 +51,7 @@ def test_names_past_the_limit_are_counted_as_lost(work, limits, mode):
     listing = work.run(work.perfregion, "report", "--flat", "-f", "csv")
     assert {row["region"]: row["calls"] for row in csv.DictReader(listing.stdout.splitlines())} == \
         {f"r{number}": "1" for number in range(1, MOST_NAMES + 1)}
-    assert "10 calls" in listing.stderr
+    assert re.search(r"(?<![\d,])10 calls", listing.stderr)
 
 
 @pytest.mark.sanitizable
@@ -70,7 +71,7 @@ def test_memory_does_not_grow_with_the_number_of_calls(each_user, limits):
                      if path.suffix != ".history")
         return int(outcome.result.stdout.split()[0]), stored
 
-    (few_kilobytes, few_bytes), (many_kilobytes, many_bytes) = measure(1000), measure(10_000_000)
+    (few_kilobytes, few_bytes), (many_kilobytes, many_bytes) = measure(1000), measure(100_000_000)
     # Rare slow calls add a histogram octave each; the kernel's own tally wavers too.
     assert many_kilobytes - few_kilobytes < 512
     assert many_bytes - few_bytes < 8192

@@ -36,7 +36,7 @@ def test_regions_in_key_destructors_belong_to_their_thread(each_user, threads, m
 
 
 def test_many_short_threads_leave_nothing_behind(each_user, threads, mode):
-    count = 3000 if mode in ("run", "environment") else 1000
+    count = 10000 if mode in ("run", "environment") else 1000
     Outcome(each_user, mode, threads, "many_short_threads", count, shell="ulimit -n 256").expect(
         {"short": count}, inside=count)
 

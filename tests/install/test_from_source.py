@@ -35,7 +35,7 @@ def test_fetch_content_builds_one_plugin_and_the_library(work, gcc):
                                       .replace("<commit>", "main"))
     # A sanitizer is for the user's code: in the plugin it could stop the compiler.
     build_project(work, "-DFROM=git", f"-DLOCATION={work.path}/fetch.cmake", "-DLANGUAGES=C",
-                  f"-DCMAKE_C_COMPILER={gcc.cc}", "-DCMAKE_C_FLAGS=-fsanitize=shift",
+                  f"-DCMAKE_C_COMPILER={gcc.cc}", "-DCMAKE_C_FLAGS=-fsanitize=undefined",
                   target="app")
     plugins = work / "build/_deps/perfregion-build/lib/perfregion"
     assert [path.name for path in plugins.glob("*.so")] == [f"{gcc}.so"]

@@ -68,7 +68,7 @@ def test_threads_beyond_both_memory_and_descriptors_are_named(normal_user):
     assert "ulimit -l" in notes(report)["unsampled-threads"]
 
 
-@pytest.mark.parametrize("mode, count", [("run", 3000), ("environment", 1000)])
+@pytest.mark.parametrize("mode, count", [("run", 10000), ("environment", 1000)])
 def test_many_short_threads(work, mode, count):
     nobody = work.as_normal_user("nobody")
     output = sample(nobody, build(nobody, "threads.c"), count, 0, 4, mode=mode,
