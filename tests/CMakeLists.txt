@@ -48,7 +48,8 @@ foreach(module IN LISTS modules)
   # Each preemption costs a thread time in the kernel, which a normal user's samples leave out. Beside
   # a test that switches all the time, that can be a fifth of the samples. So these go first, and
   # run.sh's one spare job goes meanwhile to the plugins' tests, which mostly compile.
-  if(name MATCHES "^(sampling/test_(accuracy|bias|hazards|symbols)|selfprofile/test_profiler)$")
+  if(name MATCHES "^sampling/test_(accuracy|bias|hazards|symbols)$"
+     OR name MATCHES "^(selfprofile/test_profiler|probes/test_budget)$")
     set_tests_properties(${name} PROPERTIES COST 2000 PROCESSORS ${cpus})
   elseif(name MATCHES "^plugin" AND NOT name MATCHES "openmp")
     set_tests_properties(${name} PROPERTIES COST 1000)

@@ -15,6 +15,7 @@ enum {
     OFTEN = 16,      /* hits in a tick */
     MOST_HITS = 200, /* for one function, since each distorts its share */
     MOST_VERDICTS = 5,
+    MOST_TRIES = 20,
     WINDOW_US = 2000,
     /* Too short: calls that come closer together than this, or that by their share last less than
        that. */
@@ -158,7 +159,8 @@ static void judge(struct call_rates *rates, struct watched_function *function) {
     for (size_t i = 0; i < rates->armed_count; i++)
         if (rates->armed[i] != function)
             set_breakpoint(rates->armed[i]);
-    function->hits += MOST_HITS / MOST_VERDICTS;
+    /* On a busy machine, the thread often has no CPU for the whole window. */
+    function->hits += MOST_HITS / (isinf(interval_ns) ? MOST_TRIES : MOST_VERDICTS);
     function->ticks_left = 0;
     if (interval_ns < SHORTEST_INTERVAL_NS || interval_ns * function->share < SHORTEST_CALL_NS) {
         map_put(rates->pool, &rates->too_short, function->name, strlen(function->name), function);
