@@ -119,8 +119,10 @@ APART uint64_t enter_unmetered(struct perfregion_site *site, void *cfa, void *pc
         return edge_enter_slowly(site, cfa, pc);
     if (process.budget_ppm && !budget_admits(site, region))
         return 0;
+    /* A slow path cannot answer the launcher, and its rehearsal must time real calls. */
     return UNLIKELY(site->flags & PERFREGION_SITE_PIECE) ||
-                   UNLIKELY(site_switch_generation() == FLAG_ASK && process.budget_ppm)
+                   UNLIKELY(site_switch_generation() == FLAG_ASK && process.budget_ppm &&
+                            !this_thread.on_slow_path)
                ? edge_enter_slowly(site, cfa, pc)
                : enter_known_site(site, region, cfa, pc);
 }
