@@ -59,7 +59,7 @@ def test_time_in_the_kernel_is_sampled_or_said_to_be_missing(each_user):
 
 
 def test_frequency(work):
-    sample(work, build(work, "named.c"), 600, "region", hz=250)
+    sample(work, build(work, "named.c", "-DSAMPLE_PERIOD_MS=4"), 600, "region", hz=250)
     assert folded(work).total() == pytest.approx(150, rel=0.1)
 
 

@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from support.browser import BROWSERS, open_browser
+from support.profiles import SAMPLED, Process
+from support.samples import write_sampled
 from support.sampling import (build, check_xml, folded, notes, pprof, pprof_tags, protoc_decode,
                               sample)
 from support.terminal import terminal
@@ -81,12 +83,16 @@ def test_flame_graph_zooms_searches_and_describes(shares, page):
 def test_long_names_in_labels_and_searches(work, page):
     names = ["space::Box<std::pair<int, long>>::operator<<", "space::" + "long_name" * 9,
              "a::b::operator<", "naïve::größe" * 3]
-    sample(work, build(work, "named.c"), 8, *names, *"abcdefgh")
+    process = Process(flags=SAMPLED)
+    thread = process.thread()
+    (work / "perfregion.data").mkdir()
+    write_sampled(work / "perfregion.data", process,
+                  [(thread.node(name, [8 * 10**6]), 8, "main") for name in (*names, *"abcdefgh")])
     page.open(write(work, "flamegraph"))
     written = page.texts(".fg-frame text")
     page.click(frame("all"))
     assert page.texts(".fg-frame text") == written
-    assert {"operator<<", "Box::operator<<", "a::b::operator<"} & set(written)
+    assert {"operator<<", "b::operator<"} <= set(written)
     assert any(re.fullmatch("long_name.*…", label) for label in written)
 
     for query, found in (("long", names[1]), ("pair", names[0])):

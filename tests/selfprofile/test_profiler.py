@@ -11,8 +11,8 @@ LIBRARY = ("-lperfregion-profile",)
 FORBIDDEN, BAD_SCOPE, OTHER = 3, 6, 10
 
 
-def use(work, way, wrapper=()):
-    return work.run(*wrapper, build(work, "self_profile.c", link=LIBRARY), way).stdout
+def use(work, way, *flags, wrapper=()):
+    return work.run(*wrapper, build(work, "self_profile.c", *flags, link=LIBRARY), way).stdout
 
 
 def frames(path):
@@ -39,7 +39,7 @@ def test_all_threads_are_sampled(each_user):
 
 
 def test_options(work):
-    assert use(work, "options") == ""
+    assert use(work, "options", "-DSAMPLE_PERIOD_MS=4") == ""
     assert files_under(work / "out") == {"flamegraph.svg", "stacks.folded"}
     stacks = Stacks.parse((work / "out/stacks.folded").read_text())
     assert stacks.through("with_options", "compare") == pytest.approx(75, rel=0.1)
@@ -84,7 +84,7 @@ def test_misuse_is_explained(work):
 
 
 def test_denied(work):
-    lines = use(work, "options", denial(work)).splitlines()
+    lines = use(work, "options", wrapper=denial(work)).splitlines()
     assert lines[0].startswith(f"start: {FORBIDDEN} cannot sample: a seccomp filter")
 
 

@@ -40,20 +40,37 @@ ALWAYS_INLINE struct moment moment_now(void) {
                            usage.ru_nvcsw + usage.ru_nivcsw};
 }
 
-/* By the time that a sampler sees, so that a busy machine changes nothing. Its timer stops while
+#ifndef SAMPLE_PERIOD_MS
+#define SAMPLE_PERIOD_MS 1
+#endif
+#define NS_PER_MS UINT64_C(1000000)
+
+/* The CPU time that a sampler sees, so that a busy machine changes nothing. Its timer stops while
  * the thread is switched out. Unlike the CPU clock it runs on while a hypervisor has the CPU, but
- * a pause of any length gets one sample. */
+ * a pause of any length gets one sample. It is read between even steps of work. */
+struct stopwatch {
+    struct moment last;
+    uint64_t ns, shortest_step_ns;
+};
+
+ALWAYS_INLINE struct stopwatch stopwatch_start(void) {
+    return (struct stopwatch){moment_now(), 0, NS_PER_MS};
+}
+
+ALWAYS_INLINE void stopwatch_read(struct stopwatch *watch) {
+    const struct moment now = moment_now(), last = watch->last;
+    const uint64_t step_ns =
+        now.switches == last.switches ? now.wall_ns - last.wall_ns : now.cpu_ns - last.cpu_ns;
+    const uint64_t most_ns = watch->shortest_step_ns + SAMPLE_PERIOD_MS * NS_PER_MS;
+    watch->ns += step_ns < most_ns ? step_ns : most_ns;
+    watch->shortest_step_ns = step_ns < watch->shortest_step_ns ? step_ns : watch->shortest_step_ns;
+    watch->last = now;
+}
+
 ALWAYS_INLINE void burn_ms(unsigned ms) {
-    const uint64_t ns_per_ms = 1000000;
-    struct moment last = moment_now();
-    for (uint64_t burnt = 0; burnt < ms * ns_per_ms;) {
+    for (struct stopwatch watch = stopwatch_start(); watch.ns < ms * NS_PER_MS;
+         stopwatch_read(&watch))
         spin(100000);
-        struct moment now = moment_now();
-        uint64_t step =
-            now.switches == last.switches ? now.wall_ns - last.wall_ns : now.cpu_ns - last.cpu_ns;
-        burnt += step < ns_per_ms ? step : ns_per_ms;
-        last = now;
-    }
 }
 
 /* Rounds of spin() in a microsecond, by the fastest of several tries. */

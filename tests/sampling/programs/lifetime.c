@@ -81,7 +81,8 @@ static void stall_launcher(void) {
 static void read_zeros(void) {
     static char zeros[1 << 20];
     int fd = open("/dev/zero", O_RDONLY);
-    for (uint64_t end = thread_cpu_ns() + 300000000; thread_cpu_ns() < end;)
+    for (struct stopwatch watch = stopwatch_start(); watch.ns < 300 * NS_PER_MS;
+         stopwatch_read(&watch))
         if (read(fd, zeros, sizeof zeros) < 0)
             abort();
 }

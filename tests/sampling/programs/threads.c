@@ -13,17 +13,17 @@ static pthread_barrier_t all_started;
 
 /* It reads the CPU clock less often than burn_ms does. Each reading may end the thread's turn, and
  * samples miss part of every switch. */
-ALWAYS_INLINE void work_for_ms(unsigned ms) {
-    for (const uint64_t end = thread_cpu_ns() + ms * UINT64_C(1000000); thread_cpu_ns() < end;)
+ALWAYS_INLINE uint64_t work_for_ms(unsigned ms) {
+    struct stopwatch watch = stopwatch_start();
+    for (; watch.ns < ms * NS_PER_MS; stopwatch_read(&watch))
         spin(600000);
+    return watch.ns;
 }
 
 NOINLINE uint64_t threaded_work(void) {
     PERFREGION_SCOPE("worker");
     pthread_barrier_wait(&all_started);
-    uint64_t start = thread_cpu_ns();
-    work_for_ms(region_ms);
-    return thread_cpu_ns() - start;
+    return work_for_ms(region_ms);
 }
 
 static void *run(void *unused) {
