@@ -11,7 +11,7 @@ import pytest
 from plugin.corpus import plugin_arguments
 from probes.test_probes import paths
 from support.compilers import default_compiler
-from support.sampling import folded
+from support.sampling import CUT, folded
 from support.service import Attached, Service
 from support.workspace import by_name, calls_by_name
 
@@ -27,7 +27,7 @@ def probed(module_work):
 
 @pytest.fixture(scope="module")
 def marked(module_work):
-    return module_work.compile(SOURCE, *plugin_arguments("functions=*", "exclude=work,cpu_ms"),
+    return module_work.compile(SOURCE, *plugin_arguments("functions=*", "exclude=work,*_ms,*_ns,stopwatch_*,moment_now"),
                                output="marked", compiler=default_compiler("gcc"))
 
 
@@ -66,6 +66,14 @@ def test_probes_have_a_budget_by_default(each_user, probed):
     expect_one_true_tree(measure(each_user, "--probe", "*", probed, "mixed"))
     table = each_user.run(each_user.perfregion, "report", "--flat").stdout
     assert re.search(r"^tiny +>[\d,]+ +~\d+ ms", table, re.M)
+
+
+def test_a_sample_that_lacks_its_callers_makes_up_no_path(work, probed):
+    tree = paths(measure(work, "--probe", "*", probed, "deep"))
+    assert folded(work).through(CUT) > 10
+    long_calls, = (path for path in tree if path.endswith("rare_and_long"))
+    assert long_calls == "main/deep/hot_loop/small/rare_and_long"
+    assert tree[long_calls]["estimated"] and not tree["main/deep/hot_loop"]["estimated"]
 
 
 def measure_beside_hogs(work, count, patterns, *command):

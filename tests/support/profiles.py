@@ -11,6 +11,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 RUN, PROCESS, CLOCK, END, EVENT, REGION, SITE, THREAD, NODE, HISTOGRAM, TRACE = range(1, 12)
+SWITCHED_OFF = 16
+SITE_OF_FUNCTION = 2
 TRACED, SAMPLED, PAUSE_CALLED, BUDGETED = 1, 2, 4, 64
 EXITED, VANISHED, STILL_RUNNING = range(3)
 OK, UNSUPPORTED, FORBIDDEN, FAILED = range(4)
@@ -183,13 +185,19 @@ class Process:
         vars(self).update(locals())
         self.nonce = next(_serials)
         self.slot_count = sum(event.slot_count for event in events)
-        self.threads, self.regions = [], {}
+        self.threads, self.regions, self.functions = [], {}, {}
 
     def thread(self, name="main", **options):
         return Thread(self, name, **options)
 
     def region(self, name, file="app.c", line=1, named=True):
         return self.regions.setdefault((name, file, line, named), len(self.regions) + 1)
+
+    def function(self, name, switched_off=False):
+        """A region that samples' frames of that name stand for."""
+        number = self.region(name, named=False)
+        self.functions[number] = switched_off
+        return number
 
     def later(self, layout, *fields):
         """The fields of a record that format 1.0 lacked."""
@@ -216,7 +224,13 @@ class Process:
             slot += event.slot_count
         for (name, file, line, named), number in self.regions.items():
             yield record(REGION, "II", number, named, tail=strings(name))
-            yield record(SITE, "II", number, line, tail=strings(file, "function"))
+            if number in self.functions:
+                yield record(SITE, "6I", number, line, 0, 0, SITE_OF_FUNCTION, 0,
+                             tail=strings(file, name))
+            else:
+                yield record(SITE, "II", number, line, tail=strings(file, "function"))
+            if self.functions.get(number):
+                yield record(SWITCHED_OFF, "II", number, 0)
         for thread in self.threads:
             yield from thread.records()
         if self.end is not None:

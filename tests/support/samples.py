@@ -5,6 +5,7 @@ from support.profiles import record, strings, write_file, write_profile
 
 THREAD, LOSS, ADDRESS_SPACE, MAPPING, RAW_SAMPLE, DRAINED, LOCATION, STACK = range(32, 40)
 PERIOD_NS = 10**6
+IS_CUT = 2
 
 
 def sampled_thread(process, index=1, period_ns=PERIOD_NS):
@@ -16,18 +17,20 @@ def location(number, name):
                   tail=struct.pack("=I", 7) + strings("/bin/app", "abcd", name, "", "app.c"))
 
 
-def stack(process, count, *locations, node=1, thread=1):
-    return record(STACK, "Q4IQII", process.nonce, thread, node, PERIOD_NS, 0, count, len(locations),
-                  0, tail=struct.pack(f"={len(locations)}I", *locations))
+def stack(process, count, *locations, node=1, thread=1, flags=0):
+    return record(STACK, "Q4IQII", process.nonce, thread, node, PERIOD_NS, flags, count,
+                  len(locations), 0, tail=struct.pack(f"={len(locations)}I", *locations))
 
 
 def write_sampled(directory, process, samples):
-    """Each of `samples` is a node, a count, and its frames as "outer;inner"."""
+    """Each of `samples` is a node, a count, and its frames as "outer;inner". A cut stack begins
+    with "...;"."""
     numbers, stacks = {}, []
     for node, count, frames in samples:
-        locations = [numbers.setdefault(name, len(numbers) + 1) for name in frames.split(";")]
+        locations = [numbers.setdefault(name, len(numbers) + 1)
+                     for name in frames.removeprefix("...;").split(";")]
         stacks.append(stack(process, count, *locations[::-1], node=node.id,
-                            thread=node.thread.index))
+                            thread=node.thread.index, flags=IS_CUT * frames.startswith("...;")))
     write_file(write_profile(directory, process), 0, [
         *(sampled_thread(process, thread.index) for thread in process.threads),
         *(location(number, name) for name, number in numbers.items()), *stacks])

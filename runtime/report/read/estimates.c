@@ -19,7 +19,7 @@ struct share {
 /* Of a timed node. */
 struct whereabouts {
     ARRAY(struct share) shares; /* the largest first, once all are known */
-    double samples;
+    double samples, guesses;
     double given_ns; /* of its self time, to samples */
     bool gave_to_others;
 };
@@ -56,6 +56,7 @@ static void vote(struct estimator *estimator, struct placement placement, double
         ARRAY_PUSH(estimator->paths.pool, where->shares, (struct share){placement.place, 0});
     where->shares.items[i].samples += samples;
     where->samples += samples;
+    where->guesses += placement.is_guess ? samples : 0;
 }
 
 /* Its period, and its share of the time for which the thread was preempted. What a node's time has
@@ -102,6 +103,25 @@ static struct true_path *main_place(struct estimator *estimator, const struct pr
     return whereabouts_of(estimator, node)->shares.items->place;
 }
 
+static void take_stacks(struct estimator *estimator, const struct stack *stacks, size_t count) {
+    ARRAY(const struct stack *) with_gaps = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (true_paths_shows_all(&estimator->paths, &stacks[i]))
+            take_stack(estimator, &stacks[i]);
+        else
+            ARRAY_PUSH(estimator->paths.pool, with_gaps, &stacks[i]);
+    }
+    for (size_t i = 0; i < estimator->thread->nodes.count; i++) {
+        const struct profile_node *node = estimator->thread->nodes.items[i];
+        struct whereabouts *where = whereabouts_of(estimator, node);
+        ARRAY_SORT(where->shares, largest_first);
+        if (where->shares.count)
+            true_paths_set_usual(&estimator->paths, node, main_place(estimator, node));
+    }
+    for (size_t i = 0; i < with_gaps.count; i++)
+        take_stack(estimator, with_gaps.items[i]);
+}
+
 /* A node that no sample saw stays with the caller that it was recorded under. */
 static void settle_place(struct estimator *estimator, const struct profile_node *node) {
     struct whereabouts *where = whereabouts_of(estimator, node);
@@ -114,7 +134,8 @@ static void settle_place(struct estimator *estimator, const struct profile_node 
         open = open->caller;
     vote(estimator,
          (struct placement){(struct profile_node *)node,
-                            open ? open : true_path_in(&estimator->paths, caller, node->region)},
+                            open ? open : true_path_in(&estimator->paths, caller, node->region),
+                            false},
          1);
 }
 
@@ -185,6 +206,10 @@ static void move_node(struct estimator *estimator, struct profile_node *node) {
             node->suspended_ns = node->slot_count = 0;
         return;
     }
+    /* Behind that many cut stacks there may be another caller that was off. */
+    const struct true_path *caller = main_place(estimator, node)->caller;
+    node->is_shared_out =
+        where->guesses > where->samples / 10 && caller && is_off(estimator, caller->region);
     double left = where->samples;
     for (size_t i = where->shares.count; i-- > 1; left -= where->shares.items[i].samples)
         share_out(estimator, node, where->shares.items[i].place,
@@ -210,8 +235,7 @@ static void estimate_thread(struct estimator *estimator, const struct stack *sta
     estimator->last_id = timed ? thread->nodes.items[timed - 1]->id : 0;
     if (thread->sides.count && thread->sides.items[thread->sides.count - 1].id > estimator->last_id)
         estimator->last_id = thread->sides.items[thread->sides.count - 1].id;
-    for (size_t i = 0; i < count; i++)
-        take_stack(estimator, &stacks[i]);
+    take_stacks(estimator, stacks, count);
     for (size_t i = 0; i < timed; i++)
         settle_place(estimator, thread->nodes.items[i]);
     for (size_t i = 0; i < timed; i++)

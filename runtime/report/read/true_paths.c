@@ -37,23 +37,50 @@ static void enter(struct true_paths *paths, const struct profile_region *region)
     paths->running->is_open = true;
 }
 
-static void enter_timed(struct true_paths *paths) {
-    struct profile_node *node = paths->timed.items[--paths->timed.count];
-    enter(paths, node->region);
-    ARRAY_PUSH(paths->pool, paths->placements, (struct placement){node, paths->running});
+static struct profile_node *next_timed(const struct true_paths *paths) {
+    return paths->timed.count ? paths->timed.items[paths->timed.count - 1] : NULL;
 }
 
-/* Whether one of the frames from `first` on is that region's function. */
+static const struct true_path *usual_place(const struct true_paths *paths,
+                                           const struct profile_node *node) {
+    return map_get(&paths->usual_places, &node, sizeof(void *));
+}
+
+static void enter_with_callers(struct true_paths *paths, const struct true_path *place) {
+    if (!place || find_open(paths, place->region))
+        return;
+    enter_with_callers(paths, place->caller);
+    enter(paths, place->region);
+}
+
+static void enter_timed(struct true_paths *paths) {
+    struct profile_node *node = paths->timed.items[--paths->timed.count];
+    const struct true_path *guess = paths->lacks_callers ? usual_place(paths, node) : NULL;
+    if (guess)
+        enter_with_callers(paths, guess->caller);
+    enter(paths, node->region);
+    ARRAY_PUSH(paths->pool, paths->placements,
+               (struct placement){node, paths->running, guess != NULL});
+}
+
+static bool is_function(const struct profile_region *region) {
+    return region->sites.count && region->sites.items->flags & PERFREGION_SITE_FUNCTION;
+}
+
+/* Whether one of the frames from `first` on is the node's function. Where that has ended in a jump,
+ * the frame of its usual caller shows where it was. */
 static bool has_frame_for(const struct true_paths *paths, size_t first,
-                          const struct profile_region *region) {
+                          const struct profile_node *node) {
+    const struct profile_region *region = node->region;
     const struct site *site =
-        region->sites.count && !(region->sites.items->flags & PERFREGION_SITE_FUNCTION)
-            ? region->sites.items
-            : NULL;
+        region->sites.count && !is_function(region) ? region->sites.items : NULL;
+    const struct true_path *usual = usual_place(paths, node);
     for (size_t i = first; i < paths->sampled.count; i++) {
         const struct profile_region *frame = paths->sampled.items[i];
-        if (frame == region || (site && !find_open(paths, frame) &&
-                                strcmp(frame->sites.items->function, site->function) == 0))
+        const bool is_around =
+            (site && strcmp(frame->sites.items->function, site->function) == 0) ||
+            (usual && usual->caller && usual->caller->region == frame);
+        if (frame == region || (is_around && !find_open(paths, frame)))
             return true;
     }
     return false;
@@ -73,6 +100,26 @@ static void list_regions(struct true_paths *paths, const struct stack *stack,
         }
 }
 
+bool true_paths_shows_all(struct true_paths *paths, const struct stack *stack) {
+    list_regions(paths, stack, thread_place(paths->thread, stack->origin.node).deepest);
+    size_t frame = 0;
+    for (size_t i = paths->timed.count; i-- > 0;) {
+        const struct profile_region *region = paths->timed.items[i]->region;
+        if (!is_function(region))
+            continue;
+        while (frame < paths->sampled.count && paths->sampled.items[frame] != region)
+            frame++;
+        if (frame == paths->sampled.count)
+            return false;
+    }
+    return !(stack->flags & SAMPLE_CUT);
+}
+
+void true_paths_set_usual(struct true_paths *paths, const struct profile_node *node,
+                          struct true_path *place) {
+    map_put(paths->pool, &paths->usual_places, &node, sizeof(void *), place);
+}
+
 /* A timed region that has no frame is a statement, has ended in a jump, or is a task's origin. A
  * frame that is neither timed nor switched off is at its edge, or began before measuring did. */
 void true_paths_walk(struct true_paths *paths, const struct stack *stack) {
@@ -81,20 +128,24 @@ void true_paths_walk(struct true_paths *paths, const struct stack *stack) {
         paths->open.items[--paths->open.count]->is_open = false;
     paths->placements.count = 0;
     paths->running = NULL;
+    paths->lacks_callers = stack->flags & SAMPLE_CUT;
     list_regions(paths, stack, place.deepest);
     bool ends_switched_off = false;
     for (size_t i = 0; i < paths->sampled.count; i++) {
         const struct profile_region *region = paths->sampled.items[i];
-        while (paths->timed.count &&
-               !has_frame_for(paths, i, paths->timed.items[paths->timed.count - 1]->region))
+        while (next_timed(paths) && !has_frame_for(paths, i, next_timed(paths)))
             enter_timed(paths);
+        const struct profile_node *next = next_timed(paths);
         const bool is_off = process_switched_off(paths->thread->process, region);
-        if (paths->timed.count && paths->timed.items[paths->timed.count - 1]->region == region)
+        const bool is_guessed_instead = paths->lacks_callers && next && usual_place(paths, next);
+        if (next && next->region == region) {
             enter_timed(paths);
-        else if (is_off || find_open(paths, region))
+            paths->lacks_callers = false;
+        } else if ((is_off || find_open(paths, region)) && !is_guessed_instead) {
             enter(paths, region);
-        else
+        } else {
             continue;
+        }
         ends_switched_off = is_off;
     }
     ends_switched_off &= !paths->timed.count;

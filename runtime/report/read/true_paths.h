@@ -20,6 +20,7 @@ struct true_path {
 struct placement {
     struct profile_node *node;
     struct true_path *place;
+    bool is_guess; /* the stack was cut, so this is its usual place */
 };
 
 /* Starts zeroed but for the first four fields. */
@@ -29,6 +30,7 @@ struct true_paths {
     struct frame_regions *frames;
     const struct profile_thread *thread;
     struct map by_caller;
+    struct map usual_places;       /* of timed nodes */
     ARRAY(struct true_path *) all; /* each after its caller */
 
     /* Of the last walk: */
@@ -37,10 +39,18 @@ struct true_paths {
     struct true_path *running;                    /* or NULL */
     ARRAY(const struct profile_region *) sampled; /* those of the stack's frames, outermost first */
     ARRAY(struct profile_node *) timed;
+    bool lacks_callers; /* of the next timed node */
 };
 
 struct true_path *true_path_in(struct true_paths *paths, struct true_path *caller,
                                const struct profile_region *region);
+
+/* Whether the stack is whole, and has a frame for each function that was being timed. */
+bool true_paths_shows_all(struct true_paths *paths, const struct stack *stack);
+
+/* Where such stacks mostly have the node. That fills the gaps of the others. */
+void true_paths_set_usual(struct true_paths *paths, const struct profile_node *node,
+                          struct true_path *place);
 
 void true_paths_walk(struct true_paths *paths, const struct stack *stack);
 

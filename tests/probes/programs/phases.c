@@ -1,4 +1,7 @@
 /* Functions that are too short to time, beside others. Usage: phases SCENARIO */
+#define _GNU_SOURCE
+#include "../../sampling/programs/burn.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,15 +10,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#define APART __attribute__((noinline))
-
-static inline __attribute__((always_inline)) double cpu_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+ALWAYS_INLINE double cpu_ms(void) {
+    return (double)thread_cpu_ns() / 1e6;
 }
 
-static inline __attribute__((always_inline)) void work(long steps) {
+ALWAYS_INLINE void work(long steps) {
     unsigned long value = 1;
     while (steps--) {
         value = value * value + 1;
@@ -23,26 +22,30 @@ static inline __attribute__((always_inline)) void work(long steps) {
     }
 }
 
-/* Each does something after its call, so that it keeps its frame. */
-#define KEEP_FRAME() __asm__ volatile("")
-
-APART void tiny(long steps) {
+NOINLINE void tiny(long steps) {
     work(steps);
 }
 
-APART void rare_and_long(void) {
+/* Every other call has this much on its stack, or none. */
+static size_t rare_stack_bytes;
+
+NOINLINE void rare_and_long(void) {
+    static size_t calls;
+    volatile char room[calls++ % 2 * rare_stack_bytes + 1];
+    for (size_t i = 0; i < sizeof room; i += 1024)
+        room[i] = 0;
     for (double end = cpu_ms() + 5; cpu_ms() < end;)
         work(10000);
 }
 
-APART void small(int is_due) {
+NOINLINE void small(int is_due) {
     tiny(100);
     if (is_due)
         rare_and_long();
     KEEP_FRAME();
 }
 
-APART void hot_loop(double ms, double every_ms) {
+NOINLINE void hot_loop(double ms, double every_ms) {
     /* NOLINTNEXTLINE(clang-analyzer-security.FloatLoopCounter): it reads a clock. */
     for (double now = cpu_ms(), end = now + ms, due = now + every_ms; now < end; now = cpu_ms()) {
         for (int i = 0; i < 1000; i++)
@@ -59,13 +62,19 @@ static void *on_thread(void *unused) {
     return unused;
 }
 
-APART void mixed(void) {
+NOINLINE void mixed(void) {
     hot_loop(600, 25);
     usleep(300 * 1000);
     KEEP_FRAME();
 }
 
-APART void slow_later(void) {
+NOINLINE void deep(void) {
+    rare_stack_bytes = 40 << 10;
+    hot_loop(300, 25);
+    KEEP_FRAME();
+}
+
+NOINLINE void slow_later(void) {
     hot_loop(100, 0);
     usleep(500 * 1000);
     for (int i = 0; i < 5; i++)
@@ -73,7 +82,7 @@ APART void slow_later(void) {
     KEEP_FRAME();
 }
 
-APART void threads(void) {
+NOINLINE void threads(void) {
     pthread_t each[64];
     for (int i = 0; i < 64; i++)
         pthread_create(&each[i], NULL, on_thread, NULL);
@@ -81,7 +90,7 @@ APART void threads(void) {
         pthread_join(each[i], NULL);
 }
 
-APART void forks(void) {
+NOINLINE void forks(void) {
     hot_loop(100, 0);
     if (fork() == 0) {
         hot_loop(300, 0);
@@ -91,26 +100,27 @@ APART void forks(void) {
 }
 
 /* Each line of input is answered, after that many milliseconds of work. */
-APART void serves(void) {
+NOINLINE void serves(void) {
     for (char line[64]; fgets(line, sizeof line, stdin); fflush(stdout)) {
         hot_loop(strtod(strchr(line, ' '), NULL), 0);
         printf("%d\n", getpid());
     }
 }
 
-APART void fast_later(void) {
-    for (double end = cpu_ms() + 400; cpu_ms() < end;)
+NOINLINE void fast_later(void) {
+    for (struct stopwatch watch = stopwatch_start(); watch.ns < 400 * NS_PER_MS;
+         stopwatch_read(&watch))
         tiny(100000);
     hot_loop(300, 0);
     KEEP_FRAME();
 }
 
-APART void hot(void) {
+NOINLINE void hot(void) {
     for (int i = 0; i < 400000; i++)
         tiny(250);
 }
 
-APART void few(void) {
+NOINLINE void few(void) {
     for (int i = 0; i < 1000; i++)
         small(0);
 }
@@ -121,7 +131,7 @@ int main(int count, char **words) {
         void (*run)(void);
     } scenarios[] = {{"mixed", mixed}, {"slow_later", slow_later}, {"threads", threads},
                      {"forks", forks}, {"serves", serves},         {"few", few},
-                     {"hot", hot},     {"fast_later", fast_later}};
+                     {"hot", hot},     {"fast_later", fast_later}, {"deep", deep}};
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (count == 2 && strcmp(words[1], scenarios[i].name) == 0)
             scenarios[i].run();
