@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -98,4 +99,13 @@ bool read_small_file(const char *path, char *text, size_t size) {
         return false;
     text[length - (length > 0 && text[length - 1] == '\n')] = '\0';
     return true;
+}
+
+bool read_task_file(pid_t pid, pid_t tid, const char *name, char *text, size_t size) {
+    char path[64];
+    if (pid == getpid()) /* /proc may have another namespace's numbers */
+        snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid, name);
+    else
+        snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
+    return read_small_file(path, text, size);
 }

@@ -40,5 +40,6 @@ bool write_parts_fully(int fd, struct iovec *parts, int count);
 
 /* A file of /proc or /sys as a string, without its last newline. */
 bool read_small_file(const char *path, char *text, size_t size);
+bool read_task_file(pid_t pid, pid_t tid, const char *name, char *text, size_t size);
 
 #endif

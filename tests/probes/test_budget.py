@@ -76,13 +76,20 @@ def test_a_sample_that_lacks_its_callers_makes_up_no_path(work, probed):
     assert tree[long_calls]["estimated"] and not tree["main/deep/hot_loop"]["estimated"]
 
 
-def measure_beside_hogs(work, count, patterns, *command):
+def measure_probes(work, patterns, *command, has_launcher=True):
+    if has_launcher:
+        return measure(work, "--probe", patterns, *command)
+    work.run(*command, env={"PERFREGION_OUTPUT": "perfregion.data", "PERFREGION_PROBE": patterns})
+    return work.report()
+
+
+def measure_beside_hogs(work, count, patterns, *command, **options):
     one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
     with ExitStack() as hogs:
         for _ in range(count):
             hog = hogs.enter_context(work.start(*one_cpu, "sh", "-c", "while :; do :; done"))
             hogs.callback(hog.kill)
-        return measure(work, "--probe", patterns, *one_cpu, *command)
+        return measure_probes(work, patterns, *one_cpu, *command, **options)
 
 
 def test_time_without_a_cpu_pays_for_no_calls(work, probed):
@@ -90,12 +97,20 @@ def test_time_without_a_cpu_pays_for_no_calls(work, probed):
     assert tiny["switched_off"] and tiny["calls"] < 200_000
 
 
-def test_time_without_a_cpu_is_shared_out_and_sleep_is_not(each_user, probed):
-    tree = paths(measure_beside_hogs(each_user, 1, "*", probed, "mixed"))
+@pytest.mark.parametrize("has_launcher", [True, False])
+def test_time_without_a_cpu_is_shared_out_and_sleep_is_not(each_user, probed, has_launcher):
+    tree = paths(measure_beside_hogs(each_user, 1, "*", probed, "mixed", has_launcher=has_launcher))
     loop = tree["main/mixed/hot_loop"]
     assert loop["net_ns"] > 1.7 * cpu_ns(loop)
     assert loop["net_self_ns"] < 0.15 * loop["net_ns"]
     assert tree["main/mixed"]["net_self_ns"] >= 300 * MS
+
+
+def test_so_is_that_of_threads_that_end_with_no_launcher(work, probed):
+    tree = paths(measure_beside_hogs(work, 0, "*", probed, "few_threads", has_launcher=False))
+    loop = tree["on_thread/hot_loop"]
+    assert loop["net_ns"] > 1.7 * cpu_ns(loop)
+    assert loop["net_self_ns"] < 0.15 * loop["net_ns"]
 
 
 def test_marked_functions_have_one_on_request_and_with_a_trace(work, marked):
@@ -119,12 +134,7 @@ def test_a_short_program_and_a_budget_of_100_are_counted_in_full(work, probed):
 
 @pytest.mark.parametrize("has_launcher", [True, False])
 def test_later_calls_that_are_slow_are_timed(work, probed, has_launcher):
-    if has_launcher:
-        measure(work, "--probe", "tiny", probed, "slow_later")
-    else:
-        work.run(probed, "slow_later",
-                 env={"PERFREGION_OUTPUT": "perfregion.data", "PERFREGION_PROBE": "tiny"})
-    tiny, = work.report()["regions"]
+    tiny, = measure_probes(work, "tiny", probed, "slow_later", has_launcher=has_launcher)["regions"]
     assert tiny["switched_off"] and not tiny["abandoned"]
     assert sum(call["ns"] > 5 * MS for call in tiny["slowest"]) >= 5
 

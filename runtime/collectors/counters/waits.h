@@ -9,11 +9,6 @@
 #include "events/schedule.h"
 #include "perfregion/perfregion.h"
 
-struct wait_counts {
-    struct schedule_counts schedule;
-    long sleeps;
-};
-
 /* Starts zeroed. */
 struct waits {
     uint64_t blocked_ns, runqueue_ns; /* together, all the time off the CPU so far */

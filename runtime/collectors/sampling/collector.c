@@ -10,6 +10,7 @@
 #include "base/signal_guard.h"
 #include "base/warn.h"
 #include "collectors/sampling/local_sampler.h"
+#include "collectors/sampling/preemptions.h"
 #include "events/sample_ring.h"
 #include "storage/launcher_link.h"
 
@@ -105,6 +106,8 @@ static void stop_thread(void *state) {
     if (!log)
         return;
     sample_ring_flush_losses();
+    if (process_flags & PROCESS_BUDGETED && !storage_place().shared)
+        preemptions_note_own(log);
     atomic_store(&log->finished, true);
     if (storage_place().shared)
         memory_unmap(log, sizeof *log);

@@ -6,6 +6,7 @@
 #ifndef PERFREGION_COLLECTORS_SAMPLING_EDGE_LOG_H
 #define PERFREGION_COLLECTORS_SAMPLING_EDGE_LOG_H
 
+#include "events/schedule.h"
 #include "format/records.h"
 #include "storage/messages.h"
 
@@ -30,6 +31,7 @@ struct edge_log {
     _Atomic bool went_on;              /* it could not wait for the answer */
     _Atomic uint64_t shortest_stay;    /* in ticks; part of the answer */
     _Atomic char tag[FORMAT_TAG_SIZE]; /* of its innermost tagged call; empty while it changes */
+    struct wait_counts waits_at_end;   /* with no launcher; written before `finished` */
     _Atomic uint64_t entries[EDGE_LOG_ENTRIES];
 };
 

@@ -8,6 +8,7 @@
 #include "base/thread_sanitizer.h"
 #include "base/warn.h"
 #include "collectors/sampling/cpu_rings.h"
+#include "collectors/sampling/preemptions.h"
 #include "collectors/sampling/promptness.h"
 #include "collectors/sampling/recorded_threads.h"
 #include "collectors/sampling/recorder.h"
@@ -197,6 +198,7 @@ void local_sampler_finish(void) {
     sample_ring_flush_losses();
     pthread_mutex_lock(&local->lock);
     drain_rings();
+    preemptions_emit_all(local->recorder);
     local->recording = false;
     flush_and_unlock();
 }

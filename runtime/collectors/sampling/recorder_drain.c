@@ -3,6 +3,7 @@
 
 #include "collectors/contract.h"
 #include "collectors/sampling/cpu_rings.h"
+#include "collectors/sampling/preemptions.h"
 #include "collectors/sampling/recorded_threads.h"
 
 enum {
@@ -272,6 +273,7 @@ static void mark_what_to_drain(struct recorder *recorder) {
 static void tidy_up(struct recorder *recorder) {
     for (struct recorded_thread **link = &recorder->threads, *thread; (thread = *link);) {
         if (thread->finished) {
+            preemptions_emit_noted(thread, recorder->sink);
             recorder_remove_thread(recorder, link);
             continue;
         }

@@ -11,12 +11,6 @@
 
 enum { THREAD_BUCKETS = 1024 };
 
-/* What the scheduler had counted at the launcher's last look, if `cpu_ns` is not 0. */
-struct preemptions {
-    uint64_t seen_at_samples;
-    uint64_t cpu_ns, queued_ns, turns, sleeps;
-};
-
 /* A thread whose samples are kept if they fall in its regions. */
 struct recorded_thread {
     struct recorded_thread *next, *next_in_bucket;
@@ -36,7 +30,8 @@ struct recorded_thread {
     size_t own_bytes;                            /* of the recorder's */
     struct rounding rounding;
     uint64_t samples;
-    struct preemptions preemptions;
+    uint64_t samples_at_look; /* the launcher's last, for preemptions */
+    struct wait_counts waits_at_look;
     void *watched; /* the watcher's */
 
     struct thread_timers timers;

@@ -57,9 +57,9 @@ NOINLINE void hot_loop(double ms, double every_ms) {
     }
 }
 
-static void *on_thread(void *unused) {
-    hot_loop(15, 0);
-    return unused;
+static void *on_thread(void *ms) {
+    hot_loop(*(double *)ms, 0);
+    return NULL;
 }
 
 NOINLINE void mixed(void) {
@@ -82,12 +82,20 @@ NOINLINE void slow_later(void) {
     KEEP_FRAME();
 }
 
-NOINLINE void threads(void) {
+ALWAYS_INLINE void on_threads(int count, double ms) {
     pthread_t each[64];
-    for (int i = 0; i < 64; i++)
-        pthread_create(&each[i], NULL, on_thread, NULL);
-    for (int i = 0; i < 64; i++)
+    for (int i = 0; i < count; i++)
+        pthread_create(&each[i], NULL, on_thread, &ms);
+    for (int i = 0; i < count; i++)
         pthread_join(each[i], NULL);
+}
+
+NOINLINE void threads(void) {
+    on_threads(64, 15);
+}
+
+NOINLINE void few_threads(void) {
+    on_threads(3, 200);
 }
 
 NOINLINE void forks(void) {
@@ -129,9 +137,11 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"mixed", mixed}, {"slow_later", slow_later}, {"threads", threads},
-                     {"forks", forks}, {"serves", serves},         {"few", few},
-                     {"hot", hot},     {"fast_later", fast_later}, {"deep", deep}};
+    } scenarios[] = {{"mixed", mixed},     {"slow_later", slow_later},
+                     {"threads", threads}, {"forks", forks},
+                     {"serves", serves},   {"few", few},
+                     {"hot", hot},         {"fast_later", fast_later},
+                     {"deep", deep},       {"few_threads", few_threads}};
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (count == 2 && strcmp(words[1], scenarios[i].name) == 0)
             scenarios[i].run();

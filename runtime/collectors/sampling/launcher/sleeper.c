@@ -4,7 +4,6 @@
 #include "base/warn.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -22,26 +21,8 @@ bool sleeper_peek(const struct recorded_thread *thread, uint64_t address, void *
                             0) == (ssize_t)size;
 }
 
-static bool read_task_file(const struct recorded_thread *thread, const char *name, char *text,
-                           size_t size) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", thread->pid, thread->tid, name);
-    return read_small_file(path, text, size);
-}
-
 bool sleeper_read_counts(const struct recorded_thread *thread, struct schedule_counts *counts) {
-    char text[SCHEDSTAT_SIZE];
-    return read_task_file(thread, "schedstat", text, sizeof text) && schedule_parse(text, counts);
-}
-
-bool sleeper_count_sleeps(const struct recorded_thread *thread, uint64_t *sleeps) {
-    static const char label[] = "\nvoluntary_ctxt_switches:";
-    char text[8192];
-    const char *line =
-        read_task_file(thread, "status", text, sizeof text) ? strstr(text, label) : NULL;
-    if (line)
-        *sleeps = strtoull(line + strlen(label), NULL, 10);
-    return line;
+    return schedule_read(thread->pid, thread->tid, counts);
 }
 
 /* The file has "running", or ends with the stack pointer and the program counter. */
@@ -49,7 +30,7 @@ static bool is_asleep(const struct recorded_thread *thread, struct sleeper_call 
                       uint64_t *stack_pointer, uint64_t *pc) {
     char text[256];
     errno = 0;
-    if (!read_task_file(thread, "syscall", text, sizeof text)) {
+    if (!read_task_file(thread->pid, thread->tid, "syscall", text, sizeof text)) {
         was_denied |= errno == EACCES || errno == EPERM;
         if (errno == EACCES || errno == EPERM)
             WARN_ONCE(

@@ -19,8 +19,6 @@ struct sleeper_sample {
 /* The scheduler's sums, whether it sleeps or not. */
 bool sleeper_read_counts(const struct recorded_thread *thread, struct schedule_counts *counts);
 
-bool sleeper_count_sleeps(const struct recorded_thread *thread, uint64_t *sleeps);
-
 /* Whether a look has ever been refused. */
 bool sleeper_was_denied(void);
 
