@@ -62,6 +62,16 @@ def compiler(request):
     return need_that(default_compiler(request.param), f"a plugin for {request.param}")
 
 
+@pytest.fixture
+def stolen_ns():
+    """Tells how long a hypervisor has had this machine's CPUs since the test began."""
+    def so_far():
+        ticks = int(Path("/proc/stat").read_text().split()[8])
+        return ticks * 10**9 // os.sysconf("SC_CLK_TCK")
+    before = so_far()
+    return lambda: so_far() - before
+
+
 @pytest.fixture(scope="session")
 def resident_library(prefix):
     return Workspace(prefix, prefix).compile(Path(__file__).parent / "support/resident.c",

@@ -1,5 +1,4 @@
 """blocked-time and runqueue-time. The machine may be busy, which only adds to the second."""
-import os
 from pathlib import Path
 
 import pytest
@@ -16,18 +15,11 @@ def waits(module_work):
     return Program(module_work, Path(__file__).parent / "programs/waits.c")
 
 
-def stolen_ns():
-    return int(Path("/proc/stat").read_text().split()[8]) * 1000 * MS // os.sysconf("SC_CLK_TCK")
-
-
 @pytest.fixture
-def check_slept():
+def check_slept(stolen_ns):
     """A sleep really lasts longer if a hypervisor has the CPU when it should end."""
-    stolen_before = stolen_ns()
-
     def check(region, ns):
-        late_ns = stolen_ns() - stolen_before
-        assert 0.95 * ns <= region["counters"]["blocked-time"] <= 1.05 * ns + late_ns
+        assert 0.95 * ns <= region["counters"]["blocked-time"] <= 1.05 * ns + stolen_ns()
     return check
 
 

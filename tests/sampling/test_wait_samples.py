@@ -38,10 +38,11 @@ def test_a_quarter_of_work_and_three_of_sleep(each_user, waits):
     assert sum(stacks.values()) * PERIOD_NS == pytest.approx(region["total_ns"], rel=0.15)
 
 
-def test_two_threads_on_one_cpu_show_the_run_queue(each_user, waits):
+def test_two_threads_on_one_cpu_show_the_run_queue(each_user, waits, stolen_ns):
+    """The counter also has the time that a hypervisor took, for which no thread is switched out."""
     stacks = sample(each_user, waits, "one_cpu")
     queued = by_name(each_user.report()["regions"])["competes"]["counters"]["runqueue-time"]
-    assert count(stacks, "[runqueue]") * PERIOD_NS == pytest.approx(queued, rel=0.15)
+    assert 0.85 * queued - stolen_ns() <= count(stacks, "[runqueue]") * PERIOD_NS <= 1.15 * queued
     assert count(stacks, "compute", "[runqueue]") > 0.7 * count(stacks, "[runqueue]")
 
 
