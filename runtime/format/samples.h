@@ -29,6 +29,7 @@ enum sample_record_type {
     RECORD_SLEEP = 41,
     RECORD_WAITS_END = 42,
     RECORD_PREEMPTION = 43,
+    RECORD_BUILD_ID = 44,
     RECORD_LAST_OF_SAMPLING = 63
 };
 
@@ -106,6 +107,8 @@ struct file_identity {
     uint8_t build_id[SAMPLE_MAX_BUILD_ID];
 };
 
+#define FILE_STATUS_SIZE offsetof(struct file_identity, build_id_size)
+
 /* Executable memory, from `time` (0 if it was there from the start) until a later mapping takes its
  * place. Tail: path. */
 struct mapping_record {
@@ -113,6 +116,12 @@ struct mapping_record {
     int32_t pid;
     uint32_t reserved;
     uint64_t time, start, length, offset;
+    struct file_identity identity;
+};
+
+/* Since 1.2. The build id of a file that earlier mappings know only by its status. */
+struct build_id_record {
+    struct record_header header;
     struct file_identity identity;
 };
 

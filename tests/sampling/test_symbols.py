@@ -102,6 +102,18 @@ def test_libraries_that_take_each_others_address(each_user, mode):
         assert own.through(f"in_{other}") == 0
 
 
+@pytest.mark.sanitizable
+def test_a_copy_of_a_loaded_library_will_do_and_another_build_will_not(work):
+    library = build_library(work, "first")
+    sample(work, build(work, "reload.c"), "./first.so", mode="environment")
+    work.run("cp", library, "copy")
+    (work / "copy").replace(library)
+    assert folded(work).through("main", "enter_library", "in_first") > 10
+    build_library(work, "second").replace(library)
+    assert folded(work).through("in_second") == 0
+    assert "first.so has changed" in work.run(work.perfregion, "report", "-f", "folded").stderr
+
+
 def test_odd_stacks_are_whole_or_marked(work):
     sample(work, build(work, "odd_stacks.c"))
     stacks = folded(work)

@@ -42,6 +42,7 @@ struct local_sampler {
     struct descriptor file;
     char path[PATH_MAX + FORMAT_FILE_NAME_SIZE];
     struct block_buffer block;
+    struct unread_files unread_files;
 };
 
 static struct local_sampler *local;
@@ -58,8 +59,11 @@ static void keep_file_open(void) {
 
 static void take_record(void *context, const struct record_header *record) {
     (void)context;
-    if (local->recording)
-        block_buffer_take(&local->block, record);
+    if (!local->recording)
+        return;
+    block_buffer_take(&local->block, record);
+    if (record->type == RECORD_MAPPING)
+        unread_files_note(&local->unread_files, (const void *)record);
 }
 
 /* Under the lock. Returns the nanoseconds within which it should be called again. */
@@ -199,6 +203,7 @@ void local_sampler_finish(void) {
     pthread_mutex_lock(&local->lock);
     drain_rings();
     preemptions_emit_all(local->recorder);
+    unread_files_read(&local->unread_files, &local->recorder->mappings, local->recorder->sink);
     local->recording = false;
     flush_and_unlock();
 }

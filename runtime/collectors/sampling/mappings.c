@@ -49,14 +49,25 @@ static void search_first_page(struct file_identity *identity, const char *page, 
     }
 }
 
+static struct file_identity identity_of(const struct stat *status) {
+    return (struct file_identity){.inode = status->st_ino,
+                                  .size = (uint64_t)status->st_size,
+                                  .modified_ns = modified_ns(status)};
+}
+
 /* False if the path no longer names the file that was mapped. */
 static bool identify_by_status(struct mapping_buffers *buffers, const char *path, uint64_t inode) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_ino != inode)
         return false;
-    buffers->record.identity = (struct file_identity){
-        .inode = inode, .size = (uint64_t)status.st_size, .modified_ns = modified_ns(&status)};
+    buffers->record.identity = identity_of(&status);
     return true;
+}
+
+static void read_build_id(struct mapping_buffers *buffers, int file) {
+    ssize_t size = read(file, buffers->first_page, sizeof buffers->first_page);
+    search_first_page(&buffers->record.identity, buffers->first_page, size > 0 ? (size_t)size : 0);
+    close(file);
 }
 
 static void identify(struct mapping_buffers *buffers, uint64_t inode) {
@@ -71,11 +82,8 @@ static void identify(struct mapping_buffers *buffers, uint64_t inode) {
         if (identify_by_status(buffers, path, inode))
             file = open(path, O_RDONLY | O_CLOEXEC);
     }
-    if (file < 0)
-        return;
-    ssize_t size = read(file, buffers->first_page, sizeof buffers->first_page);
-    search_first_page(identity, buffers->first_page, size > 0 ? (size_t)size : 0);
-    close(file);
+    if (file >= 0)
+        read_build_id(buffers, file);
 }
 
 static void reach_into_namespace(struct mapping_buffers *buffers) {
@@ -183,4 +191,34 @@ const struct mapping_record *mapping_from_ring(struct mapping_buffers *buffers,
     else
         identify(buffers, mapping.inode);
     return record;
+}
+
+void unread_files_note(struct unread_files *files, const struct mapping_record *mapping) {
+    const char *path = (const char *)(mapping + 1);
+    const size_t size = strlen(path) + 1;
+    if (!mapping->time || !mapping->identity.inode || size > sizeof files->paths - files->size)
+        return;
+    for (size_t at = 0; at < files->size; at += strlen(files->paths + at) + 1)
+        if (strcmp(files->paths + at, path) == 0)
+            return;
+    memcpy(files->paths + files->size, path, size);
+    files->size += size;
+}
+
+/* A file that has changed since has another status, and so matches no mapping. */
+void unread_files_read(const struct unread_files *files, struct mapping_buffers *buffers,
+                       struct record_sink sink) {
+    for (size_t at = 0; at < files->size; at += strlen(files->paths + at) + 1) {
+        struct stat status;
+        const int file = open(files->paths + at, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (file < 0)
+            continue;
+        buffers->record.identity =
+            fstat(file, &status) == 0 ? identity_of(&status) : (struct file_identity){0};
+        read_build_id(buffers, file);
+        const struct build_id_record record = {
+            sample_record_header(RECORD_BUILD_ID, sizeof record, 0), buffers->record.identity};
+        if (record.identity.inode && record.identity.build_id_size)
+            sink.take(sink.context, &record.header);
+    }
 }

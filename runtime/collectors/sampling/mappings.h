@@ -25,4 +25,15 @@ bool mappings_snapshot(struct mapping_buffers *buffers, uint64_t process_nonce, 
 const struct mapping_record *mapping_from_ring(struct mapping_buffers *buffers,
                                                const struct sample_ring *ring, uint64_t position);
 
+/* Files that this process has mapped, whose build ids wait for a thread that may open them. Any
+ * beyond this room stay known by their status. */
+struct unread_files {
+    size_t size;
+    char paths[64 << 10]; /* each ends in NUL */
+};
+
+void unread_files_note(struct unread_files *files, const struct mapping_record *mapping);
+void unread_files_read(const struct unread_files *files, struct mapping_buffers *buffers,
+                       struct record_sink sink);
+
 #endif

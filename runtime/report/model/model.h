@@ -261,6 +261,7 @@ struct profile {
 
     struct map regions_by_identity, sites_seen, patterns_seen, paths, runs_by_id,
         processes_by_nonce;
+    struct map identities_by_status; /* from build_id_records */
 };
 
 /* These take the numbers in the process's records, and return NULL for unknown ones. */

@@ -149,6 +149,7 @@ static const uint16_t first_sizes[] = {
     [RECORD_WORK] = 64,        [RECORD_PATTERN] = 16,       [RECORD_SWITCHED_OFF] = 16,
     [RECORD_INTERVAL] = 96,    [RECORD_HEAP] = 56,          [RECORD_WAIT] = 88,
     [RECORD_SLEEP] = 32,       [RECORD_WAITS_END] = 24,     [RECORD_PREEMPTION] = 40,
+    [RECORD_BUILD_ID] = 56,
 };
 
 bool record_is_whole(const struct record_header *record) {

@@ -64,6 +64,12 @@ static void take_preemption(struct profile *profile, const struct preemption_rec
     thread->preempted_ns += (double)record->preempted_ns;
 }
 
+static void take_build_id(struct profile *profile, const struct file_identity *identity) {
+    if (identity->build_id_size <= SAMPLE_MAX_BUILD_ID)
+        map_put(&profile->pool, &profile->identities_by_status, identity, FILE_STATUS_SIZE,
+                pool_copy(&profile->pool, identity, sizeof *identity));
+}
+
 static void take_waits_end(struct sampling *sampling, const struct waits_end_record *record) {
     sampling->has_waits = true;
     sampling->was_denied_looks |= record->was_denied != 0;
@@ -83,6 +89,8 @@ static bool take_record(void *context, const struct record_header *record) {
         count(profile, &stack->label, stack->count);
     else if (record->type == RECORD_PREEMPTION && record_is_whole(record))
         take_preemption(profile, (const void *)record);
+    else if (record->type == RECORD_BUILD_ID && record_is_whole(record))
+        take_build_id(profile, &((const struct build_id_record *)record)->identity);
     else if (record->type == RECORD_WAITS_END && record_is_whole(record))
         take_waits_end(&profile->sampling, (const void *)record);
     else if (record->type == RECORD_WAIT && record_is_whole(record))

@@ -262,6 +262,7 @@ static bool load(struct stacks *stacks, struct profile *profile, bool is_all,
     if (!loading.unwinder)
         quota_give_up(&profile->quota);
     DEFER(destroy_unwinder, loading.unwinder);
+    unwinder_use_identities(loading.unwinder, &profile->identities_by_status);
     if (!scan_samples(profile, "Unwinding", take_from_file, &loading, error))
         return false;
     stacks_take_unwound(stacks, loading.unwinder, profile->progress);

@@ -28,6 +28,10 @@ void unwinder_destroy(struct unwinder *unwinder) {
     free(unwinder);
 }
 
+void unwinder_use_identities(struct unwinder *unwinder, const struct map *by_status) {
+    unwinder->identities_by_status = *by_status;
+}
+
 static struct address_space *space_of(const struct unwinder *unwinder, int32_t pid) {
     return map_get(&unwinder->spaces_by_pid, &pid, sizeof pid);
 }
@@ -49,6 +53,9 @@ static void take_address_space(struct unwinder *unwinder,
 
 static struct mapped_file *file_of(struct unwinder *unwinder, const struct file_identity *identity,
                                    const char *path) {
+    const struct file_identity *whole =
+        map_get(&unwinder->identities_by_status, identity, FILE_STATUS_SIZE);
+    identity = whole && !identity->build_id_size ? whole : identity;
     struct {
         struct file_identity identity;
         char path[PATH_MAX];

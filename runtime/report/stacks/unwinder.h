@@ -5,6 +5,7 @@
 
 #include "format/samples.h"
 #include "report/stacks/symbols.h"
+#include "report/util/map.h"
 #include "report/util/pool.h"
 #include "report/util/progress.h"
 
@@ -13,6 +14,9 @@ struct unwinder;
 /* What does not fit in the quota is counted as lost. NULL if there is no memory. */
 struct unwinder *unwinder_create(struct quota *quota);
 void unwinder_destroy(struct unwinder *unwinder);
+
+/* Whole identities, by the status of a file, for the mappings that lack a build id. */
+void unwinder_use_identities(struct unwinder *unwinder, const struct map *by_status);
 
 /* Trusts nothing in the record but its header's sizes. */
 void unwinder_take(struct unwinder *unwinder, const struct record_header *record);

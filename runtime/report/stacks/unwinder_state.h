@@ -39,7 +39,8 @@ struct stack_key {
 struct unwinder {
     struct pool pool;
     struct map spaces_by_pid, files_by_identity, addresses_by_file, data_names;
-    struct map stacks; /* the values are counts */
+    struct map identities_by_status; /* borrowed */
+    struct map stacks;               /* the values are counts */
     ARRAY(struct mapped_file *) opened_files;
     ARRAY(struct code_address *) addresses; /* by id */
     frame_describer *describe;              /* or NULL */
