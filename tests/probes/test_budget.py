@@ -139,6 +139,21 @@ def test_later_calls_that_are_slow_are_timed(work, probed, has_launcher):
     assert sum(call["ns"] > 5 * MS for call in tiny["slowest"]) >= 5
 
 
+def test_further_tries_are_paid_from_the_budget(work):
+    """Eight calls of each function every 50 ms would be 160,000 a second. The budget has 2,000."""
+    names = [f"f{number}" for number in range(1000)]
+    (work / "many.c").write_text("\n".join([
+        "#include <time.h>", "volatile int last;",
+        *(f"__attribute__((noinline)) void {name}(void) {{ last = {name[1:]}; }}" for name in names),
+        "int main(void) { while (clock() < CLOCKS_PER_SEC) {",
+        *(f"{name}();" for name in names), "} }"]))
+    program = work.compile("many.c", *plugin_arguments("functions=f*"),
+                           compiler=default_compiler("gcc"))
+    report = measure(work, "--budget", 0.01, program)
+    assert switched_off(report) == set(names)
+    assert sum(calls_by_name(report).values()) < 100_000
+
+
 def test_a_region_that_is_switched_off_late_keeps_its_earlier_time(each_user, probed):
     tiny, = measure(each_user, "--probe", "tiny", probed, "fast_later")["regions"]
     assert tiny["switched_off"] and cpu_ns(tiny) == pytest.approx(700 * MS, rel=0.15)

@@ -104,9 +104,11 @@ static bool was_only_preempted(struct thread_budget *budget) {
     return was;
 }
 
-static void settle_account(struct thread_statistics *statistics, uint64_t now, uint64_t cost,
-                           uint32_t ppm) {
+/* Returns the debt, in multiples of the most credit. It reads the clock, since a thread whose sites
+ * are all off has no edges. */
+static uint64_t settle_account(struct thread_statistics *statistics, uint64_t cost, uint32_t ppm) {
     struct thread_budget *budget = statistics->budget;
+    const uint64_t now = clock_ticks();
     const int64_t most = (int64_t)(MOST_CREDIT * cost), least = -(int64_t)(MOST_DEBT * cost);
     const uint64_t spent =
         budget->calls + (uint64_t)(statistics->node_count - budget->paid_nodes) * NEW_PATH_COST;
@@ -118,6 +120,7 @@ static void settle_account(struct thread_statistics *statistics, uint64_t now, u
     budget->judged_at = now;
     budget->calls = 0;
     budget->paid_nodes = statistics->node_count;
+    return budget->credit < 0 ? (uint64_t)(-budget->credit / most) : 0;
 }
 
 bool budget_judge(struct thread *thread, struct perfregion_site *site, uint32_t region) {
@@ -135,17 +138,17 @@ bool budget_judge(struct thread *thread, struct perfregion_site *site, uint32_t 
     const uint64_t calls = pace->calls - 1,
                    ticks = (uint64_t)((uint32_t)(now / PACE_TICKS) - pace->since) * PACE_TICKS;
     *pace = (struct region_pace){(uint32_t)(now / PACE_TICKS), 1};
-    if (!calls || generation == FLAG_ASK ||
+    const bool is_retry = site->off && regions_was_switched_off(region);
+    if ((!calls && !is_retry) || generation == FLAG_ASK ||
         (spares_annotations && !(site->flags & PERFREGION_SITE_PROBE)))
         return true;
-    settle_account(&thread->statistics, now, cost, ppm);
-    const uint64_t debts =
-        budget->credit < 0 ? (uint64_t)-budget->credit / (MOST_CREDIT * cost) : 0;
+    budget->calls -= !calls; /* a try that is refused costs next to nothing */
+    const uint64_t debts = settle_account(&thread->statistics, cost, ppm);
     const uint64_t affordable_ticks = cost * NO_BUDGET_PPM / ppm;
-    const bool is_retry = site->off && regions_was_switched_off(region);
-    if ((budget->credit >= 0 && !is_retry) ||
-        ticks / calls >= SPARED_PART * affordable_ticks * (1 + debts) ||
-        !note_switching_off(thread, region))
+    const bool stays_on = calls ? (budget->credit >= 0 && !is_retry) ||
+                                      ticks / calls >= SPARED_PART * affordable_ticks * (1 + debts)
+                                : !debts;
+    if (stays_on || !note_switching_off(thread, region))
         return true;
     pace->calls = 0;
     site_switch_off(site, generation);

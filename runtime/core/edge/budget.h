@@ -2,7 +2,8 @@
  *
  * Each thread earns credit with time, and spends it on calls and on new paths. It judges a region
  * after every few calls: one whose calls came close together is switched off if the credit is
- * spent. In each new generation such a region gets another try, of fewer calls. */
+ * spent. In each new generation such a region gets another try, of fewer calls, unless the thread
+ * is deep in debt. */
 #ifndef PERFREGION_CORE_EDGE_BUDGET_H
 #define PERFREGION_CORE_EDGE_BUDGET_H
 
