@@ -101,6 +101,16 @@ def test_the_program_is_unharmed_when_its_open_file_cannot_grow(work, program):
     assert calls["request"] == 1001 + 3 * calls["loop"]
 
 
+def test_a_growing_profile_says_when_its_samples_come(work, program):
+    with Service(work, program.path()) as service, \
+            Attached(work, service.pid, "run", "--sample") as run:
+        service.do("work 5")
+        eventually(lambda: calls_by_name(work.report()).get("request") == 5)
+        assert "when the run ends" in notes(work.report())["unsampled-threads"]
+        run.detach()
+    assert "unsampled-threads" not in notes(work.report())
+
+
 def test_the_last_snapshot_outlasts_a_killed_launcher(work, program):
     with Service(work, program.path()) as service, Attached(work, service.pid, "run") as run:
         service.do("work 5")

@@ -132,4 +132,6 @@ void count_samples(struct profile *profile) {
             if (process->threads.items[k]->nodes.count)
                 weigh_thread(profile, process->threads.items[k]);
     }
+    if (profile->live.is_written && !profile->sampling.refusal)
+        profile->sampling.refusal = "they are stored only when the run ends";
 }

@@ -40,7 +40,7 @@ static void explain_losses(const uint64_t *losses, note_taker *take, void *conte
 void sampling_explain(const struct sampling *sampling, note_taker *take, void *context) {
     char text[NOTE_SIZE];
     if (sampling->unsampled_threads) {
-        snprintf(text, sizeof text, "%zu of %zu thread%s could not be sampled: %.300s.",
+        snprintf(text, sizeof text, "Samples are missing for %zu of %zu thread%s: %.300s.",
                  sampling->unsampled_threads, sampling->threads, plural(sampling->threads),
                  sampling->refusal ? sampling->refusal : "no record says why");
         take(context, true, "unsampled-threads", text);
