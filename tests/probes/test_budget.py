@@ -27,7 +27,8 @@ def probed(module_work):
 
 @pytest.fixture(scope="module")
 def marked(module_work):
-    return module_work.compile(SOURCE, *plugin_arguments("functions=*", "exclude=work,*_ms,*_ns,stopwatch_*,moment_now"),
+    helpers = "exclude=work,on_threads,*_ms,*_ns,stopwatch_*,moment_now"
+    return module_work.compile(SOURCE, *plugin_arguments("functions=*", helpers),
                                output="marked", compiler=default_compiler("gcc"))
 
 
@@ -144,7 +145,7 @@ def test_further_tries_are_paid_from_the_budget(work):
     names = [f"f{number}" for number in range(1000)]
     (work / "many.c").write_text("\n".join([
         "#include <time.h>", "volatile int last;",
-        *(f"__attribute__((noinline)) void {name}(void) {{ last = {name[1:]}; }}" for name in names),
+        *(f"__attribute__((noinline)) void {name}() {{ last = {name[1:]}; }}" for name in names),
         "int main(void) { while (clock() < CLOCKS_PER_SEC) {",
         *(f"{name}();" for name in names), "} }"]))
     program = work.compile("many.c", *plugin_arguments("functions=f*"),
