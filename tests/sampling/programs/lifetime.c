@@ -83,8 +83,9 @@ static void read_zeros(void) {
     int fd = open("/dev/zero", O_RDONLY);
     for (struct stopwatch watch = stopwatch_start(); watch.ns < 300 * NS_PER_MS;
          stopwatch_read(&watch))
-        if (read(fd, zeros, sizeof zeros) < 0)
-            abort();
+        for (int i = 0; i < 16; i++)
+            if (read(fd, zeros, sizeof zeros) < 0)
+                abort();
 }
 
 static void wait_for_input(void) {
