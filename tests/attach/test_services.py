@@ -1,4 +1,5 @@
 """-p covers the processes that it names and their descendants, now and later."""
+import glob
 import os
 import signal
 import socket
@@ -17,6 +18,11 @@ from support.workspace import calls_by_name
 
 RUN = ("run", "-e", "none")
 VISITS = Path("/dev/shm/perfregion-visits")
+
+
+def sockets(pattern):
+    """The last launcher to leave removes the directory, which Path.glob cannot bear."""
+    return glob.glob(str(VISITS / pattern))
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +78,7 @@ def test_a_new_binary_is_measured_from_its_first_region(each_user, prefork, vari
         launcher.detach()
         assert calls_of_each(each_user.report()) == [5, 5, 12]
         assert "attached-late" not in notes(each_user.report())
-        assert not list(VISITS.glob(f"{master.pid}.*"))
+        assert not sockets(f"{master.pid}.*")
         master.finish()
 
 
@@ -104,10 +110,10 @@ def test_a_new_binary_does_not_wait_for_a_stopped_launcher(each_user, prefork):
 def test_a_killed_launcher_leaves_no_socket(each_user, prefork):
     with Service(each_user, prefork.path()) as master, \
             Attached(each_user, master.pid, *RUN) as launcher:
-        assert list(VISITS.glob(f"{master.pid}.*"))
+        assert sockets(f"{master.pid}.*")
         launcher.process.kill()
-        eventually(lambda: not [*VISITS.glob(f"{master.pid}.*"),
-                                *VISITS.glob(f"launcher-{launcher.process.pid}")])
+        eventually(lambda: not sockets(f"{master.pid}.*")
+                   and not sockets(f"launcher-{launcher.process.pid}"))
         master.finish()
 
 
@@ -118,7 +124,7 @@ def test_a_socket_that_was_left_is_removed_and_a_live_one_is_not(work, prefork):
         with socket.socket(socket.AF_UNIX) as dead:
             dead.bind(str(left))
         with Attached(work, second.pid, *RUN):
-            assert not left.exists() and list(VISITS.glob(f"{first.pid}.*"))
+            assert not left.exists() and sockets(f"{first.pid}.*")
 
 
 @pytest.mark.parametrize("spelling", ["{},{}", "{} {}", "{}\n{}\n", "twice"])

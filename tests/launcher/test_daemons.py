@@ -1,4 +1,5 @@
 """`run` returns when the program does, and the calls of what goes on still reach the directory."""
+import glob
 import os
 import signal
 from contextlib import suppress
@@ -22,7 +23,7 @@ def await_clean_up(work):
 
 
 def keeper_of(work):
-    for name in Path("/proc").glob("[0-9]*/comm"):
+    for name in map(Path, glob.glob("/proc/[0-9]*/comm")):
         with suppress(OSError):
             if name.read_text() == "region-keeper\n" and \
                     str(work / "perfregion.data") in descriptors_of(name.parent.name).values():
