@@ -29,6 +29,11 @@ def test_two_callers_share_its_calls(work):
         {"main/first/timed": (15, True), "main/second/timed": (5, True)}
 
 
+def test_a_cut_stack_that_shows_another_caller_is_believed(work):
+    assert places_of_timed(work, {"main;first;timed": 75, "...;second;timed": 25}) == \
+        {"main/first/timed": (15, True), "main/second/timed": (5, True)}
+
+
 @pytest.mark.parametrize("odd", ["main;first;second", "main;first;second;perfregion_exit_v1",
                                  "...;timed", "...;second;timed", "...;leaf", "...;memcpy"])
 def test_a_stray_sample_that_lacks_frames_makes_no_second_caller(work, odd):

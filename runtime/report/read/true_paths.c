@@ -63,6 +63,16 @@ static void enter_timed(struct true_paths *paths) {
                (struct placement){node, paths->running, guess != NULL});
 }
 
+/* The outermost frame of a cut stack gets the callers that it has on the way to `next`. */
+static void enter_frame(struct true_paths *paths, const struct profile_region *region,
+                        const struct profile_node *next) {
+    const struct true_path *place = paths->lacks_callers && next ? usual_place(paths, next) : NULL;
+    while (place && place->region != region)
+        place = place->caller;
+    enter_with_callers(paths, place);
+    enter(paths, region);
+}
+
 static bool is_function(const struct profile_region *region) {
     return region->sites.count && region->sites.items->flags & PERFREGION_SITE_FUNCTION;
 }
@@ -137,15 +147,13 @@ void true_paths_walk(struct true_paths *paths, const struct stack *stack) {
             enter_timed(paths);
         const struct profile_node *next = next_timed(paths);
         const bool is_off = process_switched_off(paths->thread->process, region);
-        const bool is_guessed_instead = paths->lacks_callers && next && usual_place(paths, next);
-        if (next && next->region == region) {
+        if (next && next->region == region)
             enter_timed(paths);
-            paths->lacks_callers = false;
-        } else if ((is_off || find_open(paths, region)) && !is_guessed_instead) {
-            enter(paths, region);
-        } else {
+        else if (is_off || find_open(paths, region))
+            enter_frame(paths, region, next);
+        else
             continue;
-        }
+        paths->lacks_callers = false;
         ends_switched_off = is_off;
     }
     ends_switched_off &= !paths->timed.count;
