@@ -39,7 +39,7 @@ def test_damage_to_an_open_file_is_noted(work, server):
     whole = file.read_bytes()
     assert calls_by_name(work.report()) == {"request": 100}
     assert "damaged" not in notes(work.report())
-    calls = whole.index((100).to_bytes(8, "little"), 2 * CHUNK)
+    calls = whole.index((100).to_bytes(8, "little") * 3, 2 * CHUNK)  # with outermost and returns
     cuts = [whole[:size] for size in (0, 20, CHUNK, 2 * CHUNK + 100, len(whole) - 8)]
     changes = [whole[:at] + b"\x04" + whole[at + 1:]
                for at in (CHUNK, 2 * CHUNK + 7, 2 * CHUNK + 64 + 7, calls + 7)]
