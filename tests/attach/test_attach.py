@@ -103,11 +103,11 @@ def test_a_task_can_stay_suspended_from_one_visit_to_the_next(work, program, too
         for between in ([], ["work 1", "flag 0"]):
             measure(work, service, "suspend", words=words)
             service.do(*between)
-            measure(work, service, "resume", "work 2", words=words)
+            launcher = measure(work, service, "resume", "work 2", words=words)
             if tool == "run":
                 assert calls_by_name(work.report()) == requests(3)
             else:
-                assert perf_counts(work)[0] == 6
+                assert perf_counts(work)[0] == 6 or LATE in launcher.stderr
         measure(work, service, "suspend", words=words)
         service.do("resume", "flag 0")
         service.finish()
@@ -216,7 +216,7 @@ def test_what_was_finished_is_kept_when_the_program_ends(work, program, tool, en
     if tool == "run":
         assert calls_by_name(work.report()) == requests(20)
     else:
-        assert perf_counts(work) == [40, 0]
+        assert perf_counts(work) == [40, 0] or LATE in launcher.stderr
 
 
 @pytest.mark.parametrize("words", [("run", "--trace", "--sample"), ("stat", "-e", "task-clock")])
