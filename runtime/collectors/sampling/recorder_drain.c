@@ -126,7 +126,8 @@ static uint32_t label_for_thread(struct recorder *recorder, const struct recorde
     if (ring->kind == RING_OF_FIRST_SAMPLE)
         recorder_spend_first_ring(recorder, thread);
     else
-        ns = thread_timers_weigh(&thread->timers, ring->event.cpu, taken->period);
+        ns = thread_timers_weigh(
+            &thread->timers, (struct timer_sample){ring->event.cpu, taken->time, taken->period});
     const uint32_t count = pace_round(&thread->rounding, ns, label->period_ns);
     thread->samples += count;
     if (find_node(thread, ticks_at(recorder, taken->time), &label->node))
@@ -147,7 +148,7 @@ static void take_sample(struct recorder *recorder, struct recorded_ring *ring) {
     if (ring->kind == RING_OF_ANYONE)
         ring->latest_period_ns = (uint32_t)taken.period;
     else if (ring->kind == RING_OF_THREAD)
-        ring->latest_period_ns = ring->thread->timers.each[0].period_ns;
+        ring->latest_period_ns = sample_timer_period_at(ring->thread->timers.each, taken.time);
     uint32_t count = 0;
     if (thread)
         count = label_for_thread(recorder, ring, thread, &taken);

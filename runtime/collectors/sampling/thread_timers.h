@@ -7,7 +7,8 @@
 struct sample_timer {
     struct perf_handle handle;   /* none if its period stays */
     uint32_t period_ns, samples; /* and how many it has taken at that period */
-    bool is_past_first_period;
+    uint32_t former_period_ns;   /* 0 during its first */
+    uint64_t varied_at_ns;
     uint8_t twins_seen; /* where the timers are inherited */
 };
 
@@ -20,11 +21,18 @@ struct thread_timers {
     bool has_spare_first_sample; /* another timer covers the times that these miss at the start */
 };
 
-/* For a sample from the ring of that CPU, or with -1 from the thread's own. `kernel_ns` is the
- * period that it names. */
-uint64_t thread_timers_weigh(struct thread_timers *timers, int cpu, uint64_t kernel_ns);
+struct timer_sample {
+    int cpu; /* of its ring, or -1 for the thread's own */
+    uint64_t time_ns, named_period_ns;
+};
 
-/* Gives a new period to each timer that has had its own for long enough. */
+/* The kernel goes on naming a timer's first period after it has been given another. */
+uint32_t sample_timer_period_at(const struct sample_timer *timer, uint64_t time_ns);
+
+uint64_t thread_timers_weigh(struct thread_timers *timers, struct timer_sample sample);
+
+/* Gives a new period to each timer that has had its own for long enough. Samples that are still in
+ * the rings must be weighed before the next call. */
 void thread_timers_vary(struct thread_timers *timers);
 
 /* Samples that they have taken can still be weighed. */
