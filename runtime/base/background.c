@@ -17,8 +17,8 @@ static const char our_thread_name[] = "perfregion-ring";
 
 bool live_thread_name(pid_t tid, char name[THREAD_NAME_SIZE]) {
     char status[64]; /* "TID (NAME) STATE ...", where the name can hold anything */
-    snprintf(status, sizeof status, "/proc/self/task/%d/stat", tid);
-    char *start = read_small_file(status, status, sizeof status) ? strchr(status, '(') : NULL;
+    char *start =
+        read_task_file(getpid(), tid, "stat", status, sizeof status) ? strchr(status, '(') : NULL;
     char *end = start ? strrchr(start, ')') : NULL;
     if (!end || strncmp(end, ") Z", 3) == 0)
         return false;

@@ -6,8 +6,6 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-enum { SCHEDSTAT_SIZE = 80 };
-
 struct schedule_counts {
     uint64_t cpu_ns;    /* lags while the thread runs */
     uint64_t queued_ns; /* ready but with no CPU; a wait is added when it is over */
@@ -19,10 +17,12 @@ struct wait_counts {
     long sleeps;
 };
 
-/* False with errno for the zeros of a kernel that keeps no count. Safe in a signal handler. */
-bool schedule_parse(const char *text, struct schedule_counts *counts);
-
-/* Those of any thread. */
+/* Those of any thread. False with errno, also for the zeros of a kernel that keeps no count. */
 bool schedule_read(pid_t pid, pid_t tid, struct schedule_counts *counts);
+
+/* The calling thread's, from a descriptor that it has opened, or with -1 from a new one. These are
+ * safe in a signal handler, and no cancellation points. */
+int schedule_open_own(void);
+bool schedule_read_own(int fd, struct schedule_counts *counts);
 
 #endif

@@ -55,10 +55,8 @@ void preemptions_look(struct recorder *recorder) {
 
 void preemptions_note_own(struct edge_log *log) {
     struct rusage usage;
-    char text[SCHEDSTAT_SIZE];
     if (getrusage(RUSAGE_THREAD, &usage) == 0 && usage.ru_nivcsw &&
-        read_small_file("/proc/thread-self/schedstat", text, sizeof text) &&
-        schedule_parse(text, &log->waits_at_end.schedule))
+        schedule_read_own(-1, &log->waits_at_end.schedule))
         log->waits_at_end.sleeps = usage.ru_nvcsw;
 }
 

@@ -68,10 +68,8 @@ void threads_refresh_names(void) {
         process_unlock();
         if (!thread)
             return;
-        char path[64];
-        snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
         memset(name, 0, sizeof name);
-        read_small_file(path, name, sizeof name);
+        read_task_file(getpid(), tid, "comm", name, sizeof name);
     }
 }
 
