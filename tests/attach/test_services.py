@@ -30,6 +30,11 @@ def prefork(module_work):
     return Program(module_work, SOURCE / "tests/attach/programs/prefork.c")
 
 
+@pytest.fixture(scope="module")
+def static_prefork(module_work, prefork):
+    return Program(module_work, prefork.source, "-static")
+
+
 def calls_of_each(report):
     return sorted(calls_by_name(process)["request"] for process in report["processes"])
 
@@ -92,19 +97,30 @@ def test_a_program_that_lasts_a_millisecond_is_measured(each_user, prefork):
     assert calls_of_each(each_user.report()) == [3, 3]
 
 
+def expect_worker_found_late(work, master, launcher):
+    worker, = children_of(master.pid)
+    eventually(lambda: master.do("work 1") or not is_idle(worker))
+    master.do("work 1000")
+    launcher.detach()
+    assert calls_of_each(work.report())[0] in (1001, 1002)
+    assert "attached-late" in notes(work.report())
+    master.finish()
+
+
 def test_a_new_binary_does_not_wait_for_a_stopped_launcher(each_user, prefork):
     with Service(each_user, prefork.path()) as master, \
             Attached(each_user, master.pid, *RUN) as launcher:
         launcher.process.send_signal(signal.SIGSTOP)
         master.do("exec 1", "work 1")
         launcher.process.send_signal(signal.SIGCONT)
-        worker, = children_of(master.pid)
-        eventually(lambda: master.do("work 1") or not is_idle(worker))
-        master.do("work 1000")
-        launcher.detach()
-        assert calls_of_each(each_user.report())[0] in (1001, 1002)
-        assert "attached-late" in notes(each_user.report())
-        master.finish()
+        expect_worker_found_late(each_user, master, launcher)
+
+
+def test_a_new_static_binary_is_found_late_and_the_report_says_so(each_user, static_prefork):
+    with Service(each_user, static_prefork.path()) as master, \
+            Attached(each_user, master.pid, *RUN) as launcher:
+        master.do("exec 1", "work 1")
+        expect_worker_found_late(each_user, master, launcher)
 
 
 def test_a_killed_launcher_leaves_no_socket(each_user, prefork):
