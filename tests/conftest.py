@@ -72,6 +72,16 @@ def stolen_ns():
     return lambda: so_far() - before
 
 
+@pytest.fixture
+def sampled(stolen_ns):
+    """What the samples of so much CPU time should add up to, in a unit of `unit_ns`. As with perf,
+    stolen time can add to them."""
+    def about(expected, rel=0.1, unit_ns=10**6):
+        stolen = stolen_ns() / unit_ns
+        return pytest.approx(expected + stolen / 2, abs=expected * rel + stolen / 2)
+    return about
+
+
 @pytest.fixture(scope="session")
 def resident_library(prefix):
     return Workspace(prefix, prefix).compile(Path(__file__).parent / "support/resident.c",

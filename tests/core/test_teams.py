@@ -36,7 +36,7 @@ def assert_faults(outcome, jobs):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("name", EVERY_COMPILER)
-def test_page_faults_and_samples_are_the_whole_teams(work, teams, name, level):
+def test_page_faults_and_samples_are_the_whole_teams(work, teams, name, level, stolen_ns):
     work, program = work.as_normal_user("nobody"), teams(served(name), level)
     outcome = Outcome(work, "run", program, "constructs", env=QUIET)
     assert_faults(outcome, JOBS_IN)
@@ -46,7 +46,7 @@ def test_page_faults_and_samples_are_the_whole_teams(work, teams, name, level):
     work.run(work.perfregion, "run", "--sample=1000", program.path(), "busy", env=QUIET)
     stacks = folded(work)
     assert stacks.under("busy").total() == stacks.total()
-    assert 2 * 50 < stacks.through("work") < (THREADS + 1) * 50
+    assert 2 * 50 < stacks.through("work") < (THREADS + 1) * 50 + stolen_ns() / 1e6
 
 
 @pytest.mark.parametrize("mode", ALL_MODES)

@@ -27,7 +27,7 @@ def probed(module_work):
 
 @pytest.fixture(scope="module")
 def marked(module_work):
-    helpers = "exclude=work,on_threads,*_ms,*_ns,stopwatch_*,moment_now"
+    helpers = "exclude=work,on_threads,*_ms,*_ns,stopwatch_*,moment_after"
     return module_work.compile(SOURCE, *plugin_arguments("functions=*", helpers),
                                output="marked", compiler=default_compiler("gcc"))
 
@@ -45,7 +45,7 @@ def cpu_ns(row):
     return row["net_counters"]["task-clock"]
 
 
-def expect_one_true_tree(report):
+def expect_one_true_tree(report, sampled):
     """Of the 600 ms, a fifth is in the long calls. The sleep of 300 ms is in no sample."""
     tree, regions = paths(report), by_name(report["regions"])
     assert switched_off(report) == {"small", "tiny"}
@@ -56,15 +56,15 @@ def expect_one_true_tree(report):
     assert long_calls["calls"] == regions["rare_and_long"]["calls"] >= 20
     assert not long_calls["estimated"]
     long_ns = cpu_ns(long_calls)
-    assert cpu_ns(tree[inside]) == pytest.approx(600 * MS, rel=0.15)
-    assert cpu_ns(tree[f"{inside}/tiny"]) == pytest.approx(600 * MS - long_ns, rel=0.2)
+    assert cpu_ns(tree[inside]) / MS == sampled(600, rel=0.15)
+    assert cpu_ns(tree[f"{inside}/tiny"]) / MS == sampled(600 - long_ns / MS, rel=0.2)
     assert tree["main/mixed"]["net_self_ns"] >= 300 * MS
     assert sum(node["net_self_ns"] or 0 for node in tree.values()) == \
         pytest.approx(tree["main"]["net_ns"], rel=0.02)
 
 
-def test_probes_have_a_budget_by_default(each_user, probed):
-    expect_one_true_tree(measure(each_user, "--probe", "*", probed, "mixed"))
+def test_probes_have_a_budget_by_default(each_user, probed, sampled):
+    expect_one_true_tree(measure(each_user, "--probe", "*", probed, "mixed"), sampled)
     table = each_user.run(each_user.perfregion, "report", "--flat").stdout
     assert re.search(r"^tiny +>[\d,]+ +~\d+ ms", table, re.M)
 
@@ -114,8 +114,8 @@ def test_so_is_that_of_threads_that_end_with_no_launcher(work, probed):
     assert loop["net_self_ns"] < 0.15 * loop["net_ns"]
 
 
-def test_marked_functions_have_one_on_request_and_with_a_trace(work, marked):
-    expect_one_true_tree(measure(work, "--budget", 5, "--trace", marked, "mixed"))
+def test_marked_functions_have_one_on_request_and_with_a_trace(work, marked, sampled):
+    expect_one_true_tree(measure(work, "--budget", 5, "--trace", marked, "mixed"), sampled)
     assert work.count_trace_events() == sum(calls_by_name(work.report()).values())
     assert not switched_off(measure(work, marked, "slow_later"))
 
@@ -155,29 +155,29 @@ def test_further_tries_are_paid_from_the_budget(work):
     assert sum(calls_by_name(report).values()) < 100_000
 
 
-def test_a_region_that_is_switched_off_late_keeps_its_earlier_time(each_user, probed):
+def test_a_region_that_is_switched_off_late_keeps_its_earlier_time(each_user, probed, sampled):
     tiny, = measure(each_user, "--probe", "tiny", probed, "fast_later")["regions"]
-    assert tiny["switched_off"] and cpu_ns(tiny) == pytest.approx(700 * MS, rel=0.15)
-    assert folded(each_user).through("fast_later", "tiny") == pytest.approx(400, rel=0.1)
+    assert tiny["switched_off"] and cpu_ns(tiny) / MS == sampled(700, rel=0.15)
+    assert folded(each_user).through("fast_later", "tiny") == sampled(400)
 
 
-def test_no_call_is_half_counted_on_many_threads(work, probed):
+def test_no_call_is_half_counted_on_many_threads(work, probed, sampled):
     report = measure(work, "--probe", "*", probed, "threads")
     regions = by_name(report["regions"])
     assert regions["hot_loop"]["calls"] == 64 and "tiny" in switched_off(report)
     assert not any(region["abandoned"] or region["open_calls"] for region in regions.values())
-    assert cpu_ns(regions["small"]) == pytest.approx(64 * 15 * MS, rel=0.3)
+    assert cpu_ns(regions["small"]) / MS == sampled(64 * 15, rel=0.3)
 
 
-def test_a_child_decides_anew(work, probed):
+def test_a_child_decides_anew(work, probed, sampled):
     report = measure(work, "--probe", "tiny", probed, "forks")
     parent, child = (process["regions"][0] for process in report["processes"])
     assert parent["switched_off"] and child["switched_off"]
-    assert cpu_ns(child) == pytest.approx(300 * MS, rel=0.25)
+    assert cpu_ns(child) / MS == sampled(300, rel=0.25)
 
 
 @pytest.mark.parametrize("variables", [{}, {"PERFREGION_ATTACH": 1}], ids=["ptrace", "published"])
-def test_a_running_program_has_samples_outside_every_region(work, probed, variables):
+def test_a_running_program_has_samples_outside_every_region(work, probed, variables, sampled):
     with Service(work, probed, "serves", env=variables) as service:
         for _ in range(2):
             with Attached(work, service.pid, "run", "--probe", "small,tiny") as launcher:
@@ -185,7 +185,7 @@ def test_a_running_program_has_samples_outside_every_region(work, probed, variab
                 launcher.detach()
             tree = paths(work.report())
             assert tree["small"]["switched_off"]
-            assert cpu_ns(tree["small/tiny"]) == pytest.approx(300 * MS, rel=0.25)
+            assert cpu_ns(tree["small/tiny"]) / MS == sampled(300, rel=0.25)
         service.finish()
 
 

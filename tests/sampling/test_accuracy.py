@@ -35,17 +35,17 @@ def test_regions_too_short_to_be_logged_one_by_one(work):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_totals_match_each_threads_cpu_time(each_user, mode):
+def test_totals_match_each_threads_cpu_time(each_user, mode, sampled):
     output = sample(each_user, build(each_user, "threads.c"), 3, 400, 3, mode=mode).stdout
     cpu_ms = {int(tid): int(ns) / 1e6 for tid, ns in map(str.split, output.splitlines()[:-1])}
     report = each_user.report()
     samples = {thread["tid"]: thread["regions"][0]["samples"] for thread in report["threads"]}
     assert len(samples) == 3
-    assert samples == pytest.approx(cpu_ms, rel=0.1)
+    assert samples == {tid: sampled(ms) for tid, ms in cpu_ms.items()}
     assert "sample-shortfall" not in notes(report)
 
 
-def test_time_in_the_kernel_is_sampled_or_said_to_be_missing(each_user):
+def test_time_in_the_kernel_is_sampled_or_said_to_be_missing(each_user, sampled):
     sample(each_user, build(each_user, "lifetime.c"), "kernel")
     report, stacks = each_user.report(), folded(each_user)
     if "user-samples" in notes(report):
@@ -53,16 +53,16 @@ def test_time_in_the_kernel_is_sampled_or_said_to_be_missing(each_user):
         assert "kernel" in notes(report)["sample-shortfall"]
         assert "kernel" in each_user.run(each_user.perfregion, "report", "-f", "flamegraph").stderr
     else:
-        assert stacks.through("read_zeros", "read") == pytest.approx(300, rel=0.1)
+        assert stacks.through("read_zeros", "read") == sampled(300)
         assert stacks.through(KERNEL) > 250
         assert "sample-shortfall" not in notes(report)
 
 
-def test_frequency(work):
+def test_frequency(work, sampled):
     sample(work, build(work, "named.c", "-DSAMPLE_PERIOD_MS=4"), 600, "region", hz=250)
-    assert folded(work).total() == pytest.approx(150, rel=0.1)
+    assert folded(work).total() == sampled(150, unit_ns=4 * 10**6)
 
 
-def test_repeated_runs_add_up(each_user):
+def test_repeated_runs_add_up(each_user, sampled):
     sample(each_user, "-r", 3, build(each_user, "named.c"), 150, "region")
-    assert folded(each_user).under("region").through("main") == pytest.approx(450, rel=0.1)
+    assert folded(each_user).under("region").through("main") == sampled(450)

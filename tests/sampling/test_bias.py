@@ -40,9 +40,9 @@ def test_such_a_loop_under_suggest(work):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_threads_shorter_than_a_period(work, crowd, mode):
+def test_threads_shorter_than_a_period(work, crowd, mode, sampled):
     cpu_ms = int(sample(work, crowd, 1000, 4, 500, mode=mode).stdout) / 1e6
-    assert folded(work).under("works").total() == pytest.approx(cpu_ms, rel=0.25)
+    assert folded(work).under("works").total() == sampled(cpu_ms, rel=0.25)
 
 
 def test_suggest_says_what_short_threads_lose(each_user, crowd):
@@ -53,14 +53,14 @@ def test_suggest_says_what_short_threads_lose(each_user, crowd):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_a_crowd_of_deep_stacks_within_the_usual_limits(work, crowd, mode):
+def test_a_crowd_of_deep_stacks_within_the_usual_limits(work, crowd, mode, sampled):
     user = work.as_normal_user("daemon")  # whose allowance of locked memory no other test shares
     output = sample(user, crowd, 200, 200, 8000, mode=mode, wrapper=USUAL_LIMITS).stdout
     report, stacks = user.report(), folded(user).under("works")
     assert "unsampled-threads" not in notes(report)
     assert stacks.share(CUT) < 0.02 and stacks.share("member", "deep_work") > 0.98
     samples = by_name(report["regions"])["works"]["samples"]
-    assert samples == pytest.approx(int(output) / 1e6, rel=0.25)
+    assert samples == sampled(int(output) / 1e6, rel=0.25)
 
 
 def test_the_run_queue_on_a_busy_machine(each_user):
@@ -78,9 +78,9 @@ def test_the_run_queue_on_a_busy_machine(each_user):
 
 @pytest.mark.parametrize("mode, options", [("run", ()), ("run", ("--sample-waits",)),
                                            ("environment", ())], ids=str)
-def test_paused_time_is_in_no_sample(each_user, mode, options):
+def test_paused_time_is_in_no_sample(each_user, mode, options, sampled):
     sample(each_user, *options, build(each_user, "pauses.c"), mode=mode)
     stacks = folded(each_user)
     waiting = stacks.through("[runqueue]")
-    assert stacks.total() - waiting == pytest.approx(150, rel=0.2)
+    assert stacks.total() - waiting == sampled(150, rel=0.2)
     assert stacks.through("while_paused") == stacks.through("[blocked]") == 0

@@ -30,7 +30,7 @@ def limited(option, value):
     return ("sh", "-c", f'ulimit {option} {value} && exec "$@"', "sh")
 
 
-def check_64_threads(work, mode):
+def check_64_threads(work, mode, sampled):
     output = sample(work, build(work, "threads.c"), 64, 15, 64, mode=mode,
                     wrapper=limited("-l", 8192)).stdout
     cpu_ms = sum(int(line.split()[1]) for line in output.splitlines()[:-1]) / 1e6
@@ -38,18 +38,18 @@ def check_64_threads(work, mode):
     assert "unsampled-threads" not in notes(report)
     assert len(report["threads"]) == 64
     assert all(thread["regions"][0]["samples"] > 0 for thread in report["threads"])
-    assert report["regions"][0]["samples"] == pytest.approx(cpu_ms, rel=0.15)
+    assert report["regions"][0]["samples"] == sampled(cpu_ms, rel=0.15)
     assert folded(work).share("run", "threaded_work") > 0.95
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_64_threads_at_once(each_user, mode):
-    check_64_threads(each_user, mode)
+def test_64_threads_at_once(each_user, mode, sampled):
+    check_64_threads(each_user, mode, sampled)
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_64_threads_beside_a_sampled_program(normal_user, sampled_neighbour, mode):
-    check_64_threads(normal_user, mode)
+def test_64_threads_beside_a_sampled_program(normal_user, sampled_neighbour, mode, sampled):
+    check_64_threads(normal_user, mode, sampled)
 
 
 def test_a_new_thread_does_not_wait_for_the_disk(each_user):
@@ -92,22 +92,21 @@ def test_threads_that_throw_load_and_allocate(work, mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_fork_inside_a_region(each_user, mode):
+def test_fork_inside_a_region(each_user, mode, sampled):
     sample(each_user, build(each_user, "lifetime.c"), "fork", mode=mode)
     stacks = folded(each_user)
     for function, ms in (("before", 300), ("in_child", 400), ("after", 300)):
-        assert stacks.through(function) == pytest.approx(ms, rel=0.1)
+        assert stacks.through(function) == sampled(ms)
     assert stacks.share("main") > 0.95
     assert len({thread["pid"] for thread in each_user.report()["threads"]}) == 2
 
 
 @pytest.mark.parametrize("ending, status", [
     ("crash", 128 + signal.SIGSEGV), ("kill", 128 + signal.SIGKILL), ("_exit", 0), ("exec", 0)])
-def test_sudden_end_under_run(each_user, ending, status):
+def test_sudden_end_under_run(each_user, ending, status, sampled):
     sample(each_user, build(each_user, "lifetime.c"), ending, status=status)
     stacks = folded(each_user)
-    assert stacks.through("main", "before") == pytest.approx(300, rel=0.1)
-    assert stacks.total() < 330
+    assert stacks.through("main", "before") == sampled(300) == stacks.total()
 
 
 @pytest.mark.sanitizable
@@ -118,17 +117,17 @@ def test_threads_come_and_go(work, mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_process_ends_with_its_last_thread(work, mode):
+def test_process_ends_with_its_last_thread(work, mode, sampled):
     result = sample(work, build(work, "lifetime.c"), "pthread_exit", mode=mode)
     assert result.stdout == "last thread\n"
-    assert folded(work).through("outlive_main", "in_child") == pytest.approx(200, rel=0.1)
+    assert folded(work).through("outlive_main", "in_child") == sampled(200)
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_program_reuses_our_descriptors_numbers(work, mode):
+def test_program_reuses_our_descriptors_numbers(work, mode, sampled):
     sample(work, build(work, "lifetime.c"), "dup2", mode=mode)
     assert (work / "own-file").read_bytes() == b""
-    assert folded(work).through("after") == pytest.approx(150, rel=0.1)
+    assert folded(work).through("after") == sampled(150)
 
 
 def test_run_gives_the_program_no_thread_or_low_descriptor(work):
@@ -136,12 +135,11 @@ def test_run_gives_the_program_no_thread_or_low_descriptor(work):
     assert sample(work, program, "holds").stdout == work.run(program, "holds").stdout
 
 
-def test_samples_lost_to_a_stalled_launcher_are_counted(each_user):
+def test_samples_lost_to_a_stalled_launcher_are_counted(each_user, sampled):
     sample(each_user, build(each_user, "lifetime.c"), "stall")
     report = each_user.report()
     assert report["lost"]["samples"] > 450
-    assert report["regions"][0]["samples"] + report["lost"]["samples"] == \
-        pytest.approx(1350, rel=0.1)
+    assert report["regions"][0]["samples"] + report["lost"]["samples"] == sampled(1350)
     assert f"{report['lost']['samples']} samples were lost" in notes(report)["lost-samples"]
 
 

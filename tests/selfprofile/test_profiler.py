@@ -26,23 +26,23 @@ def files_under(directory):
     return {str(path.relative_to(directory)) for path in directory.rglob("*") if path.is_file()}
 
 
-def test_all_threads_are_sampled(each_user):
+def test_all_threads_are_sampled(each_user, sampled):
     assert use(each_user, "threads") == ""
     assert files_under(each_user / "out") == {"deep/flamegraph.svg", "deep/profile.pb"}
     check_xml(each_user, "out/deep/flamegraph.svg")
     protoc_decode(each_user, "out/deep/profile.pb")
     assert pprof_tags(each_user, "out/deep/profile.pb")["thread"] == \
-        pytest.approx({"early": 600, "late": 450, "self_profile": 300}, rel=0.1)
+        {"early": sampled(600), "late": sampled(450), "self_profile": sampled(300)}
     graph = frames(each_user / "out/deep/flamegraph.svg")
-    assert graph["already_running"][0] == pytest.approx(600, rel=0.1)
+    assert graph["already_running"][0] == sampled(600)
     assert graph["already_running"][1] < graph["all"][1]
 
 
-def test_options(work):
+def test_options(work, sampled):
     assert use(work, "options", "-DSAMPLE_PERIOD_MS=4") == ""
     assert files_under(work / "out") == {"flamegraph.svg", "stacks.folded"}
     stacks = Stacks.parse((work / "out/stacks.folded").read_text())
-    assert stacks.through("with_options", "compare") == pytest.approx(75, rel=0.1)
+    assert stacks.through("with_options", "compare") == sampled(75, unit_ns=4 * 10**6)
     svg = ElementTree.parse(work / "out/flamegraph.svg").getroot()
     assert svg.get("width") == "800"
     assert svg.find("{*}text[@class='fg-title']").text == "A <title> & more"
@@ -88,10 +88,10 @@ def test_denied(work):
     assert lines[0].startswith(f"start: {FORBIDDEN} cannot sample: a seccomp filter")
 
 
-def test_forked_child_is_left_out(work):
+def test_forked_child_is_left_out(work, sampled):
     assert use(work, "fork").startswith(f"stop: {BAD_SCOPE} ")
     graph = frames(work / "out/flamegraph.svg")
-    assert graph["on_main_thread"][0] == pytest.approx(150, rel=0.1)
+    assert graph["on_main_thread"][0] == sampled(150)
     assert "started_later" not in graph
 
 

@@ -2,22 +2,11 @@
  * region it prints the least and the most that it queued for a CPU, by the scheduler's own sum. */
 #include "burn.h"
 
-#include <fcntl.h>
+#include <inttypes.h>
 #include <perfregion/perfregion.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
-
-static int schedstat;
-
-static long long queued_ns(void) {
-    char text[128] = "", *rest;
-    if (pread(schedstat, text, sizeof text - 1, 0) <= 0)
-        exit(1);
-    strtoll(text, &rest, 10);
-    return strtoll(rest, NULL, 10);
-}
 
 static void *rival(void *unused) {
     for (;;)
@@ -34,10 +23,10 @@ NOINLINE void doze(void) {
     KEEP_FRAME();
 }
 
-static void in_region(const char *name, void (*work)(void), long long bounds[2]) {
-    const long long before = queued_ns();
+static void in_region(const char *name, void (*work)(void), uint64_t bounds[2]) {
+    const uint64_t before = queued_ns();
     const perfregion_token token = perfregion_begin(name);
-    const long long entered = queued_ns();
+    const uint64_t entered = queued_ns();
     work();
     bounds[0] += queued_ns() - entered;
     perfregion_end(token);
@@ -46,17 +35,17 @@ static void in_region(const char *name, void (*work)(void), long long bounds[2])
 
 int main(void) {
     pthread_t thread;
-    schedstat = open("/proc/thread-self/schedstat", O_RDONLY);
     for (int i = 0; i < 2; i++)
         pthread_create(&thread, NULL, rival, NULL);
     perfregion_end(perfregion_begin("first"));
-    long long computes[2] = {0}, dozes[2] = {0};
-    for (const uint64_t start = moment_now().wall_ns; moment_now().wall_ns - start < 1500000000;) {
+    uint64_t computes[2] = {0}, dozes[2] = {0};
+    for (const uint64_t start = wall_ns(); wall_ns() - start < 1500000000;) {
         in_region("computes", compute, computes);
         spin(200000);
         in_region("dozes", doze, dozes);
         spin(200000);
     }
-    printf("computes %lld %lld\ndozes %lld %lld\n", computes[0], computes[1], dozes[0], dozes[1]);
+    printf("computes %" PRIu64 " %" PRIu64 "\ndozes %" PRIu64 " %" PRIu64 "\n", computes[0],
+           computes[1], dozes[0], dozes[1]);
     return 0;
 }

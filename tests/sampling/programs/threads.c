@@ -11,7 +11,7 @@
 static unsigned region_ms;
 static pthread_barrier_t all_started;
 
-/* It reads the CPU clock less often than burn_ms does. Each reading may end the thread's turn, and
+/* It reads the stopwatch less often than burn_ms does. Each reading may end the thread's turn, and
  * samples miss part of every switch. */
 ALWAYS_INLINE uint64_t work_for_ms(unsigned ms) {
     struct stopwatch watch = stopwatch_start();
