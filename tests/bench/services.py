@@ -8,6 +8,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 from bench.harness import row, show_size
+from support.gate import children_of
 from support.service import Attached
 
 
@@ -57,6 +58,10 @@ def cpu_ns(pid):
                for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
 
 
+def family_of(pid):
+    return [pid, *(member for child in children_of(pid) for member in family_of(child))]
+
+
 def service(bench):
     times = []
     with running_service(bench, 64) as pid:
@@ -87,7 +92,9 @@ def thread_per_request(bench):
         for seconds in (0, minute, 8 * minute, minute):
             time.sleep(seconds)
             for command, pid in launchers.items():
-                readings[command].append((cpu_ns(pid), resident_bytes(pid)))
+                family = family_of(pid)  # top collects in a child
+                readings[command].append((sum(map(cpu_ns, family)),
+                                          sum(map(resident_bytes, family))))
     for command, found in readings.items():
         cpu, memory = zip(*found)
         what = f"The tenth minute of `{command} -p` on a thread for each request"
