@@ -1,5 +1,6 @@
 """The ranks of one job, which share a directory."""
 import re
+import shutil
 from pathlib import Path
 from subprocess import PIPE
 
@@ -138,6 +139,16 @@ def test_under_an_unknown_launcher_every_rank_runs_and_is_kept(work, steps, vari
         assert rank.returncode == 0
         assert calls_by_name(work.report(moved[1] if moved else "out"))["after"] == number + 1
     assert calls_by_name(work.report("out.old")) == {"work": 7}
+
+
+def test_a_run_says_where_it_goes_though_a_rival_made_the_directory(work, steps):
+    command = [work.perfregion, "run", "-o", "out", steps, "by_rank", "SLURM_PROCID"]
+    work.run(*command, env=slurm(0, 0))
+    spare = re.search(r"goes to (.*)", work.run(*command, env=slurm(0, 0)).stderr)[1]
+    shutil.rmtree(spare)
+    (work / spare).mkdir()
+    assert f"goes to {spare}\n" in work.run(*command, env=slurm(0, 0)).stderr
+    assert calls_by_name(work.report(spare)) == {"work": 1}
 
 
 @pytest.mark.parametrize("tool", ["run", "stat"])

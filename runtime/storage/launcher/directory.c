@@ -268,7 +268,8 @@ static enum claim_outcome try_to_claim(struct run_directory *directory) {
         !visit_entries(directory->fd, survey_entry, &survey))
         return cannot("read", directory->path);
     /* Another rank may have moved in during the survey. Its mark comes before its other files. */
-    if (faccessat(directory->fd, mark, F_OK, 0) == 0)
+    directory->is_first = faccessat(directory->fd, mark, F_OK, 0) != 0;
+    if (!directory->is_first)
         return join(directory, mark);
     if (survey.in_use)
         return TAKEN;

@@ -13,6 +13,7 @@ struct run_directory {
     int mark; /* locked while the run lasts */
     const struct job *job;
     bool is_taken;    /* by another run, and so could not be claimed */
+    bool is_first;    /* of its job's ranks to move in */
     bool has_rotated; /* an earlier profile aside, and that can still be undone */
 };
 

@@ -26,10 +26,9 @@ bool run_directory_claim_or_spare(struct run_directory *directory, const char **
     const struct run_directory wanted = *directory;
     for (int number = 1; directory->is_taken; number++) {
         name_spare(spare, sizeof spare, wanted.path, job, number);
-        const bool is_first_rank = access(spare, F_OK) != 0;
         if (!run_directory_claim(directory, spare, job))
             continue;
-        if (is_first_rank)
+        if (directory->is_first)
             warn_always("another run has %s, so this one goes to %s", *path, spare);
         *path = spare;
         return true;
