@@ -26,7 +26,7 @@ def suggest(work, *command, **options):
 def test_shares_and_places(each_user, plain):
     functions, flag, stderr = suggest(each_user, plain, "shares")
     assert stderr.startswith("done\n")
-    assert set(functions) == {"heavy", "inlined", "light"}
+    assert list(functions) == ["heavy", "inlined", "light"]
     assert flag == "-fplugin-arg-perfregion-functions=" + ",".join(functions)
     lines = SOURCE.read_text().splitlines()
     for name, percent in (("heavy", 60), ("inlined", 30), ("light", 10)):

@@ -5,8 +5,9 @@
 #define PERFREGION_CLI_SUGGEST_CALL_RATES_H
 
 #include "cli/suggest/choice.h"
+#include "cli/suggest/sampler.h"
 
-enum { CALL_RATES_TICK_NS = 1000000, CALL_RATES_SLOTS = 4 };
+enum { CALL_RATES_SLOTS = 4 };
 
 /* Starts zeroed but for its pool. */
 struct call_rates {
@@ -16,15 +17,18 @@ struct call_rates {
     size_t next;
     struct watched_function *armed[CALL_RATES_SLOTS];
     size_t armed_count;
+    double rest_until_ns; /* of sampled time */
 };
 
 /* Gives each a few more turns, unless enough is known of it. */
 void call_rates_watch(struct call_rates *rates, const candidate_list *candidates,
                       uint64_t all_samples);
 
-/* Call it once in a tick while any is armed, with a thread that is at work. Returns whether the
- * program has been slowed down since the last call. */
-bool call_rates_tick(struct call_rates *rates, pid_t tid);
+/* Returns whether hits have slowed the program down since the last call. */
+bool call_rates_tick(struct call_rates *rates, const struct child_sampler *sampler);
+
+/* The longest that the next tick may wait. */
+uint64_t call_rates_pause_ns(const struct call_rates *rates, const struct child_sampler *sampler);
 
 void call_rates_disarm(struct call_rates *rates);
 

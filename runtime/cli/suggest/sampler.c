@@ -40,8 +40,11 @@ static void take_record(void *context, const struct record_header *record) {
         mappings_snapshot(&sampler->snapshot, (uint64_t)pid, pid, pid, sampler->recorder->sink);
     const struct raw_sample_record *sample =
         record->type == RECORD_RAW_SAMPLE ? (const void *)record : NULL;
-    if (sample)
+    if (sample) {
         sampler->latest_tid = (pid_t)sample->label.thread;
+        sampler->latest_addresses[sampler->sample_count++ % COUNT_OF(sampler->latest_addresses)] =
+            sample->registers[SAMPLE_PROGRAM_COUNTER];
+    }
     if (!sample || sample->time < sampler->disturbed_from_ns ||
         sample->time > sampler->disturbed_until_ns)
         unwinder_take(sampler->unwinder, record);

@@ -69,7 +69,7 @@ static void watch_candidates(struct suggesting *job) {
 static bool count_calls(void *context) {
     struct suggesting *job = context;
     struct child_sampler *sampler = &job->sampler;
-    if (call_rates_tick(&job->rates, sampler->latest_tid)) {
+    if (call_rates_tick(&job->rates, sampler)) {
         sampler->disturbed_from_ns = job->ticked_ns;
         sampler->disturbed_until_ns = clock_ns();
     } else if (sampler->sampling.sampled_ns >= job->next_round_ns) {
@@ -94,9 +94,9 @@ static void sample(struct suggesting *job) {
     const uint64_t start = clock_ns();
     while (!has_ended(job, clock_ns() - start)) {
         quota_try(count_calls, job, NULL);
-        uint64_t pause_ns = recorder_drain(job->sampler.recorder);
-        if (job->rates.armed_count && pause_ns > CALL_RATES_TICK_NS)
-            pause_ns = CALL_RATES_TICK_NS;
+        const uint64_t drain_ns = recorder_drain(job->sampler.recorder);
+        const uint64_t tick_ns = call_rates_pause_ns(&job->rates, &job->sampler);
+        const uint64_t pause_ns = tick_ns < drain_ns ? tick_ns : drain_ns;
         if (ppoll(&signals, 1, &(struct timespec){.tv_nsec = (long)pause_ns}, NULL) > 0)
             launcher_pass_signals(&job->launcher, job->program);
     }
