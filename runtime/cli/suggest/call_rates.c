@@ -26,8 +26,7 @@ enum {
 };
 
 /* On some CPUs, a breakpoint that is never hit still makes a loop in its cache line seven times as
- * slow. So one near where the program runs gets a glance and then a rest, which bounds the error.
- */
+ * slow. So one near the running code gets a glance and then a rest, which bounds the error. */
 enum { NEAR_BYTES = 128, GLANCE_NS = TICK_NS / 4, REST_PER_GLANCE = 7 };
 
 /* In a virtual machine a hit takes over 10 us, and only its length to about this part is known. */

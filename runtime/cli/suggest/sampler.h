@@ -17,7 +17,7 @@ struct child_sampler {
     ARRAY(struct perf_handle) timers;
     uint64_t exec_ns;                               /* when the first program began, or 0 */
     pid_t latest_tid;                               /* that was sampled */
-    uint64_t latest_addresses[16], sample_count;    /* the instructions that were, in no order */
+    uint64_t latest_addresses[16], sample_count;    /* of sampled instructions, in no order */
     uint64_t disturbed_from_ns, disturbed_until_ns; /* samples between these are dropped */
 };
 
