@@ -3,6 +3,7 @@ from pathlib import Path
 
 from bench.harness import PROGRAMS, RUN_MODES, SOFTWARE_EVENTS, row
 from support.released import LATEST, build_released
+from support.tracefs import WITH_TRACEFS
 from support.workspace import Workspace, by_name
 
 TRACY, NVTX = Path("/opt/perfregion-tracy"), Path("/opt/perfregion-nvtx")
@@ -95,10 +96,9 @@ def left_out(bench):
 def system_calls_per_edge(bench, options):
     """As words for a row. Only root can count them, with tracefs mounted for the occasion."""
     calls = bench.scaled(2e5)
-    mounted = ["unshare", "--mount", "sh", "-c",
-               'mount -t tracefs nodev /sys/kernel/tracing && exec "$0" "$@"']
-    result = bench.work.run(*mounted, "perfregion", "run", *options, "perf", "stat", "-x,", "-e",
-                            "raw_syscalls:sys_enter", bench.edge, calls, 0, "region", status=None)
+    result = bench.work.run(*WITH_TRACEFS, "perfregion", "run", *options, "perf", "stat", "-x,",
+                            "-e", "raw_syscalls:sys_enter", bench.edge, calls, 0, "region",
+                            status=None)
     counts = [line.split(",")[0] for line in result.stderr.splitlines() if ",raw_syscalls" in line]
     return f" ({int(counts[0]) / (2 * 15 * calls):.5f} system calls an edge)" if counts else ""
 

@@ -8,6 +8,7 @@ import pytest
 
 from support.needs import need, need_hardware, need_that
 from support.scenarios import Program
+from support.tracefs import WITH_TRACEFS
 from support.workspace import by_name
 
 MANY_PAGES = 5000
@@ -276,11 +277,10 @@ def test_a_sysfs_event_is_read_by_system_call(each_user, regions, unprivileged):
 
 
 def test_a_tracepoint_agrees_with_the_switch_ring(work, regions):
-    mounted = ["unshare", "--mount", "sh", "-c",
-               'mount -t tracefs nodev /sys/kernel/tracing && exec "$0" "$@"']
-    need_that(work.run(*mounted, "true", status=None).returncode == 0,
+    need_that(work.run(*WITH_TRACEFS, "true", status=None).returncode == 0,
               "root, to mount tracefs in a namespace")
-    measured = Measured(work, regions, "sleeps", events="sched:sched_switch,cs", before=mounted)
+    measured = Measured(work, regions, "sleeps", events="sched:sched_switch,cs",
+                        before=WITH_TRACEFS)
     assert measured.count("sleeps", "sched:sched_switch") == \
         pytest.approx(measured.count("sleeps", "cs"), abs=2)
     assert measured.count("sleeps", "cs") >= 100
