@@ -51,8 +51,9 @@ def test_the_flag_marks_every_kind_of_cxx_function(work, plain, compiler):
 def test_short_functions_that_are_called_in_bursts_are_left_to_their_caller(each_user, plain):
     functions, _, stderr = suggest(each_user, plain, "bursts")
     assert set(functions) == {"bursts", "between"}
-    assert set(re.findall(r"(\w+) \([\d.]+%\)", stderr.partition("Too short")[2])) == \
-        {"brief", "brief_loop"}
+    short = dict(re.findall(r"(\w+) \(([\d.]+)%\)", stderr.partition("Too short")[2]))
+    assert set(short) == {"brief", "brief_loop"}
+    assert list(short.values()) == sorted(short.values(), key=float, reverse=True)
 
 
 def test_time_in_system_headers_and_libraries_goes_to_the_caller(work, plain):

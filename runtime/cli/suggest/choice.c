@@ -100,6 +100,12 @@ static int most_self_first(const void *left, const void *right) {
     return a->self != b->self ? COMPARE(b->self, a->self) : strcmp(a->name, b->name);
 }
 
+static int most_total_first(const void *left, const void *right) {
+    const struct candidate *a = *(struct candidate *const *)left;
+    const struct candidate *b = *(struct candidate *const *)right;
+    return a->total != b->total ? COMPARE(b->total, a->total) : strcmp(a->name, b->name);
+}
+
 static size_t innermost_chosen(const struct candidate_stack *stack) {
     size_t depth = 0;
     while (depth < stack->frames.count && !stack->frames.items[depth]->is_chosen)
@@ -161,6 +167,7 @@ void choose_functions(struct stacks *stacks, const struct map *too_short, candid
         candidate->is_chosen = !map_get(too_short, candidate->name, strlen(candidate->name));
         ARRAY_PUSH(&stacks->pool, *(candidate->is_chosen ? chosen : left_out), candidate);
     }
+    ARRAY_SORT(*left_out, most_total_first);
     for (; chosen->count; chosen->count--) {
         rank(&chooser, chosen);
         struct candidate *least = chosen->items[chosen->count - 1];
